@@ -1,0 +1,23 @@
+/* Whole files and paths. On failure these leave the cause in errno. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/buffer.h"
+
+/* Appends the file to `content`. More than `limit` bytes is EFBIG. Never waits for a FIFO's
+ * writer to appear. */
+bool read_file(int directory, const char *path, size_t limit, struct buffer *content);
+bool write_all(int fd, const void *bytes, size_t length);
+/* Leaves the old content or the new, whole, with mode 0600. With `durable`, also over a power
+ * cut, which takes a disk's time: keep that off the event loop. */
+bool replace_file(const char *path, const void *bytes, size_t length, bool durable);
+/* As `mkdir -p`; what it creates gets exactly `mode`. */
+bool make_directories(const char *path, mode_t mode);
+
+/* `path` as seen from `directory`, without "." or doubled slashes. Touches no file. */
+NEVER_NULL char *path_from(const char *directory, const char *path);
+NEVER_NULL char *path_directory(const char *path);
+const char *path_name(const char *path);
+/* The rest of `path` below `directory` ("" for the directory itself), or NULL if outside. */
+const char *path_below(const char *path, const char *directory);

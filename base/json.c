@@ -1,0 +1,83 @@
+#include "base/json.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+json_t *json_text(const char *text)
+{
+    if (!text)
+        return json_null();
+    json_t *plain = json_string(text);
+    if (plain)
+        return plain;
+    AUTO_BUFFER struct buffer quoted = {0};
+    add_json_string(&quoted, text, strlen(text));
+    return json_loadb(quoted.bytes, quoted.length, JSON_DECODE_ANY, NULL);
+}
+
+/* What is not UTF-8 travels as {"bytes": [numbers]}. */
+json_t *json_bytes(const char *text)
+{
+    json_t *plain = text ? json_string(text) : json_null();
+    if (plain || !text)
+        return plain;
+    json_t *bytes = json_array();
+    for (; *text; text++)
+        json_array_append_new(bytes, json_integer((unsigned char)*text));
+    return json_pack("{so}", "bytes", bytes);
+}
+
+char *json_bytes_value(const json_t *value)
+{
+    const json_t *bytes = json_object_get(value, "bytes");
+    if (!json_is_array(bytes))
+        return copy_string(json_string_value(value));
+    char *text = allocate(json_array_size(bytes) + 1, 1);
+    for (size_t i = 0; i < json_array_size(bytes); i++)
+        text[i] = (char)json_integer_value(json_array_get(bytes, i));
+    return text;
+}
+
+json_t *json_from_strings(const struct strings *list)
+{
+    json_t *array = json_array();
+    EACH_STRING (item, list)
+        json_array_append_new(array, json_bytes(item));
+    return array;
+}
+
+struct strings json_to_strings(const json_t *array)
+{
+    struct strings list = {0};
+    for (size_t i = 0; i < json_array_size(array); i++) {
+        char *item = json_bytes_value(json_array_get(array, i));
+        if (item)
+            strings_push(&list, item);
+    }
+    return list;
+}
+
+const char *string_member(const json_t *object, const char *name)
+{
+    return json_string_value(json_object_get(object, name));
+}
+
+json_int_t integer_member(const json_t *object, const char *name)
+{
+    return json_integer_value(json_object_get(object, name));
+}
+
+bool flag_member(const json_t *object, const char *name)
+{
+    const json_t *member = json_object_get(object, name);
+    return json_is_true(member);
+}
+
+char *json_line(const json_t *value)
+{
+    char *line = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+    if (!line)
+        abort();
+    return line;
+}

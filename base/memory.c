@@ -1,0 +1,81 @@
+#include "base/memory.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static void *insist(void *memory)
+{
+    if (!memory)
+        abort();
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return insist(calloc(count ? count : 1, size));
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+    return insist(reallocarray(memory, count ? count : 1, size));
+}
+
+char *copy_string(const char *text)
+{
+    return text ? insist(strdup(text)) : NULL;
+}
+
+char *copy_bytes(const char *bytes, size_t length)
+{
+    char *copy = reallocate(NULL, length + 1, 1);
+    if (length)
+        memcpy(copy, bytes, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+void replace_string(char **slot, const char *text)
+{
+    char *copy = copy_string(text);
+    free(*slot);
+    *slot = copy;
+}
+
+char *format_list(const char *text, va_list arguments)
+{
+    char *result;
+    if (vasprintf(&result, text, arguments) < 0)
+        abort();
+    return result;
+}
+
+char *format(const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    char *result = format_list(text, arguments);
+    va_end(arguments);
+    return result;
+}
+
+void set_error(char **error, const char *text, ...)
+{
+    int cause = errno;
+    va_list arguments;
+    va_start(arguments, text);
+    char *message = format_list(text, arguments);
+    va_end(arguments);
+    free(*error);
+    *error = message;
+    errno = cause;
+}
+
+void close_at(int *fd)
+{
+    int cause = errno;
+    if (*fd >= 0)
+        close(take_fd(fd));
+    errno = cause;
+}

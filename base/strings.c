@@ -1,0 +1,83 @@
+#include "base/strings.h"
+
+#include <string.h>
+
+#include "base/buffer.h"
+
+void strings_push(struct strings *list, char *text)
+{
+    /* Doubling at powers of two needs no capacity field. */
+    if ((list->count & (list->count - 1)) == 0)
+        list->items = reallocate(list->items, 2 * list->count + 2, sizeof(char *));
+    list->items[list->count++] = text;
+    list->items[list->count] = NULL;
+}
+
+void strings_add(struct strings *list, const char *text)
+{
+    strings_push(list, copy_string(text));
+}
+
+void strings_remove(struct strings *list, size_t index)
+{
+    free(list->items[index]);
+    memmove(list->items + index, list->items + index + 1, (list->count-- - index) * sizeof(char *));
+}
+
+size_t strings_find(const struct strings *list, const char *text)
+{
+    size_t index = 0;
+    while (index < list->count && !same_string(list->items[index], text))
+        index++;
+    return index;
+}
+
+bool strings_contain(const struct strings *list, const char *text)
+{
+    return strings_find(list, text) < list->count;
+}
+
+bool strings_equal(const struct strings *a, const struct strings *b)
+{
+    if (a->count != b->count)
+        return false;
+    for (size_t i = 0; i < a->count; i++)
+        if (!same_string(a->items[i], b->items[i]))
+            return false;
+    return true;
+}
+
+char *strings_join(const struct strings *list, const char *separator)
+{
+    struct buffer joined = {0};
+    for (size_t i = 0; i < list->count; i++) {
+        buffer_add_string(&joined, i ? separator : "");
+        buffer_add_string(&joined, list->items[i]);
+    }
+    return buffer_take(&joined);
+}
+
+void strings_free(struct strings *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->items[i]);
+    free(list->items);
+    *list = (struct strings){0};
+}
+
+bool same_string(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+const char *after_prefix(const char *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool has_suffix(const char *text, const char *suffix)
+{
+    size_t length = strlen(text), tail = strlen(suffix);
+    return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}

@@ -1,0 +1,23 @@
+/* The supervisor's one event loop. Everything here is for the loop's own thread. */
+#pragma once
+
+#include <event2/event.h>
+
+#include "base/units.h"
+
+void loop_init(void);
+struct event_base *loop_base(void);
+/* Runs until loop_quit. `after_turn` is called after each round of callbacks; it may be NULL. */
+void loop_run(void (*after_turn)(void));
+void loop_quit(void);
+
+millis loop_now(void);
+
+/* A timer that is not yet set. Free it, like a watch, with loop_forget. */
+struct event *loop_timer(event_callback_fn callback, void *context);
+/* NEVER unsets the timer; zero or less fires it in the next turn. */
+void loop_set(struct event *timer, millis delay);
+/* Calls back for as long as `fd` is ready for `what`. */
+struct event *loop_watch(int fd, short what, event_callback_fn callback, void *context);
+/* Frees the event, if any, and leaves NULL. */
+void loop_forget(struct event **event);

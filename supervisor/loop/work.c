@@ -1,0 +1,129 @@
+#include "supervisor/loop/work.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/eventfd.h>
+
+#include "base/list.h"
+#include "base/memory.h"
+#include "supervisor/loop/loop.h"
+
+enum {
+    MOST_THREADS = 8
+};
+
+/* How long to wait before asking again for a thread that the system refused. */
+#define RETRY_DELAY ((millis)100)
+
+struct job {
+    TAILQ_ENTRY(job) link;
+    struct job *next_in_lane;
+    struct lane *lane;
+    void (*run)(void *);
+    void (*done)(void *);
+    void *context;
+};
+
+TAILQ_HEAD(jobs, job);
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct jobs runnable = TAILQ_HEAD_INITIALIZER(runnable);
+static struct jobs finished = TAILQ_HEAD_INITIALIZER(finished);
+static unsigned threads;
+
+static int doorbell = -1;
+static struct event *retry;
+static size_t unfinished;
+
+static void *work(void *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    for (struct job *job; (job = TAILQ_FIRST(&runnable));) {
+        TAILQ_REMOVE(&runnable, job, link);
+        pthread_mutex_unlock(&lock);
+        job->run(job->context);
+        pthread_mutex_lock(&lock);
+        TAILQ_INSERT_TAIL(&finished, job, link);
+        eventfd_write(doorbell, 1);
+    }
+    threads--;
+    pthread_mutex_unlock(&lock);
+    return NULL;
+}
+
+static void hire(evutil_socket_t fd, short what, void *unused)
+{
+    (void)fd, (void)what, (void)unused;
+    pthread_mutex_lock(&lock);
+    bool room = threads < MOST_THREADS;
+    threads += room;
+    pthread_mutex_unlock(&lock);
+    if (!room)
+        return;
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, work, NULL) == 0) {
+        pthread_detach(thread);
+        return;
+    }
+    pthread_mutex_lock(&lock);
+    threads--;
+    pthread_mutex_unlock(&lock);
+    loop_set(retry, RETRY_DELAY);
+}
+
+static void release(struct job *job)
+{
+    pthread_mutex_lock(&lock);
+    TAILQ_INSERT_TAIL(&runnable, job, link);
+    pthread_mutex_unlock(&lock);
+    hire(-1, 0, NULL);
+}
+
+static void collect(evutil_socket_t fd, short what, void *unused)
+{
+    (void)what, (void)unused;
+    eventfd_t rings;
+    eventfd_read(fd, &rings);
+    struct jobs batch = TAILQ_HEAD_INITIALIZER(batch);
+    pthread_mutex_lock(&lock);
+    TAILQ_CONCAT(&batch, &finished, link);
+    pthread_mutex_unlock(&lock);
+    EACH_SAFELY (job, &batch) {
+        struct job *next = job->lane->first = job->next_in_lane;
+        job->done(job->context);
+        free(job);
+        unfinished--;
+        if (next)
+            release(next);
+    }
+    if (!unfinished)
+        malloc_trim(0);
+}
+
+void work_init(void)
+{
+    doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (doorbell < 0)
+        abort();
+    loop_watch(doorbell, EV_READ, collect, NULL);
+    retry = loop_timer(hire, NULL);
+}
+
+void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), void *context)
+{
+    struct job *job = NEW(struct job);
+    *job = (struct job){.lane = lane, .run = run, .done = done, .context = context};
+    unfinished++;
+    if (lane->first) {
+        lane->last = lane->last->next_in_lane = job;
+        return;
+    }
+    lane->first = lane->last = job;
+    release(job);
+}
+
+bool work_pending(void)
+{
+    return unfinished > 0;
+}

@@ -1,0 +1,30 @@
+/* `sockets = "bind"`: when a domain binds one of its TCP ports, it gets molt's socket instead. */
+#pragma once
+
+#include <linux/filter.h>
+
+#include "supervisor/traffic/ports.h"
+
+struct handover;
+
+/* The seccomp filter that a launch installs, with SECCOMP_FILTER_FLAG_NEW_LISTENER. */
+const struct sock_fprog *handover_filter(void);
+
+/* Takes over `listener`, the filter's descriptor, and holds `settings`. `failed` is called, as
+ * the last thing in a callback, if the system or the address refuses a hand-over. */
+struct handover *handover_open(int listener, struct ports *ports, int slot,
+                               struct settings *settings,
+                               void (*failed)(void *context, const char *reason), void *context);
+void handover_close(struct handover *handover);
+
+/* Whether the domain has bound every address of `listen`. */
+bool handover_complete(const struct handover *handover);
+/* For a rejection: which address it has not bound, and any TCP port that it bound and `listen`
+ * lacks. NULL if there is nothing to say. The caller frees it. */
+char *handover_explain(const struct handover *handover);
+
+json_t *handover_save(const struct handover *handover);
+/* Also answers a bind that the last supervisor took and left unanswered. */
+struct handover *handover_resume(const json_t *saved, struct ports *ports, int slot,
+                                 struct settings *settings,
+                                 void (*failed)(void *context, const char *reason), void *context);

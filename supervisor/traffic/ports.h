@@ -1,0 +1,72 @@
+/* An app's listening sockets.
+ *
+ * Each address is a fixed pool of sockets, one for each *slot*. A generation borrows one slot
+ * across all of its addresses. Clients are steered to the *front* slot, and a probe to the slot
+ * that it is for. Callbacks come on the loop, never from within a call. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/json.h"
+#include "supervisor/core/settings.h"
+
+enum {
+    SLOTS = 7,
+    NO_SLOT = -1,
+};
+
+struct ports;
+
+struct ports_callbacks {
+    /* A client connected, after ports_listen_for_client. */
+    void (*client)(void *context);
+    /* The app shut down the slot's socket. The pool is mended, but those domains hear nobody. */
+    void (*deaf)(void *context, int slot);
+    /* What ports_save or handover_save would give has changed. */
+    void (*changed)(void *context);
+};
+
+struct ports *ports_new(const struct ports_callbacks *callbacks, void *context);
+/* Closes every socket, so that clients are refused, and removes Unix paths. */
+void ports_free(struct ports *ports);
+
+/* Opens the addresses of `settings` with a front slot, if there is none yet, so that clients can
+ * wait there before any generation runs. */
+bool ports_open(struct ports *ports, const struct settings *settings, uid_t owner, char **error);
+/* Lends a slot with fresh sockets for the addresses of `settings`; NO_SLOT on failure. `owner`
+ * owns the Unix paths. With `take_front` it is the front slot, waiting clients and all, if there
+ * is one. A slot that is lent twice is given back twice. */
+int ports_lend(struct ports *ports, const struct settings *settings, uid_t owner, bool take_front,
+               char **error);
+/* A slot other than the front, once all have given it back, is renewed, and addresses that
+ * nobody uses are closed; but see ports_lend_stranded. */
+void ports_give_back(struct ports *ports, int slot);
+/* A slot that was once the front keeps any clients that wait in it. This lends such a slot, if
+ * nobody has it, for `settings` to serve them; else NO_SLOT. */
+int ports_lend_stranded(struct ports *ports, const struct settings *settings);
+/* Gives up on the clients in every such slot. */
+void ports_drop_stranded(struct ports *ports);
+
+/* Makes `slot` the front, at once on each address, and ends a pause. NO_SLOT closes the addresses
+ * that only the old front used. */
+void ports_switch(struct ports *ports, int slot);
+/* Until the next switch, new TCP clients get no answer and so try again by themselves. That lets
+ * the front's queue empty while no other slot is fit to take them. */
+void ports_pause(struct ports *ports);
+
+/* Whether clients wait to be accepted in the slot (or, for NO_SLOT, in the front). Handshakes in
+ * progress count. */
+bool ports_queued(struct ports *ports, int slot);
+/* Whether connections that came through the slot are still open. It may err towards yes. */
+bool ports_connected(struct ports *ports, int slot);
+/* Asks for one `client` callback: at once if a client waits in the front, else when the next one
+ * connects, even if the app accepts it first. Probes do not count. */
+void ports_listen_for_client(struct ports *ports);
+
+/* The slot's socket for each address of `settings`, in order, borrowed. For SOCKETS_INHERIT. */
+void ports_sockets(struct ports *ports, int slot, const struct settings *settings, int *fds);
+
+json_t *ports_save(const struct ports *ports);
+/* Mends whatever the last supervisor did after it saved. */
+struct ports *ports_resume(const json_t *saved, const struct ports_callbacks *callbacks,
+                           void *context);
