@@ -44,11 +44,16 @@ bool value_check(struct slice text, char **error);
 /* Finds the members called `names` in one pass. False if `object` is not an object. */
 bool value_members(struct slice object, const char *const *names, struct slice *values,
                    size_t count);
+/* One member; absent if there is none. */
+struct slice value_member(struct slice object, const char *name);
+/* Whether the value is the string `text`. */
+bool value_is(struct slice value, const char *text);
 /* The decoded string, which the caller frees; NULL if it is no string or holds a NUL. */
 char *value_string(struct slice value);
 bool value_integer(struct slice value, int64_t *integer);
 /* Appends the value with its line breaks, which can only be white space, made spaces. */
 void add_value(struct buffer *out, struct slice value);
+void add_number(struct buffer *out, uint64_t number);
 
 /* A request has `method`, and no `id` if it is a notification; a response has `result` or `error`.
  * Each is a JSON value inside the parsed line. */

@@ -6,6 +6,10 @@
 
 #include "ipc/message.h"
 
+enum {
+    ATTACHMENT_LIMIT = 253, /* descriptors in one write: the kernel's limit */
+};
+
 /* All zeros is a reader with nothing read. */
 struct line_reader {
     struct buffer input;

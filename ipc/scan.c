@@ -1,0 +1,249 @@
+#include "ipc/scan.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+
+struct scanner {
+    const char *at, *end;
+    const char *problem;
+    unsigned depth;
+    const char *const *names;
+    struct slice *values;
+    size_t count;
+};
+
+static bool pass_value(struct scanner *scanner);
+
+static bool refuse(struct scanner *scanner, const char *problem)
+{
+    scanner->problem = problem;
+    return false;
+}
+
+static char peek(const struct scanner *scanner)
+{
+    return scanner->at < scanner->end ? *scanner->at : (char)'\0';
+}
+
+static bool pass(struct scanner *scanner, char expected)
+{
+    if (peek(scanner) != expected)
+        return false;
+    scanner->at++;
+    return true;
+}
+
+static void pass_space(struct scanner *scanner)
+{
+    for (char next; (next = peek(scanner)) == ' ' || next == '\n' || next == '\t' || next == '\r';)
+        scanner->at++;
+}
+
+/* Whether none of eight bytes is a quote, a backslash, a control character or past ASCII. Each
+ * subtraction sets a byte's top bit if it borrows, which only those bytes can start. */
+static bool all_plain(const char *bytes)
+{
+    const uint64_t ones = UINT64_MAX / 255;
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    uint64_t quotes = (word ^ (ones * '"')) - ones;
+    uint64_t backslashes = (word ^ (ones * '\\')) - ones;
+    return !((word | (word - ones * ' ') | quotes | backslashes) & (ones * 0x80));
+}
+
+static void pass_plain(struct scanner *scanner)
+{
+    const char *at = scanner->at, *end = scanner->end;
+    while (end - at >= 8 && all_plain(at))
+        at += 8;
+    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    scanner->at = at;
+}
+
+/* The UTF-16 unit whose four digits come next, or -1. */
+static long pass_unit(struct scanner *scanner)
+{
+    char digits[5] = "";
+    for (size_t i = 0; i < 4; i++) {
+        if (!isxdigit((unsigned char)peek(scanner)))
+            return -1;
+        digits[i] = *scanner->at++;
+    }
+    return strtol(digits, NULL, 16);
+}
+
+static bool pass_escape(struct scanner *scanner)
+{
+    if (peek(scanner) && strchr("\"\\/bfnrt", peek(scanner))) {
+        scanner->at++;
+        return true;
+    }
+    long unit = pass(scanner, 'u') ? pass_unit(scanner) : -1;
+    if (unit < 0)
+        return refuse(scanner, "a bad escape");
+    if (unit < 0xd800 || unit > 0xdfff)
+        return true;
+    long low = unit < 0xdc00 && pass(scanner, '\\') && pass(scanner, 'u') ? pass_unit(scanner) : -1;
+    return (low >= 0xdc00 && low <= 0xdfff) || refuse(scanner, "half of a surrogate pair");
+}
+
+static bool pass_string(struct scanner *scanner)
+{
+    if (!pass(scanner, '"'))
+        return refuse(scanner, "expected a quoted name");
+    for (;;) {
+        pass_plain(scanner);
+        if (pass(scanner, '"'))
+            return true;
+        if (pass(scanner, '\\')) {
+            if (!pass_escape(scanner))
+                return false;
+            continue;
+        }
+        if (scanner->at == scanner->end)
+            return refuse(scanner, "expected a closing quote");
+        if ((unsigned char)*scanner->at < ' ')
+            return refuse(scanner, "a control character in a string");
+        size_t length = utf8_length(scanner->at, (size_t)(scanner->end - scanner->at));
+        if (!length)
+            return refuse(scanner, "bytes that are not UTF-8");
+        scanner->at += length;
+    }
+}
+
+static bool pass_digits(struct scanner *scanner)
+{
+    const char *start = scanner->at;
+    while (peek(scanner) >= '0' && peek(scanner) <= '9')
+        scanner->at++;
+    return scanner->at > start || refuse(scanner, "expected a digit");
+}
+
+static bool pass_number(struct scanner *scanner)
+{
+    pass(scanner, '-');
+    if (!pass(scanner, '0') && !pass_digits(scanner))
+        return false;
+    if (pass(scanner, '.') && !pass_digits(scanner))
+        return false;
+    if (!pass(scanner, 'e') && !pass(scanner, 'E'))
+        return true;
+    if (!pass(scanner, '+'))
+        pass(scanner, '-');
+    return pass_digits(scanner);
+}
+
+static bool pass_word(struct scanner *scanner, const char *word)
+{
+    size_t length = strlen(word);
+    if ((size_t)(scanner->end - scanner->at) < length || memcmp(scanner->at, word, length) != 0)
+        return refuse(scanner, "expected a value");
+    scanner->at += length;
+    return true;
+}
+
+static struct slice since(const struct scanner *scanner, const char *start)
+{
+    return (struct slice){start, (size_t)(scanner->at - start)};
+}
+
+static bool pass_member(struct scanner *scanner)
+{
+    const char *start = scanner->at;
+    if (!pass_string(scanner))
+        return false;
+    struct slice name = since(scanner, start);
+    pass_space(scanner);
+    if (!pass(scanner, ':'))
+        return refuse(scanner, "expected ':'");
+    pass_space(scanner);
+    start = scanner->at;
+    if (!pass_value(scanner))
+        return false;
+    for (size_t i = 0; scanner->depth == 1 && i < scanner->count; i++) {
+        if (value_is(name, scanner->names[i])) {
+            scanner->values[i] = since(scanner, start);
+            break;
+        }
+    }
+    return true;
+}
+
+static bool pass_container(struct scanner *scanner, char closing)
+{
+    if (++scanner->depth > NESTING_LIMIT)
+        return refuse(scanner, "nested more than 512 deep");
+    scanner->at++;
+    pass_space(scanner);
+    if (peek(scanner) != closing) {
+        do {
+            pass_space(scanner);
+            if (!(closing == '}' ? pass_member(scanner) : pass_value(scanner)))
+                return false;
+            pass_space(scanner);
+        } while (pass(scanner, ','));
+    }
+    scanner->depth--;
+    return pass(scanner, closing) ||
+           refuse(scanner, closing == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
+}
+
+static bool pass_value(struct scanner *scanner)
+{
+    char first = peek(scanner);
+    switch (first) {
+    case '"':
+        return pass_string(scanner);
+    case '{':
+        return pass_container(scanner, '}');
+    case '[':
+        return pass_container(scanner, ']');
+    case 't':
+        return pass_word(scanner, "true");
+    case 'f':
+        return pass_word(scanner, "false");
+    case 'n':
+        return pass_word(scanner, "null");
+    default:
+        if (first == '-' || (first >= '0' && first <= '9'))
+            return pass_number(scanner);
+        return refuse(scanner, "expected a value");
+    }
+}
+
+static struct scanner scanner_at(struct slice text)
+{
+    const char *start = text.bytes ? text.bytes : "";
+    struct scanner scanner = {.at = start, .end = start + text.length};
+    pass_space(&scanner);
+    return scanner;
+}
+
+char first_character(struct slice text)
+{
+    struct scanner scanner = scanner_at(text);
+    return peek(&scanner);
+}
+
+bool scan_value(struct slice text, const char *const *names, struct slice *values, size_t count,
+                char **error)
+{
+    struct scanner scanner = scanner_at(text);
+    scanner.names = names;
+    scanner.values = values;
+    scanner.count = count;
+    for (size_t i = 0; i < count; i++)
+        values[i] = (struct slice){0};
+    if (pass_value(&scanner)) {
+        pass_space(&scanner);
+        if (scanner.at == scanner.end)
+            return true;
+        scanner.problem = "more after the value";
+    }
+    if (scanner.at == scanner.end)
+        return FAIL(error, "%s at the end of the text", scanner.problem);
+    return FAIL(error, "%s at byte %td", scanner.problem, scanner.at - text.bytes + 1);
+}
