@@ -1,13 +1,12 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#include "base/strings.h"
 
 enum {
     READ_STEP = 4096
@@ -66,6 +65,18 @@ bool make_directories(const char *path, mode_t mode)
     if (same_string(parent, path) || !make_directories(parent, mode))
         return false;
     return mkdir(path, mode) == 0 ? chmod(path, mode) == 0 : errno == EEXIST;
+}
+
+bool list_directory(const char *path, struct strings *names)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (!same_string(entry->d_name, ".") && !same_string(entry->d_name, ".."))
+            strings_add(names, entry->d_name);
+    closedir(directory);
+    return true;
 }
 
 char *path_from(const char *directory, const char *path)

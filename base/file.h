@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
+#include "base/strings.h"
 
 /* Appends the file to `content`. More than `limit` bytes is EFBIG. Never waits for a FIFO's
  * writer to appear. */
@@ -14,6 +15,8 @@ bool write_all(int fd, const void *bytes, size_t length);
 bool replace_file(const char *path, const void *bytes, size_t length, bool durable);
 /* As `mkdir -p`; what it creates gets exactly `mode`. */
 bool make_directories(const char *path, mode_t mode);
+/* Appends the names in a directory, without "." and "..", in no order. */
+bool list_directory(const char *path, struct strings *names);
 
 /* `path` as seen from `directory`, without "." or doubled slashes. Touches no file. */
 NEVER_NULL char *path_from(const char *directory, const char *path);

@@ -1,10 +1,15 @@
 /* Apps' output: from a pipe for each process tree, in whole lines, to one rotated file for each
- * app, to the console and to followers. Nothing here waits for a reader or gives up on a full
+ * app, and to the console. Nothing here waits for a reader or gives up on a full
  * disk: lines are dropped, counted and reported. */
 #pragma once
 
 #include "base/json.h"
 #include "supervisor/core/settings.h"
+
+enum {
+    /* A longer line is logged as several. */
+    LONGEST_LINE = 256 * 1024
+};
 
 struct app_log;
 struct capture;
@@ -22,9 +27,12 @@ uint64_t app_log_dropped(const struct app_log *log);
 struct capture *capture_open(struct app_log *log, int pipe, uint64_t domain);
 /* The last few lines, after reading what is in the pipe; "" if none. The caller frees it. */
 char *capture_tail(struct capture *capture);
-/* Logs what is left, an unfinished line too. */
+/* Logs what is left, an unfinished line too. NULL is fine. */
 void capture_close(struct capture *capture);
 
-/* With `leaving`, as before an upgrade, the record carries the unfinished line and the tail. */
+/* With `leaving`, as before an upgrade, the record carries the unfinished line and the tail, and
+ * the loop reads the pipe no more. Once resumed, save again without, or a crash repeats the line.
+ */
 json_t *capture_save(const struct capture *capture, bool leaving);
+/* NULL if the pipe was not inherited. */
 struct capture *capture_resume(struct app_log *log, const json_t *saved, uint64_t domain);

@@ -1,0 +1,287 @@
+#include "supervisor/logs/capture.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "supervisor/logs/app_log.h"
+#include "supervisor/logs/console.h"
+#include "supervisor/logs/lines.h"
+#include "supervisor/logs/tail.h"
+#include "supervisor/loop/kept.h"
+#include "supervisor/loop/loop.h"
+
+enum {
+    /* What one pipe gets in one turn of the loop. */
+    READ_SIZE = 256 * 1024,
+    /* A pipe is busy when one read gives this much, or one millisecond this many reads. */
+    LARGE_READ = 32 * 1024,
+    MANY_READS = 8,
+    SMALL_READ = 4096,
+    /* Large pipes take at most a quarter of what Linux allows a user by default. */
+    LARGE_PIPE = 1024 * 1024,
+    MOST_LARGE_PIPES = 16,
+    /* C libraries flush in multiples of this, wherever in a line that falls. */
+    STDIO_BLOCK = 1024,
+};
+
+#define REST ((millis)1)
+#define PROMPT_DELAY ((millis)250)
+
+struct capture {
+    struct app_log *log;
+    uint64_t domain;
+    int pipe;
+    struct event *watch;  /* NULL once every writer has gone */
+    struct event *rest;   /* brings the watch back */
+    struct event *prompt; /* shows the unfinished line */
+    struct buffer unfinished;
+    size_t shown; /* how much of that the console already has */
+    struct buffer tail;
+    millis last_read;
+    unsigned quick_reads;
+    bool large;
+};
+
+static unsigned large_pipes;
+
+/* Shared by all captures. A read lands behind room for the line that it continues. */
+static char workspace[LONGEST_LINE + READ_SIZE];
+static char *const landing = workspace + LONGEST_LINE;
+
+static void log_lines(struct capture *capture, const char *lines, size_t length)
+{
+    app_log_write(capture->log, capture->domain, lines, length);
+    size_t shown = capture->shown;
+    if (shown && lines[shown] == '\n')
+        shown++;
+    if (shown < length)
+        app_log_show(capture->log, lines + shown, length - shown);
+    capture->shown = 0;
+}
+
+/* Logs the front of a line that is too long, as a line. Returns how much that was. */
+static size_t log_piece(struct capture *capture, char *bytes, size_t length)
+{
+    size_t piece = piece_length(bytes, length, LONGEST_LINE);
+    if (capture->shown > piece)
+        capture->shown = piece;
+    char displaced = bytes[piece];
+    bytes[piece] = '\n';
+    log_lines(capture, bytes, piece + 1);
+    bytes[piece] = displaced;
+    return piece;
+}
+
+/* The length of the whole lines up to the first that is too long. Looks at few of the bytes. */
+static size_t ordinary_lines_length(const char *bytes, size_t length)
+{
+    size_t at = 0, step;
+    do {
+        size_t window = length - at > LONGEST_LINE ? LONGEST_LINE + 1 : length - at;
+        at += step = whole_lines_length(bytes + at, window);
+    } while (step);
+    return at;
+}
+
+/* Takes in what was read to `landing`. */
+static void absorb(struct capture *capture, size_t length)
+{
+    struct buffer *unfinished = &capture->unfinished;
+    tail_add(&capture->tail, landing, length);
+    if (unfinished->length + length <= LONGEST_LINE && !memchr(landing, '\n', length)) {
+        buffer_add(unfinished, landing, length);
+        return;
+    }
+    char *at = landing - unfinished->length;
+    const char *end = landing + length;
+    if (unfinished->length)
+        memcpy(at, unfinished->bytes, unfinished->length);
+    buffer_free(unfinished);
+    loop_forget(&capture->prompt);
+    for (;;) {
+        size_t whole = ordinary_lines_length(at, (size_t)(end - at));
+        if (whole)
+            log_lines(capture, at, whole);
+        at += whole;
+        if (end - at <= LONGEST_LINE)
+            break;
+        at += log_piece(capture, at, (size_t)(end - at));
+    }
+    if (at < end)
+        buffer_add(unfinished, at, (size_t)(end - at));
+}
+
+static void finish_line(struct capture *capture)
+{
+    struct buffer *unfinished = &capture->unfinished;
+    if (unfinished->length) {
+        buffer_add(unfinished, "\n", 1);
+        log_lines(capture, unfinished->bytes, unfinished->length);
+    }
+    buffer_free(unfinished);
+    loop_forget(&capture->prompt);
+}
+
+static void show_unfinished(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct capture *capture = context;
+    app_log_show(capture->log, capture->unfinished.bytes + capture->shown,
+                 capture->unfinished.length - capture->shown);
+    capture->shown = capture->unfinished.length;
+    loop_forget(&capture->prompt);
+}
+
+static void expect_prompt(struct capture *capture)
+{
+    if (capture->prompt || capture->unfinished.length == capture->shown || !console_shows_apps())
+        return;
+    capture->prompt = loop_timer(show_unfinished, capture);
+    loop_set(capture->prompt, PROMPT_DELAY);
+}
+
+static void end_rest(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct capture *capture = context;
+    loop_forget(&capture->rest);
+    event_add(capture->watch, NULL);
+}
+
+static void rest(struct capture *capture)
+{
+    event_del(capture->watch);
+    capture->rest = loop_timer(end_rest, capture);
+    loop_set(capture->rest, REST);
+}
+
+/* A busy pipe is made large. If it is busy with small writes it is also left to fill for a moment,
+ * which spares both ends a wake-up for each line. */
+static void pace(struct capture *capture, size_t got)
+{
+    millis now = loop_now();
+    capture->quick_reads = now == capture->last_read ? capture->quick_reads + 1 : 0;
+    capture->last_read = now;
+    if (got < LARGE_READ && capture->quick_reads < MANY_READS)
+        return;
+    if (!capture->large && large_pipes < MOST_LARGE_PIPES) {
+        capture->large = fcntl(capture->pipe, F_SETPIPE_SZ, LARGE_PIPE) >= 0;
+        large_pipes += capture->large;
+    }
+    if (capture->large && got < SMALL_READ)
+        rest(capture);
+}
+
+static void on_output(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct capture *capture = context;
+    if (console_behind()) {
+        loop_forget(&capture->prompt);
+        rest(capture);
+        return;
+    }
+    ssize_t got = read(fd, landing, READ_SIZE);
+    if (got > 0) {
+        absorb(capture, (size_t)got);
+        if (got % STDIO_BLOCK)
+            expect_prompt(capture);
+        pace(capture, (size_t)got);
+    } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
+        finish_line(capture);
+        loop_forget(&capture->watch);
+    }
+}
+
+/* Reads what is in the pipe now, and not what a writer adds meanwhile. */
+static void catch_up(struct capture *capture)
+{
+    int waiting = 0;
+    ioctl(capture->pipe, FIONREAD, &waiting);
+    for (ssize_t got; waiting > 0; waiting -= (int)got) {
+        if ((got = read(capture->pipe, landing, READ_SIZE)) <= 0)
+            break;
+        absorb(capture, (size_t)got);
+    }
+}
+
+static struct capture *capture_new(struct app_log *log, int pipe, uint64_t domain)
+{
+    struct capture *capture = NEW(struct capture);
+    *capture = (struct capture){.log = log, .domain = domain, .pipe = pipe};
+    fcntl(pipe, F_SETFL, O_NONBLOCK);
+    capture->watch = loop_watch(pipe, EV_READ, on_output, capture);
+    return capture;
+}
+
+struct capture *capture_open(struct app_log *log, int pipe, uint64_t domain)
+{
+    kept_add(pipe);
+    return capture_new(log, pipe, domain);
+}
+
+char *capture_tail(struct capture *capture)
+{
+    catch_up(capture);
+    return tail_text(&capture->tail);
+}
+
+void capture_close(struct capture *capture)
+{
+    if (!capture)
+        return;
+    catch_up(capture);
+    finish_line(capture);
+    loop_forget(&capture->watch);
+    loop_forget(&capture->rest);
+    kept_close(&capture->pipe);
+    large_pipes -= capture->large;
+    buffer_free(&capture->tail);
+    free(capture);
+}
+
+/* Output is any bytes, NUL included, so a byte is saved as the character U+0100 plus its value. */
+static json_t *save_bytes(const struct buffer *bytes)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    for (size_t i = 0; i < bytes->length; i++) {
+        unsigned code = (unsigned char)bytes->bytes[i] + 0x100U;
+        buffer_add(&text, (char[]){(char)(0xc0 | code >> 6), (char)(0x80 | (code & 0x3f))}, 2);
+    }
+    return json_string(text.length ? text.bytes : "");
+}
+
+static void restore_bytes(struct buffer *bytes, const char *text)
+{
+    for (; text && text[0] && text[1] && bytes->length < LONGEST_LINE; text += 2)
+        buffer_add(bytes, &(char){(char)((text[0] & 3) << 6 | (text[1] & 0x3f))}, 1);
+}
+
+json_t *capture_save(const struct capture *capture, bool leaving)
+{
+    if (!leaving)
+        return json_pack("{si}", "pipe", capture->pipe);
+    struct event *const events[] = {capture->watch, capture->rest, capture->prompt};
+    for (size_t i = 0; i < COUNT(events); i++)
+        if (events[i])
+            event_del(events[i]);
+    return json_pack("{si so sI so}", "pipe", capture->pipe, "unfinished",
+                     save_bytes(&capture->unfinished), "shown", (json_int_t)capture->shown, "tail",
+                     save_bytes(&capture->tail));
+}
+
+struct capture *capture_resume(struct app_log *log, const json_t *saved, uint64_t domain)
+{
+    const json_t *pipe = json_object_get(saved, "pipe");
+    if (!json_is_integer(pipe) || !kept_claim((int)json_integer_value(pipe)))
+        return NULL;
+    struct capture *capture = capture_new(log, (int)json_integer_value(pipe), domain);
+    restore_bytes(&capture->unfinished, string_member(saved, "unfinished"));
+    restore_bytes(&capture->tail, string_member(saved, "tail"));
+    size_t shown = (size_t)integer_member(saved, "shown");
+    capture->shown = shown <= capture->unfinished.length ? shown : 0;
+    return capture;
+}
