@@ -46,6 +46,8 @@ bool value_members(struct slice object, const char *const *names, struct slice *
                    size_t count);
 /* One member; absent if there is none. */
 struct slice value_member(struct slice object, const char *name);
+/* Moves `item`, which starts absent, to the array's next element. False after the last. */
+bool value_next(struct slice array, struct slice *item);
 /* Whether the value is the string `text`. */
 bool value_is(struct slice value, const char *text);
 /* The decoded string, which the caller frees; NULL if it is no string or holds a NUL. */

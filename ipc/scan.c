@@ -247,3 +247,20 @@ bool scan_value(struct slice text, const char *const *names, struct slice *value
         return FAIL(error, "%s at the end of the text", scanner.problem);
     return FAIL(error, "%s at byte %td", scanner.problem, scanner.at - text.bytes + 1);
 }
+
+bool value_next(struct slice array, struct slice *item)
+{
+    struct scanner scanner = scanner_at(array);
+    if (item->bytes) {
+        scanner.at = item->bytes + item->length;
+        pass_space(&scanner);
+    }
+    if (!pass(&scanner, item->bytes ? ',' : '['))
+        return false;
+    pass_space(&scanner);
+    const char *start = scanner.at;
+    if (!pass_value(&scanner))
+        return false;
+    *item = since(&scanner, start);
+    return true;
+}

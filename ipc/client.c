@@ -1,0 +1,118 @@
+#include "ipc/client.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "base/text.h"
+
+bool client_connect(struct client *client, const char *state_directory)
+{
+    AUTO_FREE char *path = format("%s/control.sock", state_directory);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || !connect_path(fd, path))
+        return false;
+    client->fd = take_fd(&fd);
+    return true;
+}
+
+void client_close(struct client *client)
+{
+    close_at(&client->fd);
+    reader_free(&client->reader);
+}
+
+bool means_no_supervisor(int cause)
+{
+    return cause == ENOENT || cause == ECONNREFUSED || cause == ENOTDIR;
+}
+
+bool client_receive(struct client *client, struct message *message, char **error)
+{
+    struct slice line;
+    enum line_status status;
+    while ((status = reader_next(&client->reader, &line)) == LINE_NONE) {
+        ssize_t got = reader_fill(&client->reader, client->fd, false);
+        if (got == 0 || (got < 0 && errno == ECONNRESET))
+            return FAIL(error, "the supervisor closed the connection");
+        if (got < 0 && errno != EINTR)
+            return FAIL(error, "cannot read from the supervisor: %s", strerror(errno));
+    }
+    if (status == LINE_TOO_LONG)
+        return FAIL(error, "the supervisor sent more than %d MiB at once", MESSAGE_LIMIT >> 20);
+    AUTO_FREE char *cause = NULL;
+    if (message_parse(line, message, &cause) != 0)
+        return FAIL(error, "the supervisor sent something that is no message: %s", cause);
+    return true;
+}
+
+static int await_answer(struct client *client, uint64_t id, struct slice *result, char **error)
+{
+    AUTO_FREE char *cause = NULL;
+    for (struct message message; client_receive(client, &message, &cause);) {
+        int64_t answered;
+        if (message.method.bytes) {
+            if (client->heard)
+                client->heard(&message, client->context);
+        } else if (value_integer(message.id, &answered) && (uint64_t)answered != id) {
+            continue;
+        } else if (message.error.bytes) {
+            /* One with no id, such as a refusal of the whole connection, counts too. */
+            int code;
+            AUTO_FREE char *text = message_error(&message, &code);
+            set_error(error, "%s", text);
+            return code ? code : RPC_FAILED;
+        } else {
+            *result = message.result;
+            return 0;
+        }
+    }
+    set_error(error, "outcome unknown: %s", cause);
+    return RPC_OUTCOME_UNKNOWN;
+}
+
+int client_ask(struct client *client, const char *method, struct slice params, struct slice *result,
+               char **error)
+{
+    AUTO_BUFFER struct buffer request = {0};
+    add_request(&request, ++client->last_id, method, params);
+    if (request.length > MESSAGE_LIMIT) {
+        set_error(error, "the request is larger than the limit of %d MiB", MESSAGE_LIMIT >> 20);
+        return RPC_LIMIT;
+    }
+    /* A supervisor that hung up may have said why, so that is read like any answer. */
+    if (!stream_send_all(client->fd, request.bytes, request.length) && errno != EPIPE &&
+        errno != ECONNRESET) {
+        set_error(error, "cannot write to the supervisor: %s", strerror(errno));
+        return RPC_FAILED;
+    }
+    return await_answer(client, client->last_id, result, error);
+}
+
+static void begin_member(struct buffer *params, const char *name)
+{
+    if (params->length)
+        params->bytes[params->length - 1] = ',';
+    else
+        buffer_add_string(params, "{");
+    add_json_string(params, name, strlen(name));
+    buffer_add_string(params, ":");
+}
+
+void params_add(struct buffer *params, const char *name, const char *json)
+{
+    if (!json)
+        return;
+    begin_member(params, name);
+    add_value(params, slice_of(json));
+    buffer_add_string(params, "}");
+}
+
+void params_add_string(struct buffer *params, const char *name, const char *text)
+{
+    if (!text)
+        return;
+    begin_member(params, name);
+    add_json_string(params, text, strlen(text));
+    buffer_add_string(params, "}");
+}

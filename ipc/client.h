@@ -1,0 +1,33 @@
+/* A blocking client of the control socket, for one thread at a time. */
+#pragma once
+
+#include "ipc/stream.h"
+
+struct client {
+    int fd;
+    uint64_t last_id;
+    struct line_reader reader;
+    /* Gets the requests and notifications that arrive while client_ask waits. May be NULL. */
+    void (*heard)(const struct message *message, void *context);
+    void *context;
+};
+
+#define AUTO_CLIENT __attribute__((cleanup(client_close)))
+#define CLIENT_UNCONNECTED ((struct client){.fd = -1})
+
+/* On failure the cause is in errno. */
+bool client_connect(struct client *client, const char *state_directory);
+void client_close(struct client *client);
+/* Whether client_connect's errno means that nothing is running there. */
+bool means_no_supervisor(int cause);
+
+/* Waits for the next message, which is valid until the next call on this client. */
+bool client_receive(struct client *client, struct message *message, char **error);
+/* Returns 0 with a `result` that is valid as long, or else an enum rpc_code. A connection that
+ * ends before the answer is RPC_OUTCOME_UNKNOWN. */
+int client_ask(struct client *client, const char *method, struct slice params, struct slice *result,
+               char **error);
+
+/* Builds parameters. The buffer holds a whole object after each; a NULL value adds nothing. */
+void params_add(struct buffer *params, const char *name, const char *json);
+void params_add_string(struct buffer *params, const char *name, const char *text);

@@ -1,0 +1,134 @@
+/* start, stop, restart, recycle, reload, rollback and signal. */
+#include "supervisor/cli/changes.h"
+
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "supervisor/cli/output.h"
+#include "supervisor/cli/verbs.h"
+#include "supervisor/config/config.h"
+
+enum {
+    SECONDS_BETWEEN_LINES = 2
+};
+
+static long long count_in(struct slice progress, const char *name)
+{
+    int64_t count;
+    return value_integer(value_member(progress, name), &count) ? count : 0;
+}
+
+/* On a terminal, the cursor stays at the start of the line, for what comes next to write over. */
+static void show_progress(const struct message *message, void *context)
+{
+    time_t *shown = context;
+    bool terminal = isatty(STDERR_FILENO);
+    if (!value_is(message->method, "progress") ||
+        (!terminal && llabs(time(NULL) - *shown) < SECONDS_BETWEEN_LINES))
+        return;
+    *shown = time(NULL);
+    fprintf(stderr, "snapshot: %lld of %lld files, %s of %s%s", count_in(message->params, "files"),
+            count_in(message->params, "total_files"),
+            size_label((uint64_t)count_in(message->params, "bytes")).text,
+            size_label((uint64_t)count_in(message->params, "total_bytes")).text,
+            terminal ? "\033[K\r" : "\n");
+}
+
+static void print_outcome(struct slice app)
+{
+    AUTO_FREE char *name = value_string(value_member(app, "name"));
+    AUTO_FREE char *state = value_string(value_member(app, "state"));
+    AUTO_FREE char *snapshot = value_string(value_member(app, "snapshot"));
+    AUTO_FREE char *version = value_string(value_member(app, "version"));
+    AUTO_BUFFER struct buffer line = {0};
+    buffer_format(&line, "%s: %s", name ? name : "-", state ? state : "-");
+    if (same_string(state, "running")) {
+        buffer_format(&line, ", generation %lld", count_in(app, "generation"));
+        if (snapshot)
+            buffer_format(&line, ", snapshot %s", snapshot);
+        if (version)
+            buffer_format(&line, ", version %s", version);
+    }
+    say("%s", line.bytes);
+}
+
+int change_app(struct client *client, const struct arguments *arguments, const char *method,
+               struct buffer *params)
+{
+    params_add(params, "force", has_flag(arguments, "force") ? "true" : NULL);
+    time_t shown = 0;
+    client->heard = show_progress;
+    client->context = &shown;
+    struct slice app;
+    int status = ask(client, arguments, method, params->bytes, &app);
+    client->heard = NULL;
+    client->context = NULL;
+    if (shown && isatty(STDERR_FILENO))
+        fputs("\033[K", stderr);
+    if (status == EXIT_DONE)
+        (has_flag(arguments, "json") ? print_json : print_outcome)(app);
+    return status;
+}
+
+int verb_change(const struct arguments *arguments)
+{
+    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    int status = reach(&client, arguments);
+    if (status != EXIT_DONE)
+        return status;
+    EACH_STRING (app, &arguments->operands) {
+        AUTO_BUFFER struct buffer params = {0};
+        params_add_string(&params, "app", app);
+        int outcome = change_app(&client, arguments, arguments->verb->name, &params);
+        status = status == EXIT_DONE ? outcome : status;
+    }
+    return status;
+}
+
+int verb_reload(const struct arguments *arguments)
+{
+    AUTO_BUFFER struct buffer params = {0};
+    params_add_string(&params, "app", operand(arguments, 0));
+    params_add(&params, "progress", "true");
+    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    return change_app(&client, arguments, "reload", &params);
+}
+
+int verb_rollback(const struct arguments *arguments)
+{
+    AUTO_BUFFER struct buffer params = {0};
+    params_add_string(&params, "app", operand(arguments, 0));
+    params_add_string(&params, "snapshot", operand(arguments, 1));
+    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    return change_app(&client, arguments, "rollback", &params);
+}
+
+int verb_signal(const struct arguments *arguments)
+{
+    const char *app = operand(arguments, 0), *name = operand(arguments, 1);
+    if (!signal_from_name(name))
+        return complain(EXIT_USAGE,
+                        "\"%s\" is not a signal; the app comes first, as in `molt "
+                        "signal web HUP`",
+                        name);
+    AUTO_BUFFER struct buffer params = {0};
+    params_add_string(&params, "app", app);
+    params_add_string(&params, "signal", name);
+    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    struct slice result;
+    int status = add_domain_param(&params, arguments);
+    if (status == EXIT_DONE)
+        status = ask(&client, arguments, "signal", params.bytes, &result);
+    if (status != EXIT_DONE)
+        return status;
+    int64_t count;
+    if (!value_integer(result, &count) || count == 0)
+        return complain(EXIT_FAILED, "%s has no domain to signal", app);
+    if (has_flag(arguments, "json"))
+        print_json(result);
+    else
+        say("%s: sent %s to %lld domain%s", app, name, (long long)count, count == 1 ? "" : "s");
+    return EXIT_DONE;
+}

@@ -1,0 +1,74 @@
+#include <stdio.h>
+
+#include "base/spelling.h"
+#include "supervisor/cli/output.h"
+#include "supervisor/cli/verbs.h"
+
+const struct verb *find_verb(const char *name)
+{
+    for (const struct verb *verb = verbs; verb->name; verb++)
+        if (same_string(verb->name, name))
+            return verb;
+
+    AUTO_STRINGS struct strings names = {0};
+    for (const struct verb *verb = verbs; verb->name; verb++)
+        strings_add(&names, verb->name);
+    const char *nearest = nearest_spelling(name, &names);
+    if (nearest)
+        complain(EXIT_USAGE, "there is no verb \"%s\"; did you mean \"%s\"?", name, nearest);
+    else
+        complain(EXIT_USAGE, "there is no verb \"%s\"; `molt --help` lists them", name);
+    return NULL;
+}
+
+static void print_flags(const struct flag *const *flags)
+{
+    for (; flags && *flags; flags++) {
+        const struct flag *flag = *flags;
+        AUTO_FREE char *letter = flag->letter ? format("-%c,", flag->letter) : copy_string("");
+        AUTO_FREE char *spelling = format("--%s %s", flag->name, flag->value ? flag->value : "");
+        printf("  %3s %-18s %s%s\n", letter, spelling, flag->help,
+               flag->repeats ? " (repeatable)" : "");
+    }
+}
+
+void print_overview(void)
+{
+    puts("molt is a process supervisor for which copying files over a running app is the deploy.\n"
+         "\nUsage: molt VERB [OPTION...]\n\nVerbs:");
+    for (const struct verb *verb = verbs; verb->name; verb++) {
+        AUTO_FREE char *usage = format("%s %s", verb->name, verb->operands);
+        printf("  %-31s %s\n", usage, verb->summary);
+    }
+    puts("\nOptions:");
+    print_flags(common_flags);
+    print_flags((const struct flag *const[]){
+        &(struct flag){.name = "version", .help = "Show molt's version"}, NULL});
+    puts("\nA verb reaches the supervisor of the project whose folder you are in; elsewhere, the\n"
+         "system's. Exit status: 0 done, 1 failed, 2 bad usage or config, 3 an app is not\n"
+         "running, 4 no supervisor.");
+}
+
+void print_help(const struct verb *verb)
+{
+    printf("Usage: molt %s [OPTION...]%s%s\n\n%s.\n", verb->name, *verb->operands ? " " : "",
+           verb->operands, verb->summary);
+    if (verb->details)
+        puts(verb->details);
+    puts("\nOptions:");
+    print_flags(verb->flags);
+    print_flags(common_flags);
+}
+
+int verb_help(const struct arguments *arguments)
+{
+    if (!operand(arguments, 0)) {
+        print_overview();
+        return EXIT_DONE;
+    }
+    const struct verb *verb = find_verb(operand(arguments, 0));
+    if (!verb)
+        return EXIT_USAGE;
+    print_help(verb);
+    return EXIT_DONE;
+}

@@ -1,0 +1,139 @@
+#include "supervisor/cli/state_directory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/strings.h"
+
+/* Tells a directory that molt has used from one that only has entries of the same names. */
+#define MARK ".molt-state"
+
+enum {
+    LOCK_TRIES = 50,
+    LOCK_PAUSE_US = 10000,
+};
+
+/* What a supervisor writes in, replaces and prunes. */
+static const char *const supervisor_entries[] = {"apps", "logs", "run"};
+
+/* Apps of other users must be able to pass through root's, to their snapshots. */
+static mode_t private_mode(void)
+{
+    return geteuid() == 0 ? 0711 : 0700;
+}
+
+static bool check_spelling(const char *path, char **error)
+{
+    const char *separator = strpbrk(path, ":;");
+    if (separator)
+        return FAIL(error,
+                    "the state directory %s has '%c' in its path, which a library search path "
+                    "cannot hold; choose another with --state-dir",
+                    path, *separator);
+    return true;
+}
+
+static bool make(const char *path, char **error)
+{
+    AUTO_FREE char *clean = path_from(".", path);
+    AUTO_FREE char *parent = path_directory(clean);
+    if (make_directories(parent, geteuid() == 0 ? 0755 : 0700) &&
+        make_directories(clean, private_mode()))
+        return true;
+    return FAIL(error, "cannot make the state directory %s: %s; choose another with --state-dir",
+                path, strerror(errno));
+}
+
+static bool is_empty(const char *path)
+{
+    DIR *directory = opendir(path);
+    if (!directory)
+        return false;
+    size_t entries = 0;
+    while (entries <= 2 && readdir(directory))
+        entries++;
+    closedir(directory);
+    return entries <= 2;
+}
+
+/* The mode of a directory that holds anything is its owner's choice, and so is that of a /tmp. */
+static bool check_access(int fd, const char *path, char **error)
+{
+    struct stat status;
+    if (fstat(fd, &status) < 0)
+        return FAIL(error, "cannot examine %s: %s", path, strerror(errno));
+    if (status.st_uid != geteuid())
+        return FAIL(error,
+                    "the state directory %s belongs to another user (uid %u); choose another "
+                    "with --state-dir",
+                    path, status.st_uid);
+    if (!(status.st_mode & S_IWOTH) && is_empty(path) && fchmod(fd, private_mode()) == 0)
+        return true;
+    if (status.st_mode & (S_IWGRP | S_IWOTH))
+        return FAIL(error,
+                    "other users can write to the state directory %s, and so could choose what "
+                    "molt runs; use a directory inside it, or `chmod go-w` it",
+                    path);
+    return true;
+}
+
+/* A molt that has just been ended takes a moment to let go. */
+static bool lock(int fd, const char *path, char **error)
+{
+    for (int tries = 1; flock(fd, LOCK_EX | LOCK_NB) < 0; tries++) {
+        if (errno != EWOULDBLOCK)
+            return FAIL(error, "cannot lock the state directory %s: %s", path, strerror(errno));
+        if (tries == LOCK_TRIES)
+            return FAIL(error,
+                        "a supervisor is already running in the state directory %s\n"
+                        "`molt apply` has it read its config again, and `molt shutdown` ends it.\n"
+                        "A second one needs a --state-dir of its own.",
+                        path);
+        usleep(LOCK_PAUSE_US);
+    }
+    return true;
+}
+
+static bool has_entry(int directory, const char *name)
+{
+    return faccessat(directory, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static bool mark(int fd, const char *path, char **error)
+{
+    if (has_entry(fd, MARK))
+        return true;
+    for (size_t i = 0; i < COUNT(supervisor_entries); i++)
+        if (has_entry(fd, supervisor_entries[i]))
+            return FAIL(error,
+                        "%s is not a state directory of molt's, and molt would write over its "
+                        "\"%s\"; choose another with --state-dir",
+                        path, supervisor_entries[i]);
+    AUTO_CLOSE int file = openat(fd, MARK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (file < 0)
+        return FAIL(error, "cannot write in the state directory %s: %s", path, strerror(errno));
+    return true;
+}
+
+int claim_state_directory(const char *path, char **resolved, char **error)
+{
+    if (!check_spelling(path, error) || !make(path, error))
+        return -1;
+    AUTO_FREE char *real = realpath(path, NULL);
+    AUTO_CLOSE int fd = real ? open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd < 0) {
+        set_error(error, "cannot open the state directory %s: %s", path, strerror(errno));
+        return -1;
+    }
+    if (!check_spelling(real, error) || !check_access(fd, real, error) || !lock(fd, real, error) ||
+        !mark(fd, real, error))
+        return -1;
+    *resolved = take_pointer(&real);
+    return take_fd(&fd);
+}

@@ -1,0 +1,81 @@
+#include "supervisor/cli/table.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "supervisor/cli/output.h"
+
+enum {
+    GAP = 2
+};
+
+static size_t count_characters(const char *text, size_t length)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++)
+        count += ((unsigned char)text[i] & 0xc0) != 0x80;
+    return count;
+}
+
+static void add_cell(struct table *table, const char *bytes, size_t length)
+{
+    size_t start = table->text.length;
+    add_printable(&table->text, bytes, length, false);
+    buffer_add(&table->text, "", 1);
+    size_t width = count_characters(table->text.bytes + start, table->text.length - 1 - start);
+    if (width > table->widths[table->column])
+        table->widths[table->column] = width;
+    table->column++;
+}
+
+void table_cell(struct table *table, const char *text)
+{
+    add_cell(table, text, strlen(text));
+}
+
+void table_value(struct table *table, struct slice value)
+{
+    if (value.length && isdigit((unsigned char)value.bytes[0])) {
+        add_cell(table, value.bytes, value.length);
+        return;
+    }
+    AUTO_FREE char *text = value_string(value);
+    table_cell(table, text && *text ? text : "-");
+}
+
+void table_end_row(struct table *table)
+{
+    table->text.bytes[table->text.length - 1] = '\n';
+    table->column = 0;
+}
+
+void table_remark(struct table *table, const char *label, struct slice value)
+{
+    AUTO_FREE char *text = value_string(value);
+    if (!text)
+        return;
+    buffer_format(&table->text, "  %s", label);
+    add_lines(&table->text, text, "    | ");
+}
+
+void table_print(struct table *table)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    for (size_t at = 0, column = 0; at < table->text.length;) {
+        const char *cell = table->text.bytes + at;
+        size_t length = strcspn(cell, "\n");
+        buffer_add(&out, cell, length);
+        if (cell[length] == '\n') {
+            buffer_add(&out, "\n", 1);
+            column = 0;
+        } else {
+            size_t padding = table->widths[column++] + GAP - count_characters(cell, length);
+            memset(buffer_reserve(&out, padding), ' ', padding);
+            buffer_grew(&out, padding);
+        }
+        at += length + 1;
+    }
+    print_buffer(&out);
+    buffer_free(&table->text);
+}
