@@ -1,0 +1,66 @@
+#!/usr/bin/env bash
+source "$(dirname "$0")/common.sh"
+
+# Most tests wait more than they compute, so many run on each core.
+suites_at_once=$(nproc)
+tests_at_once=${MOLT_TEST_JOBS:-4}
+
+# Prints KIND/NAME for each suite that NAME, KIND or KIND/NAME selects; the slower kind first.
+find_suites() {
+    local source suite
+    for source in "$root"/tests/system/*/*.c "$root"/tests/unit/*/*.c; do
+        suite=${source#"$root/tests/"}
+        suite=${suite%/*}
+        if [[ -e $source && (-z $1 || /$suite/ == */"$1"/*) ]]; then
+            echo "$suite"
+        fi
+    done | uniq
+}
+
+# Leaves "PASSED FAILED SKIPPED" in a file, and prints the suite's line and any failures.
+run_suite() {
+    local suite=$1 result=$scratch/${1/\//-} began=$SECONDS status=0 passed failed skipped
+    touch "$result.tap"
+    TMPDIR=$scratch "$build/tests/$suite" --jobs "$tests_at_once" --filter "*$filter*" \
+        --tap="$result.tap" >"$result.log" 2>&1 </dev/null || status=$?
+    read -r passed failed skipped < <(awk '/^not ok/ { failed++ } /^ok.*# SKIP/ { skipped++; next }
+        /^ok/ { passed++ } END { print passed + 0, failed + 0, skipped + 0 }' "$result.tap")
+    # Criterion only warns of a crash before or after a test's body, as when a leak is reported.
+    if ((!failed)) && { ((status)) || grep -q 'crashed during its setup' "$result.log"; }; then
+        failed=1
+    fi
+    [[ -z $filter ]] || skipped=0
+    echo "$passed $failed $skipped" >"$result.count"
+    ((failed)) || [[ -n ${MOLT_TEST_KEEP:-} ]] || : >"$result.log"
+    printf '%-22s %4d ok %3d bad %4d s\n' "$suite" "$passed" "$failed" $((SECONDS - began)) \
+        >>"$result.log"
+    cat "$result.log"
+}
+
+if [[ ${1:-} == --sanitize ]]; then
+    use_sanitizers
+    export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
+    shift
+fi
+(($# <= 2)) || die "usage: ./dev test [--sanitize] [SUITE [FILTER]]"
+filter=${2:-}
+mapfile -t suites < <(find_suites "${1:-}")
+((${#suites[@]})) || die "there is no suite \"$1\"; there are: $(find_suites "" | xargs)"
+
+need build test
+compile "${suites[@]/\//-}"
+
+scratch=$(mktemp -d "${TMPDIR:-/tmp}/molt-XXXX")
+chmod 755 "$scratch"
+[[ -n ${MOLT_TEST_KEEP:-} ]] || trap 'remove_tree "$scratch"' EXIT
+export build scratch filter tests_at_once
+export -f run_suite
+# shellcheck disable=SC2016 # for the inner shell
+printf '%s\n' "${suites[@]}" | xargs -n 1 -P "$suites_at_once" bash -c 'run_suite "$1"' run_suite
+
+read -r passed failed skipped < <(awk '{ passed += $1; failed += $2; skipped += $3 }
+    END { print passed, failed, skipped }' "$scratch"/*.count)
+((!skipped)) || echo "$skipped skipped"
+((passed || failed)) || echo "No test's name contains \"$filter\"." >&2
+echo "$passed passed, $failed failed"
+((passed && !failed))
