@@ -95,6 +95,15 @@ char *path_from(const char *directory, const char *path)
     return buffer_take(&clean);
 }
 
+char *glob_from(const char *directory, const char *pattern)
+{
+    AUTO_BUFFER struct buffer escaped = {0};
+    buffer_add_string(&escaped, "");
+    for (; *directory; directory++)
+        buffer_format(&escaped, "%s%c", strchr("*?[\\", *directory) ? "\\" : "", *directory);
+    return path_from(escaped.bytes, pattern);
+}
+
 char *path_directory(const char *path)
 {
     const char *slash = strrchr(path, '/');

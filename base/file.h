@@ -20,6 +20,8 @@ bool list_directory(const char *path, struct strings *names);
 
 /* `path` as seen from `directory`, without "." or doubled slashes. Touches no file. */
 NEVER_NULL char *path_from(const char *directory, const char *path);
+/* As path_from for a glob: what is special to glob(3) in `directory` is escaped. */
+NEVER_NULL char *glob_from(const char *directory, const char *pattern);
 NEVER_NULL char *path_directory(const char *path);
 const char *path_name(const char *path);
 /* The rest of `path` below `directory` ("" for the directory itself), or NULL if outside. */

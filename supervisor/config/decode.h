@@ -1,0 +1,17 @@
+/* From JSON to a struct, by a table of keys. */
+#pragma once
+
+#include "supervisor/config/keys.h"
+#include "supervisor/config/layer.h"
+
+/* `written` with each group's members under their dotted names, and each command as a list.
+ * A group that was set to false stays, as false. Unknown keys are faults if `strict`, else kept. */
+json_t *flatten(const struct key *table, json_t *written, bool strict, struct fault *fault);
+
+/* Fills the zeroed `target` from flat `values` and the table's defaults. Even after a failure,
+ * `release` frees what it holds. */
+bool decode(const struct key *table, const json_t *values, void *target, struct fault *fault);
+void release(const struct key *table, void *target);
+
+/* The texts of a list that passed `decode`, or of a lone item. */
+struct strings list_items(const json_t *value);

@@ -1,0 +1,188 @@
+#include "supervisor/config/keys.h"
+
+#include <sys/resource.h>
+
+#include "supervisor/config/config.h"
+
+#define APP(field) offsetof(struct settings, field)
+#define TOP(field) offsetof(struct config, field)
+/* For a type that fills several fields. */
+#define WHOLE 0
+#define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define LIMIT(name, kind, number, text)                                                            \
+    {                                                                                              \
+        "limits." name, &type_##kind, WHOLE, NULL, .meaning = (text), .resource = (number)         \
+    }
+
+const struct key app_keys[] = {
+    {"name", &type_name, APP(name), NULL, .meaning = "How the verbs and logs call the app",
+     .per_app = true},
+    {"module", &type_path, APP(module), NULL, .meaning = "The shared object to run",
+     .per_app = true},
+    {"command", &type_command, APP(command), NULL, .meaning = "The program to run",
+     .per_app = true},
+
+    {"source", &type_path, APP(source), NULL, .meaning = "The directory that deploys go into",
+     .need = NEEDS_NO_LEADER},
+    {"follows", &type_name, APP(follows), NULL,
+     .meaning = "The app whose live snapshot this one runs"},
+    {"watch", &type_watch, WHOLE, "true", .meaning = "Globs that trigger a deploy",
+     .need = NEEDS_SOURCE},
+    {"exclude", &type_texts, APP(exclude), NULL, .meaning = "Globs that are never copied",
+     .need = NEEDS_SOURCE},
+    {"persist", &type_persisted, APP(persist), NULL,
+     .meaning = "Paths that the app writes, and that last", .need = NEEDS_SOURCE},
+    {"scratch", &type_inner_paths, APP(scratch), NULL,
+     .meaning = "Paths that one generation writes", .need = NEEDS_SOURCE},
+    {"settle", &type_duration, APP(settle), "1s", .meaning = "Quiet time before a deploy"},
+    {"keep", &type_count, APP(keep), "5", .meaning = "Snapshots kept for rollbacks", .most = 10000},
+    {"shadow_copy", &type_flag, APP(shadow_copy), "true",
+     .meaning = "Whether to run from snapshots", .need = NEEDS_SOURCE},
+    {"prepare", &type_command, APP(prepare), NULL,
+     .meaning = "A command run once for each new snapshot", .need = NEEDS_SNAPSHOT},
+    {"prepare_timeout", &type_duration, APP(prepare_timeout), "10m",
+     .meaning = "How long prepare may take", .positive = true},
+
+    {"workdir", &type_path, APP(workdir), NULL, .meaning = "The working directory"},
+    {"env", &type_variables, APP(env), NULL, .meaning = "Environment variables"},
+    {"env_file", &type_paths, NO_FIELD, NULL, .meaning = "Files of environment variables"},
+    {"umask", &type_mode, APP(umask), NULL, .meaning = "The file creation mask"},
+    {"limits", &type_group, NO_FIELD, NULL, .meaning = "Resource limits"},
+    LIMIT("as", size_limit, RLIMIT_AS, "Address space"),
+    LIMIT("core", size_limit, RLIMIT_CORE, "Size of a core dump"),
+    LIMIT("cpu", count_limit, RLIMIT_CPU, "Seconds of CPU time"),
+    LIMIT("data", size_limit, RLIMIT_DATA, "Data segment"),
+    LIMIT("fsize", size_limit, RLIMIT_FSIZE, "Size of a file"),
+    LIMIT("memlock", size_limit, RLIMIT_MEMLOCK, "Locked memory"),
+    LIMIT("msgqueue", size_limit, RLIMIT_MSGQUEUE, "Bytes in message queues"),
+    LIMIT("nice", count_limit, RLIMIT_NICE, "Highest priority, as 20 minus the nice value"),
+    LIMIT("nofile", count_limit, RLIMIT_NOFILE, "Open descriptors"),
+    LIMIT("nproc", count_limit, RLIMIT_NPROC, "Processes of the user"),
+    LIMIT("rtprio", count_limit, RLIMIT_RTPRIO, "Real-time priority"),
+    LIMIT("rttime", count_limit, RLIMIT_RTTIME, "Real-time microseconds without blocking"),
+    LIMIT("sigpending", count_limit, RLIMIT_SIGPENDING, "Queued signals"),
+    LIMIT("stack", size_limit, RLIMIT_STACK, "Stack size"),
+    {"user", &type_account, APP(user), NULL, .meaning = "Who the app runs as"},
+    {"group", &type_account, APP(group), NULL, .meaning = "Its primary group"},
+    {"instances", &type_count, APP(instances), "1", .meaning = "Domains that serve",
+     .positive = true, .most = 1024},
+    {"standby", &type_count, APP(standby), "0",
+     .meaning = "Loaded domains that wait to replace one", .need = NEEDS_MODULE, .most = 1024},
+
+    {"listen", &type_addresses, APP(listen), NULL,
+     .meaning = "Addresses that molt holds for the app", .per_app = true, .most = 16},
+    {"sockets", &type_choice, APP(sockets), "bind", .meaning = "How a command gets its sockets",
+     .need = NEEDS_LISTEN, .choices = CHOICES("bind", "inherit")},
+    {"socket_mode", &type_mode, APP(socket_mode), "0660", .meaning = "The mode of Unix sockets",
+     .need = NEEDS_UNIX_SOCKET},
+    {"socket_group", &type_account, APP(socket_group), NULL, .meaning = "The group of Unix sockets",
+     .need = NEEDS_UNIX_SOCKET},
+
+    {"ready", &type_ready, WHOLE, NULL, .meaning = "What shows that a domain is ready"},
+    {"health", &type_group, NO_FIELD, NULL, .meaning = "The health check",
+     .shorthand = "health.http"},
+    {"health.http", &type_http_path, APP(health.http), NULL,
+     .meaning = "A path that must answer 2xx or 3xx", .need = NEEDS_LISTEN},
+    {"health.headers", &type_headers, APP(health.headers), NULL,
+     .meaning = "Headers of that request", .need = NEEDS_HTTP_CHECK},
+    {"health.command", &type_command, APP(health.command), NULL,
+     .meaning = "A command that must succeed"},
+    {"health.method", &type_text, APP(health.method), NULL, .meaning = "A method that must reply",
+     .need = NEEDS_MODULE},
+    {"health.every", &type_duration, APP(health.every), "10s", .meaning = "Time between checks",
+     .need = NEEDS_CHECK, .positive = true},
+    {"health.timeout", &type_duration, APP(health.timeout), "5s",
+     .meaning = "How long a check may take", .need = NEEDS_CHECK, .positive = true},
+    {"health.failures", &type_count, APP(health.failures), "3",
+     .meaning = "Failures in a row that mean unhealthy", .need = NEEDS_CHECK, .positive = true},
+    {"watchdog", &type_period, APP(watchdog), "never",
+     .meaning = "Longest time between WATCHDOG=1 messages", .positive = true},
+    {"start_timeout", &type_duration, APP(start_timeout), "60s",
+     .meaning = "How long a domain may take to be ready", .positive = true},
+    {"swap", &type_choice, APP(swap), NULL,
+     .meaning = "Whether two generations may be active at once",
+     .choices = CHOICES("overlap", "replace")},
+    {"probation", &type_duration, APP(probation), "10s",
+     .meaning = "A deploy that fails within it is rolled back"},
+    {"drain", &type_duration, APP(drain), "5s", .meaning = "Longest wait for open work"},
+    {"stop_signal", &type_signal, APP(stop_signal), "TERM",
+     .meaning = "The signal that asks a command to stop"},
+    {"stop_timeout", &type_duration, APP(stop_timeout), "10s",
+     .meaning = "Time from that signal to SIGKILL"},
+
+    {"restart", &type_choice, APP(restart), "always",
+     .meaning = "Which exits are followed by a restart",
+     .choices = CHOICES("always", "on-failure", "never")},
+    {"backoff", &type_group, NO_FIELD, NULL, .meaning = "The wait between restarts"},
+    {"backoff.min", &type_duration, APP(backoff.min), "100ms", .meaning = "The first wait",
+     .positive = true},
+    {"backoff.max", &type_duration, APP(backoff.max), "30s", .meaning = "The longest wait",
+     .positive = true},
+    {"backoff.stable", &type_duration, APP(backoff.stable), "10s",
+     .meaning = "Time alive that ends a run of failures"},
+    {"give_up", &type_count, APP(give_up), "0",
+     .meaning = "Failures in a row after which the app has failed"},
+    {"critical", &type_flag, APP(critical), "false",
+     .meaning = "Whether molt exits when the app ends for good"},
+    {"recycle", &type_group, NO_FIELD, NULL, .meaning = "When to swap to the same snapshot"},
+    {"recycle.every", &type_period, APP(recycle.every), "never", .meaning = "After this long",
+     .positive = true},
+    {"recycle.at", &type_times, APP(recycle.at), NULL, .meaning = "At these local times of day"},
+    {"recycle.memory", &type_size, APP(recycle.memory), NULL,
+     .meaning = "When a domain uses more memory"},
+    {"recycle.calls", &type_count, APP(recycle.calls), NULL, .meaning = "After this many calls",
+     .need = NEEDS_MODULE},
+    {"start", &type_choice, APP(start), "auto", .meaning = "When the app starts",
+     .choices = CHOICES("auto", "manual", "on-demand")},
+    {"idle", &type_period, APP(idle), "never",
+     .meaning = "Time unused after which the app stops until needed", .need = NEEDS_CALLERS,
+     .positive = true},
+    {"after", &type_names, APP(after), NULL, .meaning = "Apps that must be ready first"},
+
+    {"log", &type_group, NO_FIELD, NULL, .meaning = "How output is kept"},
+    {"log.size", &type_size, APP(log.size), "10MB",
+     .meaning = "The size at which the log is rotated", .positive = true},
+    {"log.keep", &type_count, APP(log.keep), "10", .meaning = "Rotated files kept", .most = 10000},
+    {"log.timestamps", &type_flag, APP(log.timestamps), "true",
+     .meaning = "Whether lines carry their time"},
+    {"log.compress", &type_flag, APP(log.compress), "false",
+     .meaning = "Whether rotated files are compressed"},
+    {"log.format", &type_choice, APP(log.format), "text", .meaning = "Plain lines or JSON lines",
+     .choices = CHOICES("text", "json")},
+    {"on_event", &type_group, NO_FIELD, NULL, .meaning = "A command to run on events",
+     .shorthand = "on_event.command"},
+    {"on_event.command", &type_command, APP(on_event.command), NULL, .meaning = "The command"},
+    {"on_event.events", &type_events, APP(on_event.events), NULL,
+     .meaning = "The events that run it", .need = NEEDS_EVENT_COMMAND},
+
+    {"data", &type_data, APP(data), NULL, .meaning = "First values of domain data"},
+    {"probe_path", &type_paths, APP(probe_path), NULL,
+     .meaning = "Further directories to find libraries in"},
+    {"may_call", &type_texts, APP(may_call), NULL, .meaning = "Apps that this one may call"},
+    {"control", &type_choice, APP(control), "none", .meaning = "What a domain may ask of molt",
+     .choices = CHOICES("none", "read", "full")},
+    {0},
+};
+
+const struct key top_keys[] = {
+    {"apps", &type_data, NO_FIELD, NULL, .meaning = "The apps"},
+    {"defaults", &type_data, NO_FIELD, NULL, .meaning = "Keys for every app"},
+    {"include", &type_paths, NO_FIELD, NULL, .meaning = "Globs of further files"},
+    {"watch_config", &type_flag, TOP(watch_config), "false",
+     .meaning = "Whether a saved config is applied at once"},
+    {"log_level", &type_word, TOP(log_level), "info", .meaning = "How much molt logs",
+     .choices = CHOICES("debug", "info", "warning", "error")},
+    {"control_group", &type_account, TOP(control_group), NULL,
+     .meaning = "A group that may read status and events"},
+    {"shutdown_timeout", &type_duration, TOP(shutdown_timeout), "30s",
+     .meaning = "How long stopping everything may take"},
+    {0},
+};
+
+const struct key *key_find(const struct key *table, const char *name)
+{
+    EACH_KEY (key, table)
+        if (same_string(key->name, name))
+            return key;
+    return NULL;
+}

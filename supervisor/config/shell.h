@@ -1,0 +1,14 @@
+/* Command strings, which mean what they would in sh. */
+#pragma once
+
+#include "base/strings.h"
+
+/* Appends the arguments that run `text`: its words if it needs nothing of a shell but quoting,
+ * so that no shell stays between molt and the program; else "/bin/sh", "-c" and the text. */
+bool shell_arguments(const char *text, struct strings *arguments, char **error);
+
+/* `text` with its program made to start at `directory`, if that is a relative path with a slash. */
+NEVER_NULL char *shell_anchor(const char *text, const char *directory);
+
+/* `word`, quoted if sh would not take it as it is. */
+NEVER_NULL char *shell_quote(const char *word);

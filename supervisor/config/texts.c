@@ -1,0 +1,203 @@
+/* Types that end up as a string, or as a list of them. */
+#include <ctype.h>
+#include <limits.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/address.h"
+#include "base/file.h"
+#include "supervisor/config/keys.h"
+#include "supervisor/core/event.h"
+#include "supervisor/core/settings.h"
+
+enum {
+    LONGEST_NAME = 64
+};
+
+static bool store_any(const struct key *key, const char *text, void *field, char **reason)
+{
+    (void)reason;
+    if (key->type->forms & FORM_LIST)
+        strings_add(field, text);
+    else
+        replace_string(field, text);
+    return true;
+}
+
+static bool store_text(const struct key *key, const char *text, void *field, char **reason)
+{
+    return *text ? store_any(key, text, field, reason) : FAIL(reason, "it is empty");
+}
+
+/* Whether `length` bytes are all letters, digits or one of `others`. */
+static bool is_made_of(const char *text, size_t length, const char *others)
+{
+    for (size_t i = 0; i < length; i++)
+        if (!isalnum((unsigned char)text[i]) && !strchr(others, text[i]))
+            return false;
+    return true;
+}
+
+static bool has_control(const char *text)
+{
+    for (; *text; text++)
+        if (iscntrl((unsigned char)*text))
+            return true;
+    return false;
+}
+
+static bool store_name(const struct key *key, const char *text, void *field, char **reason)
+{
+    size_t length = strlen(text);
+    if (!length || length > LONGEST_NAME || !is_made_of(text, 1, "_") ||
+        !is_made_of(text, length, "_.-"))
+        return FAIL(reason,
+                    "\"%s\" cannot name an app: use up to %d letters, digits, \"_\", \".\" and "
+                    "\"-\", with neither of the last two first",
+                    text, LONGEST_NAME);
+    return store_any(key, text, field, reason);
+}
+
+static bool store_path(const struct key *key, const char *text, void *field, char **reason)
+{
+    if (strlen(text) >= PATH_MAX)
+        return FAIL(reason, "a path is at most %d bytes", PATH_MAX - 1);
+    if (after_prefix(text, "~/"))
+        return FAIL(reason, "\"~\" is not expanded in \"%s\"; write the whole path", text);
+    return store_text(key, text, field, reason);
+}
+
+/* `text` without "." and doubled slashes, but with its final slash; NULL unless inside. */
+static char *inner_path(const char *text, char **reason)
+{
+    AUTO_FREE char *clean = path_from(".", text);
+    AUTO_FREE char *framed = format("/%s/", clean);
+    if (*text && *text != '/' && !same_string(clean, ".") && !strstr(framed, "/../"))
+        return format("%s%s", clean, has_suffix(text, "/") ? "/" : "");
+    set_error(reason, "\"%s\" must be a relative path inside the source, without \"..\"", text);
+    return NULL;
+}
+
+static bool store_inner_path(const struct key *key, const char *text, void *field, char **reason)
+{
+    AUTO_FREE char *path = inner_path(text, reason);
+    return path && store_path(key, path, field, reason);
+}
+
+static bool store_persisted(const struct key *key, const char *text, void *field, char **reason)
+{
+    const char *target = strchrnul(text, '=');
+    if (same_string(target, "="))
+        return FAIL(reason, "\"%s\" has no target after \"=\"", text);
+    AUTO_FREE char *written = copy_bytes(text, (size_t)(target - text));
+    AUTO_FREE char *path = inner_path(written, reason);
+    if (!path)
+        return false;
+    AUTO_FREE char *entry = format("%s%s", path, target);
+    return store_path(key, entry, field, reason);
+}
+
+static bool store_watch(const struct key *key, const char *text, void *field, char **reason)
+{
+    struct settings *settings = field;
+    settings->watching = !same_string(text, "false");
+    return !settings->watching || same_string(text, "true") ||
+           store_text(key, text, &settings->watch, reason);
+}
+
+static bool store_argument(const struct key *key, const char *text, void *field, char **reason)
+{
+    const struct strings *arguments = field;
+    return (arguments->count ? store_any : store_text)(key, text, field, reason);
+}
+
+static bool store_variable(const struct key *key, const char *text, void *field, char **reason)
+{
+    size_t length = strcspn(text, "= \t\n");
+    if (!length || text[length] != '=')
+        return FAIL(reason, "expected \"NAME=value\" after \"%.*s\"", (int)length, text);
+    return store_any(key, text, field, reason);
+}
+
+static bool store_address(const struct key *key, const char *text, void *field, char **reason)
+{
+    struct address address;
+    return address_parse(text, &address, reason) && store_any(key, text, field, reason);
+}
+
+static bool store_http_path(const struct key *key, const char *text, void *field, char **reason)
+{
+    if (has_control(text) || strchr(text, ' '))
+        return FAIL(reason, "a path holds no spaces or control characters; write them as %%20");
+    return *text == '/' && store_any(key, text, field, reason);
+}
+
+static bool store_header(const struct key *key, const char *text, void *field, char **reason)
+{
+    if (has_control(text))
+        return FAIL(reason, "a header holds no control characters");
+    size_t length = strcspn(text, ":");
+    return length && text[length] && is_made_of(text, length, "!#$%&'*+-.^_`|~") &&
+           store_any(key, text, field, reason);
+}
+
+static bool store_time(const struct key *key, const char *text, void *field, char **reason)
+{
+    struct tm time = {0};
+    const char *rest = strptime(text, "%H:%M", &time);
+    if (rest && *rest)
+        rest = strptime(rest, ":%S", &time);
+    if (!rest || *rest || time.tm_sec > 59)
+        return false;
+    AUTO_FREE char *whole = format("%02d:%02d:%02d", time.tm_hour, time.tm_min, time.tm_sec);
+    return store_any(key, whole, field, reason);
+}
+
+static bool store_event(const struct key *key, const char *text, void *field, char **reason)
+{
+    return choose(event_names, EVENT_KINDS, text, reason) >= 0 &&
+           store_any(key, text, field, reason);
+}
+
+static void release_list(void *field)
+{
+    strings_free(field);
+}
+
+static void release_watch(void *field)
+{
+    struct settings *settings = field;
+    strings_free(&settings->watch);
+}
+
+#define ONE(expected, store)                                                                       \
+    {                                                                                              \
+        expected, FORM_STRING, store, free_at                                                      \
+    }
+#define MANY(expected, store)                                                                      \
+    {                                                                                              \
+        expected, FORM_STRING | FORM_LIST, store, release_list                                     \
+    }
+
+const struct type type_text = ONE("a string", store_text);
+const struct type type_texts = MANY("a list of strings", store_text);
+const struct type type_name = ONE("an app's name, as a string", store_name);
+const struct type type_names = MANY("a list of apps' names", store_name);
+const struct type type_path = ONE("a path", store_path);
+const struct type type_paths = MANY("a path or a list of paths", store_path);
+const struct type type_inner_paths = MANY("a list of paths", store_inner_path);
+const struct type type_persisted = MANY("a list of paths", store_persisted);
+const struct type type_command = MANY("a string or a list of strings", store_argument);
+const struct type type_variables = MANY("a list such as [\"NAME=value\"]", store_variable);
+const struct type type_http_path = ONE("a path such as \"/healthz\"", store_http_path);
+const struct type type_headers = MANY("a list such as [\"Host: example.org\"]", store_header);
+const struct type type_times = MANY("a list of times such as [\"03:30\"]", store_time);
+const struct type type_events = MANY("a list of events", store_event);
+const struct type type_account = {"a name or a number", FORM_STRING | FORM_INTEGER, store_text,
+                                  free_at};
+const struct type type_watch = {"a list of globs, or false", FORM_STRING | FORM_BOOLEAN | FORM_LIST,
+                                store_watch, release_watch};
+const struct type type_addresses = {"a list such as [\"127.0.0.1:8080\"]",
+                                    FORM_STRING | FORM_INTEGER | FORM_LIST, store_address,
+                                    release_list};
+const struct type type_data = {"a group in braces", FORM_GROUP, store_any, free_at};
