@@ -66,9 +66,18 @@ static void add_member(struct buffer *out, const char *opening, struct slice val
     add_value(out, value.bytes ? value : slice_of("null"));
 }
 
+/* Makes room at once for the envelope and `content` bytes, so that a line is not moved as it grows.
+ */
+static void begin_line(struct buffer *out, size_t content)
+{
+    static const char opening[] = "{\"jsonrpc\":\"2.0\"";
+    memcpy(buffer_reserve(out, content + 100), opening, sizeof opening);
+    buffer_grew(out, strlen(opening));
+}
+
 void add_request(struct buffer *out, uint64_t id, const char *method, struct slice params)
 {
-    buffer_add_string(out, "{\"jsonrpc\":\"2.0\"");
+    begin_line(out, params.length);
     if (id) {
         buffer_add_string(out, ",\"id\":");
         add_number(out, id);
@@ -82,14 +91,16 @@ void add_request(struct buffer *out, uint64_t id, const char *method, struct sli
 
 void add_result(struct buffer *out, struct slice id, struct slice result)
 {
-    add_member(out, "{\"jsonrpc\":\"2.0\",\"id\":", id);
+    begin_line(out, result.length);
+    add_member(out, ",\"id\":", id);
     add_member(out, ",\"result\":", result);
     buffer_add_string(out, "}\n");
 }
 
 void add_error(struct buffer *out, struct slice id, int code, const char *text)
 {
-    add_member(out, "{\"jsonrpc\":\"2.0\",\"id\":", id);
+    begin_line(out, strlen(text));
+    add_member(out, ",\"id\":", id);
     buffer_format(out, ",\"error\":{\"code\":%d,\"message\":", code);
     add_json_string(out, text, strlen(text));
     buffer_add_string(out, "}}\n");

@@ -45,7 +45,7 @@ enum molt_error {
 
 /* What the `event` hook hears, with its `detail`. Ignore kinds that you do not know. */
 typedef enum molt_event {
-    MOLT_LIBRARY_LOADED = 1, /* its path; on the thread that loaded it */
+    MOLT_LIBRARY_LOADED = 1, /* its path; after the lookup, hook or method that loaded it */
     MOLT_UNLOADING = 2,      /* the reason; before `stop` */
     MOLT_PROCESS_EXIT = 3,   /* the status, in decimal; on the thread that exits */
     MOLT_FAULT = 4,          /* the signal's name; in its handler, so be async-signal-safe */
@@ -103,8 +103,8 @@ MOLT_PUBLIC char *molt_data_get(molt_domain *domain, const char *key);
 MOLT_PUBLIC int molt_data_set(molt_domain *domain, const char *key, const char *json);
 
 /* Asking. Each waits, and leaves in `*answer`, for you to free, the JSON result or else the
- * error's message. `params` and `answer` may be NULL. While the main thread waits here it runs
- * the methods that are called, so apps that call each other do not deadlock: hold no lock that a
+ * error's message. `params` and `answer` may be NULL. While a method waits here, calls from
+ * other domains run inside it, so apps that call each other do not deadlock: hold no lock that a
  * method takes. */
 
 MOLT_PUBLIC int molt_call_app(molt_domain *domain, const char *app, const char *method,
@@ -126,6 +126,8 @@ MOLT_PUBLIC __attribute__((format(printf, 2, 3))) void molt_log(molt_domain *dom
                                                                 const char *format, ...);
 /* 1 once the domain is to stop, else 0. Waits up to `wait_ms` for that; -1 is without limit. */
 MOLT_PUBLIC int molt_stopping(molt_domain *domain, int wait_ms);
+/* Lets a crash report describe a stack overflow on the calling thread, if you made that thread. */
+MOLT_PUBLIC void molt_watch_thread(molt_domain *domain);
 MOLT_PUBLIC uint64_t molt_id(molt_domain *domain);
 MOLT_PUBLIC const char *molt_name(molt_domain *domain);
 MOLT_PUBLIC const char *molt_source_path(molt_domain *domain);

@@ -1,0 +1,111 @@
+/* The part of the module API that the supervisor answers. */
+#include <string.h>
+
+#include "base/text.h"
+#include "runner/domain.h"
+#include "runner/requests.h"
+
+static int refuse(char **answer, const char *problem, const char *detail)
+{
+    if (answer)
+        *answer = format("%s%s", problem, detail);
+    return MOLT_INVALID;
+}
+
+static int check_value(const char *json, char **answer)
+{
+    AUTO_FREE char *error = NULL;
+    if (!json || value_check(slice_of(json), &error))
+        return 0;
+    return refuse(answer, "the parameters are not JSON: ", error);
+}
+
+static void add_name(struct buffer *object, const char *name)
+{
+    buffer_add_string(object, object->length ? ",\"" : "{\"");
+    buffer_add_string(object, name);
+    buffer_add_string(object, "\":");
+}
+
+static void add_text(struct buffer *object, const char *name, const char *text)
+{
+    add_name(object, name);
+    add_json_string(object, text, strlen(text));
+}
+
+/* Ends `object` with the member `name`, if `json` is given, and sends it. */
+static int ask(enum request_kind kind, const char *method, struct buffer *object, const char *name,
+               const char *json, char **answer)
+{
+    if (check_value(json, answer))
+        return MOLT_INVALID;
+    if (json) {
+        add_name(object, name);
+        buffer_add_string(object, json);
+    }
+    buffer_add_string(object, "}");
+    return request(kind, method, (struct slice){object->bytes, object->length}, answer);
+}
+
+char *molt_data_get(molt_domain *domain, const char *key)
+{
+    (void)domain;
+    if (!key)
+        return NULL;
+    AUTO_BUFFER struct buffer object = {0};
+    AUTO_FREE char *answer = NULL;
+    add_text(&object, "key", key);
+    if (ask(REQUEST_REPEATABLE, "data.get", &object, NULL, NULL, &answer))
+        return NULL;
+    struct slice value = value_member(slice_of(answer), "value");
+    return value.bytes ? copy_bytes(value.bytes, value.length) : NULL;
+}
+
+int molt_data_set(molt_domain *domain, const char *key, const char *json)
+{
+    (void)domain;
+    if (!key)
+        return MOLT_INVALID;
+    AUTO_BUFFER struct buffer object = {0};
+    add_text(&object, "key", key);
+    return ask(REQUEST_REPEATABLE, "data.set", &object, "value", json, NULL);
+}
+
+static int call(const char *app, const uint64_t *id, const char *method, const char *params,
+                char **answer)
+{
+    if (!app || !method)
+        return refuse(answer, "a call needs ", app ? "a method" : "an app");
+    AUTO_BUFFER struct buffer object = {0};
+    add_text(&object, "app", app);
+    add_text(&object, "method", method);
+    if (id) {
+        add_name(&object, "domain");
+        add_number(&object, *id);
+    }
+    return ask(REQUEST_ONCE, "call", &object, "params", params, answer);
+}
+
+int molt_call_app(molt_domain *domain, const char *app, const char *method, const char *params,
+                  char **answer)
+{
+    (void)domain;
+    return call(app, NULL, method, params, answer);
+}
+
+int molt_call_one(molt_domain *domain, const char *app, uint64_t id, const char *method,
+                  const char *params, char **answer)
+{
+    (void)domain;
+    return call(app, &id, method, params, answer);
+}
+
+int molt_control(molt_domain *domain, const char *method, const char *params, char **answer)
+{
+    (void)domain;
+    if (!method)
+        return refuse(answer, "a request needs ", "a method");
+    if (check_value(params, answer))
+        return MOLT_INVALID;
+    return request(REQUEST_ONCE, method, slice_of(params), answer);
+}

@@ -1,0 +1,185 @@
+#include "runner/calls.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "ipc/domain.h"
+#include "ipc/stream.h"
+
+enum {
+    ENVELOPE_ROOM = 1024, /* around a result, here and on the way to the caller */
+    REPLY_LIMIT = MESSAGE_LIMIT - ENVELOPE_ROOM,
+};
+
+/* A module holds a call's ticket, never its address, so a late or second answer finds nothing
+ * rather than freed memory. */
+struct call {
+    uintptr_t ticket;
+    unsigned holders; /* the method while it runs, and the answer until it is sent */
+    bool answered;
+    struct slice id;
+    char text[]; /* the parameters, a NUL, the id */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct call **slots; /* a call is at its ticket modulo the capacity, a power of two */
+static size_t capacity, used;
+static uintptr_t last_ticket;
+
+static void send_line(const struct buffer *line)
+{
+    static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&sending);
+    /* If the supervisor has gone, the main thread reads the end of its orders. */
+    stream_send_all(DOMAIN_ORDERS_FD, line->bytes, line->length);
+    pthread_mutex_unlock(&sending);
+}
+
+void send_result(struct slice id, struct slice result)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    add_result(&line, id, result);
+    if (id.bytes)
+        send_line(&line);
+}
+
+void send_error(struct slice id, int code, const char *text)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    add_error(&line, id, code, text);
+    if (id.bytes)
+        send_line(&line);
+}
+
+static struct call **slot_of(uintptr_t ticket)
+{
+    return &slots[ticket & (capacity - 1)];
+}
+
+/* Tickets that differ modulo the old capacity differ modulo twice that. */
+static void grow_table(void)
+{
+    AUTO_FREE struct call **old = slots;
+    size_t old_capacity = capacity;
+    capacity = capacity ? 2 * capacity : 8;
+    slots = allocate(capacity, sizeof(struct call *));
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i])
+            *slot_of(old[i]->ticket) = old[i];
+}
+
+static struct call *open_call(struct slice id, struct slice params)
+{
+    struct call *call = reallocate(NULL, sizeof *call + params.length + 1 + id.length, 1);
+    *call = (struct call){.holders = 2};
+    char *end = mempcpy(call->text, params.bytes, params.length);
+    *end++ = '\0';
+    if (id.bytes)
+        call->id = (struct slice){memcpy(end, id.bytes, id.length), id.length};
+
+    pthread_mutex_lock(&lock);
+    if (2 * ++used > capacity)
+        grow_table();
+    do
+        call->ticket = ++last_ticket;
+    while (!call->ticket || *slot_of(call->ticket));
+    *slot_of(call->ticket) = call;
+    pthread_mutex_unlock(&lock);
+    return call;
+}
+
+static void let_go(struct call *call)
+{
+    pthread_mutex_lock(&lock);
+    if (!--call->holders) {
+        *slot_of(call->ticket) = NULL;
+        used--;
+        free(call);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* With the lock held. */
+static struct call *find_call(const molt_call *ticket)
+{
+    struct call *call = capacity ? *slot_of((uintptr_t)ticket) : NULL;
+    return call && call->ticket == (uintptr_t)ticket ? call : NULL;
+}
+
+/* The call, if this is its first answer. Send that, then let go. */
+static struct call *claim(const molt_call *ticket)
+{
+    pthread_mutex_lock(&lock);
+    struct call *call = find_call(ticket);
+    if (call && call->answered)
+        call = NULL;
+    if (call)
+        call->answered = true;
+    pthread_mutex_unlock(&lock);
+    return call;
+}
+
+bool call_run(const molt_method *methods, struct slice id, struct slice name, struct slice params)
+{
+    for (const molt_method *method = methods; method && method->name; method++) {
+        if (!value_is(name, method->name))
+            continue;
+        struct call *call = open_call(id, params.bytes ? params : slice_of("null"));
+        method->answer((molt_call *)call->ticket); /* NOLINT(performance-no-int-to-ptr) */
+        let_go(call);
+        return true;
+    }
+    return false;
+}
+
+const char *molt_params(molt_call *call)
+{
+    pthread_mutex_lock(&lock);
+    const struct call *found = find_call(call);
+    pthread_mutex_unlock(&lock);
+    return found ? found->text : NULL;
+}
+
+static int answer_with(const struct call *call, struct slice result)
+{
+    if (result.length > REPLY_LIMIT) {
+        send_error(call->id, RPC_LIMIT, "the method's reply is past the limit of 16 MiB");
+        return MOLT_LIMIT;
+    }
+    AUTO_FREE char *error = NULL;
+    if (result.bytes && !value_check(result, &error)) {
+        set_error(&error, "the method's reply is not JSON: %s", error);
+        send_error(call->id, RPC_FAILED, error);
+        return MOLT_INVALID;
+    }
+    send_result(call->id, result);
+    return 0;
+}
+
+int molt_reply(molt_call *call, const char *json)
+{
+    struct call *claimed = claim(call);
+    if (!claimed)
+        return MOLT_ANSWERED;
+    int code = answer_with(claimed, slice_of(json));
+    let_go(claimed);
+    return code;
+}
+
+int molt_fail(molt_call *call, const char *message)
+{
+    struct call *claimed = claim(call);
+    if (!claimed)
+        return MOLT_ANSWERED;
+    /* Escaping makes a byte at most six. */
+    AUTO_FREE char *text = format("%.*s", REPLY_LIMIT / 6, message ? message : "the method failed");
+    send_error(claimed->id, RPC_FAILED, text);
+    let_go(claimed);
+    return 0;
+}
+
+molt_domain *molt_call_domain(molt_call *call)
+{
+    (void)call;
+    return &this_domain;
+}

@@ -1,0 +1,6 @@
+/* Crash reports, on standard error. They use no heap and a stack of their own, so they outlive
+ * the damage that they describe. */
+#pragma once
+
+/* Handles the signals of faults, and watches the calling thread. */
+void crash_init(void);

@@ -1,0 +1,71 @@
+#include "runner/events.h"
+
+#include <link.h>
+#include <stdio.h>
+
+#include "base/strings.h"
+
+/* dl_iterate_phdr holds the loader's lock over its callbacks, which guards these. */
+static struct strings known_libraries;
+static unsigned long long known_loads;
+
+struct survey {
+    bool begun;
+    struct strings found;
+};
+
+void events_emit(molt_event event, const char *detail)
+{
+    for (size_t i = module_count(); i--;)
+        if (module_at(i)->hooks.event)
+            module_at(i)->hooks.event(&this_domain, event, detail);
+}
+
+static bool anyone_listens(void)
+{
+    for (size_t i = 0; i < module_count(); i++)
+        if (module_at(i)->hooks.event)
+            return true;
+    return false;
+}
+
+static int note_library(struct dl_phdr_info *library, size_t size, void *context)
+{
+    (void)size;
+    struct survey *survey = context;
+    if (!survey->begun && library->dlpi_adds == known_loads)
+        return 1;
+    survey->begun = true;
+    known_loads = library->dlpi_adds;
+    if (library->dlpi_name[0] == '/' && !strings_contain(&known_libraries, library->dlpi_name)) {
+        strings_add(&known_libraries, library->dlpi_name);
+        strings_add(&survey->found, library->dlpi_name);
+    }
+    return 0;
+}
+
+void events_notice_libraries(void)
+{
+    if (!anyone_listens())
+        return;
+    struct survey survey = {0};
+    dl_iterate_phdr(note_library, &survey);
+    EACH_STRING (path, &survey.found)
+        events_emit(MOLT_LIBRARY_LOADED, path);
+    strings_free(&survey.found);
+}
+
+static void tell_of_exit(int status, void *context)
+{
+    const struct module *module = context;
+    char detail[16];
+    snprintf(detail, sizeof detail, "%d", status);
+    if (in_domain_process())
+        module->hooks.event(&this_domain, MOLT_PROCESS_EXIT, detail);
+}
+
+void events_watch_exit(struct module *module)
+{
+    if (module->hooks.event)
+        on_exit(tell_of_exit, module);
+}

@@ -1,0 +1,138 @@
+#include "runner/image.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+
+typedef ElfW(Ehdr) file_header;
+typedef ElfW(Phdr) segment_header;
+typedef ElfW(Shdr) section_header;
+typedef ElfW(Sym) symbol_entry;
+
+/* The linker's name for the runner's own header. */
+extern const file_header own_header __asm__("__ehdr_start");
+
+bool image_map(struct image *image, const char *path)
+{
+    *image = (struct image){"", 0};
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return false;
+    if (!S_ISREG(status.st_mode)) {
+        errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
+        return false;
+    }
+    if (!status.st_size)
+        return true;
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return false;
+    *image = (struct image){bytes, (size_t)status.st_size};
+    return true;
+}
+
+void image_unmap(struct image *image)
+{
+    if (image->size)
+        munmap((void *)image->bytes, image->size);
+}
+
+static bool holds(const struct image *image, uint64_t offset, uint64_t length)
+{
+    return offset <= image->size && length <= image->size - offset;
+}
+
+/* NULL unless the file holds the whole table, aligned. */
+static const void *table(const struct image *image, uint64_t offset, uint64_t length)
+{
+    return holds(image, offset, length) && offset % sizeof(void *) == 0 ? image->bytes + offset
+                                                                        : NULL;
+}
+
+static const char *function_in(const struct image *image, const section_header *section,
+                               const section_header *names, uintptr_t address, uintptr_t *offset)
+{
+    const symbol_entry *symbols = table(image, section->sh_offset, section->sh_size);
+    if (!symbols || !holds(image, names->sh_offset, names->sh_size))
+        return NULL;
+    for (size_t i = 0; i < section->sh_size / sizeof *symbols; i++) {
+        const symbol_entry *symbol = &symbols[i];
+        *offset = address - symbol->st_value;
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && *offset < symbol->st_size &&
+            symbol->st_name < names->sh_size)
+            return image->bytes + names->sh_offset + symbol->st_name;
+    }
+    return NULL;
+}
+
+const char *image_function(const struct image *image, uintptr_t address, uintptr_t *offset)
+{
+    const file_header *header = table(image, 0, sizeof *header);
+    const section_header *sections =
+        header ? table(image, header->e_shoff, header->e_shnum * sizeof *sections) : NULL;
+    const char *name = NULL;
+    for (size_t i = 0; sections && !name && i < header->e_shnum; i++) {
+        const section_header *section = &sections[i];
+        if ((section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM) &&
+            section->sh_link < header->e_shnum)
+            name = function_in(image, section, &sections[section->sh_link], address, offset);
+    }
+    return name;
+}
+
+static char *architecture(const file_header *header)
+{
+    static const struct {
+        unsigned machine;
+        const char *name;
+    } known[] = {{EM_X86_64, "x86"}, {EM_386, "x86"},      {EM_AARCH64, "ARM"},
+                 {EM_ARM, "ARM"},    {EM_RISCV, "RISC-V"}, {EM_PPC64, "PowerPC"},
+                 {EM_S390, "IBM Z"}, {EM_PPC, "PowerPC"},  {EM_MIPS, "MIPS"}};
+    bool native = header->e_ident[EI_DATA] == own_header.e_ident[EI_DATA];
+    unsigned machine = native ? header->e_machine : __builtin_bswap16(header->e_machine);
+    int bits = header->e_ident[EI_CLASS] == ELFCLASS32 ? 32 : 64;
+    for (size_t i = 0; i < COUNT(known); i++)
+        if (known[i].machine == machine)
+            return format("%d-bit %s", bits, known[i].name);
+    return format("%d-bit ELF machine %u", bits, machine);
+}
+
+static bool is_whole(const struct image *image, const file_header *header)
+{
+    const segment_header *segments =
+        table(image, header->e_phoff, header->e_phnum * sizeof *segments);
+    for (size_t i = 0; segments && i < header->e_phnum; i++)
+        if (!holds(image, segments[i].p_offset, segments[i].p_filesz))
+            return false;
+    return segments && holds(image, header->e_shoff, header->e_shnum * sizeof(section_header));
+}
+
+bool image_check(const char *path, char **error)
+{
+    const char *name = path_name(path);
+    __attribute__((cleanup(image_unmap))) struct image image;
+    if (!image_map(&image, path))
+        return FAIL(error, "cannot read %s: %m", name);
+    if (!image.size)
+        return FAIL(error, "%s is empty", name);
+    if (image.size < SELFMAG || memcmp(image.bytes, ELFMAG, SELFMAG) != 0)
+        return FAIL(error, "%s is not an ELF shared library", name);
+    const file_header *header = table(&image, 0, sizeof *header);
+    if (header && (header->e_machine != own_header.e_machine ||
+                   memcmp(header->e_ident, own_header.e_ident, EI_DATA + 1) != 0)) {
+        AUTO_FREE char *theirs = architecture(header), *ours = architecture(&own_header);
+        return FAIL(error, "%s is for the wrong architecture: it is %s, and this machine is %s",
+                    name, theirs, ours);
+    }
+    if (header && header->e_type != ET_DYN)
+        return FAIL(error, "%s is not a shared library: build it with -shared -fPIC", name);
+    if (!header || !is_whole(&image, header))
+        return FAIL(error, "%s is truncated: it ends after %zu bytes", name, image.size);
+    return true;
+}
