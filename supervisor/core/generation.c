@@ -1,0 +1,161 @@
+/* A generation, and keeping the right number of domains in it. */
+#include "supervisor/core/rules.h"
+
+struct generation *generation_new(struct app *app, const struct release *release, enum cause cause)
+{
+    struct generation *generation = NEW(struct generation);
+    *generation = (struct generation){
+        .app = app, .cause = cause, .slot = UNLENT, .proven_at = NEVER, .recycle_at = NEVER};
+    TAILQ_INIT(&generation->domains);
+    release_copy(&generation->release, release);
+    set_snapshot_name(generation->place, release->snapshot);
+    return generation;
+}
+
+void generation_free(struct generation *generation)
+{
+    world_release(generation);
+    release_clear(&generation->release);
+    free(generation->why);
+    free(generation);
+}
+
+unsigned count_domains(const struct generation *generation, enum domain_state state)
+{
+    unsigned count = 0;
+    EACH (domain, &generation->domains)
+        count += domain->state == state;
+    return count;
+}
+
+static unsigned count_active(const struct generation *generation)
+{
+    unsigned count = 0;
+    EACH (domain, &generation->domains)
+        count += domain->active;
+    return count;
+}
+
+bool has_active_domain(const struct generation *generation)
+{
+    return count_active(generation) > 0;
+}
+
+bool others_active(const struct generation *generation)
+{
+    EACH_GENERATION (other, generation->app)
+        if (other != generation && has_active_domain(other))
+            return true;
+    return false;
+}
+
+unsigned wanted_instances(const struct generation *generation)
+{
+    if (generation->cause == CAUSE_RELIEF)
+        return 1;
+    return generation->release.settings->instances - generation->finished;
+}
+
+bool ensure_checked(struct generation *generation)
+{
+    if (generation->checked || !*generation->release.snapshot)
+        return true;
+    if (!generation->check) {
+        generation->check = ++generation->app->checks;
+        world_check(generation);
+    }
+    return false;
+}
+
+static void check_failed(struct generation *generation, bool damaged, const char *why)
+{
+    struct app *app = generation->app;
+    if (damaged)
+        forget_damaged(app, generation->release.snapshot);
+    if (generation == app->candidate) {
+        reject_candidate(app, 1, why);
+        return;
+    }
+    replace_string(&app->last_error, why);
+    report(app, EVENT_WARNING, generation, NULL, why);
+    retire(&app->relief, "its snapshot is damaged");
+    retire(&app->live, "its snapshot is damaged");
+    if (!app->candidate)
+        start_failed(app, 1, why);
+}
+
+void app_checked(struct app *app, unsigned check, enum check_outcome outcome, const char *text)
+{
+    struct generation *generation =
+        app->live && app->live->check == check ? app->live : app->candidate;
+    if (generation && generation->check == check) {
+        generation->check = 0;
+        generation->checked = outcome == CHECK_PASSED;
+        if (generation->checked)
+            set_snapshot_name(generation->place, text);
+        else
+            check_failed(generation, outcome == CHECK_DAMAGED, text);
+    }
+    app_advance(app);
+}
+
+static bool launch(struct generation *generation, enum domain_state state, unsigned instance)
+{
+    struct domain *domain = domain_new(generation, state);
+    domain->instance = instance;
+    AUTO_FREE char *error = NULL;
+    if (world_launch(domain, &error))
+        return true;
+    domain_failed(domain, EVENT_CRASHED, 127, error);
+    domain_free(domain);
+    return false;
+}
+
+void launch_prepare(struct generation *generation)
+{
+    launch(generation, DOMAIN_PREPARING, 0);
+}
+
+static bool may_start(const struct generation *generation)
+{
+    return generation->stage != STAGE_RETIRED &&
+           (generation->release.settings->swap == SWAP_OVERLAP || !others_active(generation));
+}
+
+/* A domain holds its place, and its instance number, until the last of its processes is gone. */
+void launch_missing(struct generation *generation)
+{
+    const struct settings *settings = generation->release.settings;
+    unsigned wanted = wanted_instances(generation), present = 0;
+    if (wanted && generation->cause != CAUSE_RELIEF)
+        wanted += settings->standby;
+    EACH (domain, &generation->domains)
+        present++;
+    if (present >= wanted || !ensure_checked(generation) ||
+        (!settings->module && !may_start(generation)))
+        return;
+
+    AUTO_FREE bool *taken = allocate(settings->instances + settings->standby, sizeof(bool));
+    EACH (domain, &generation->domains)
+        taken[domain->instance] = true;
+    for (unsigned instance = 0; present < wanted; instance++) {
+        if (taken[instance])
+            continue;
+        if (!launch(generation, settings->module ? DOMAIN_LOADING : DOMAIN_STARTING, instance))
+            return;
+        present++;
+    }
+}
+
+void start_loaded(struct generation *generation)
+{
+    unsigned active = count_active(generation);
+    if (active >= wanted_instances(generation) || !may_start(generation))
+        return;
+    EACH (domain, &generation->domains) {
+        if (domain->state != DOMAIN_LOADED || active++ >= wanted_instances(generation))
+            continue;
+        domain_enter(domain, DOMAIN_STARTING);
+        world_start(domain);
+    }
+}

@@ -1,0 +1,83 @@
+/* `after`: an app starts once those it needs are ready, and they outlast it at shutdown. */
+#include "supervisor/core/rules.h"
+
+static void add_neighbour(struct neighbours *list, struct app *app)
+{
+    if ((list->count & (list->count - 1)) == 0)
+        list->apps = reallocate(list->apps, 2 * list->count + 1, sizeof(struct app *));
+    list->apps[list->count++] = app;
+}
+
+void app_needs(struct app *app, struct app *other)
+{
+    add_neighbour(&app->needs, other);
+    add_neighbour(&other->needed_by, app);
+}
+
+void app_forget_neighbours(struct app *app)
+{
+    free(app->needs.apps);
+    free(app->needed_by.apps);
+    app->needs = app->needed_by = (struct neighbours){0};
+}
+
+/* A command that is never restarted and has no way to show that it is ready. */
+bool is_one_shot(const struct settings *settings)
+{
+    return settings->restart == RESTART_NEVER && !settings->module && !settings->listen.count &&
+           !settings->ready_notify && !settings->health.command.count;
+}
+
+static bool is_ready(const struct app *app)
+{
+    return app->ending == ENDED_WELL || app->dormant ||
+           (!is_one_shot(app->settings) && app_state(app) == APP_RUNNING);
+}
+
+/* Only a start waits: an app that runs is not held up by what happens to the others. */
+const struct app *app_blocker(const struct app *app)
+{
+    for (size_t i = 0; !app->live && i < app->needs.count; i++)
+        if (!is_ready(app->needs.apps[i]))
+            return app->needs.apps[i];
+    return NULL;
+}
+
+static bool is_needed(const struct app *app)
+{
+    for (size_t i = 0; i < app->needed_by.count; i++)
+        if (!app_is_down(app->needed_by.apps[i]))
+            return true;
+    return false;
+}
+
+void advance_order(struct app *app)
+{
+    if (app->leaving && app->wanted && (!app->live || !is_needed(app)))
+        halt(app, "molt is shutting down");
+    const struct app *blocker = app->wish.made ? app_blocker(app) : NULL;
+    if (blocker && (app_is_down(blocker) || app_state(blocker) == APP_BACKOFF)) {
+        AUTO_FREE char *why = format("it will start once %s is ready; that app's state is %s",
+                                     blocker->settings->name, app_state_names[app_state(blocker)]);
+        answer_waiters(app, WAIT_NEXT_SNAPSHOT, why);
+    }
+}
+
+static void wake_all(const struct neighbours *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        world_wake_at(list->apps[i], 0);
+}
+
+void tell_neighbours(struct app *app)
+{
+    enum app_state state = app_state(app);
+    bool ready = is_ready(app);
+    if (state == app->told_state && ready == app->told_ready)
+        return;
+    app->told_state = state;
+    app->told_ready = ready;
+    wake_all(&app->needed_by);
+    if (app->leaving)
+        wake_all(&app->needs);
+}

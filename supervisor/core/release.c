@@ -1,0 +1,186 @@
+/* What an app remembers of the releases it has run. */
+#include <stdio.h>
+#include <string.h>
+
+#include "supervisor/core/rules.h"
+
+/* Far more than can be waiting to be tried again. */
+enum {
+    MOST_PREPARED = 64
+};
+
+void set_snapshot_name(char name[static SNAPSHOT_NAME_SIZE], const char *text)
+{
+    if (name != text)
+        snprintf(name, SNAPSHOT_NAME_SIZE, "%s", text);
+}
+
+void release_set(struct release *release, const char *snapshot, struct settings *settings)
+{
+    struct settings *old = release->settings;
+    set_snapshot_name(release->snapshot, snapshot);
+    release->settings = settings ? settings_hold(settings) : NULL;
+    settings_drop(old);
+}
+
+void release_copy(struct release *release, const struct release *from)
+{
+    release_set(release, from->snapshot, from->settings);
+}
+
+void release_clear(struct release *release)
+{
+    release_set(release, "", NULL);
+}
+
+bool release_equal(const struct release *a, const struct release *b)
+{
+    return a->settings && b->settings && same_string(a->snapshot, b->snapshot) &&
+           (a->settings == b->settings || same_string(a->settings->text, b->settings->text));
+}
+
+const struct release *fallback_from(const struct app *app, const struct release *failed)
+{
+    if (app->settings->dev)
+        return NULL;
+    const struct release *fallback = &app->good;
+    if (!fallback->settings)
+        fallback = app->latest.settings && !(failed && release_equal(&app->latest, failed))
+                       ? &app->latest
+                       : &app->previous;
+    return fallback->settings && !(failed && release_equal(fallback, failed)) ? fallback : NULL;
+}
+
+static void forget(struct strings *list, const char *snapshot)
+{
+    size_t index = strings_find(list, snapshot);
+    if (index < list->count)
+        strings_remove(list, index);
+}
+
+static void put_first(struct strings *list, const char *snapshot)
+{
+    forget(list, snapshot);
+    strings_add(list, snapshot);
+    char *added = list->items[list->count - 1];
+    memmove(list->items + 1, list->items, (list->count - 1) * sizeof(char *));
+    list->items[0] = added;
+}
+
+/* Going back leaves the order alone, so that one rollback after another goes further back. */
+static void keep(struct app *app, const struct generation *live)
+{
+    const char *snapshot = live->release.snapshot;
+    if (!*snapshot)
+        return;
+    if (!strings_contain(&app->kept, snapshot) ||
+        (same_string(snapshot, app->source) && live->cause == CAUSE_DEPLOY))
+        put_first(&app->kept, snapshot);
+    unsigned spare = 0;
+    for (size_t i = 0; i < app->kept.count;) {
+        const char *kept = app->kept.items[i];
+        if (same_string(kept, snapshot) || same_string(kept, app->good.snapshot) ||
+            spare++ < app->settings->keep)
+            i++;
+        else
+            strings_remove(&app->kept, i);
+    }
+    app->untidy = true;
+}
+
+void remember_live(struct generation *generation)
+{
+    struct app *app = generation->app;
+    if (app->latest.settings && !release_equal(&app->latest, &generation->release))
+        release_copy(&app->previous, &app->latest);
+    if (app->good.settings)
+        release_clear(&app->previous);
+    release_copy(&app->latest, &generation->release);
+    set_snapshot_name(app->place, generation->place);
+    if (generation->cause == CAUSE_ROLLBACK)
+        release_copy(&app->newest, &generation->release);
+    if (release_equal(&app->newest, &generation->release) &&
+        same_string(app->source, app->newest.snapshot) && generation->cause == CAUSE_RETRY)
+        replace_string(&app->refusal, NULL);
+    keep(app, generation);
+}
+
+bool needs_preparing(const struct generation *generation)
+{
+    const struct release *release = &generation->release;
+    if (!release->settings->prepare.count || generation->cause == CAUSE_RECYCLE ||
+        generation->cause == CAUSE_ROLLBACK || generation->cause == CAUSE_FALLBACK)
+        return false;
+    return !strings_contain(&generation->app->prepared, release->snapshot);
+}
+
+void remember_prepared(struct generation *generation)
+{
+    struct strings *prepared = &generation->app->prepared;
+    generation->prepared = true;
+    if (*generation->release.snapshot)
+        put_first(prepared, generation->release.snapshot);
+    if (prepared->count > MOST_PREPARED)
+        strings_remove(prepared, MOST_PREPARED);
+}
+
+void forget_kept(struct app *app, const char *snapshot)
+{
+    if (!same_string(snapshot, app->good.snapshot))
+        forget(&app->kept, snapshot);
+}
+
+void forget_damaged(struct app *app, const char *snapshot)
+{
+    struct release *const releases[] = {&app->newest, &app->latest, &app->previous, &app->good};
+    for (size_t i = 0; i < COUNT(releases); i++)
+        if (same_string(releases[i]->snapshot, snapshot))
+            release_clear(releases[i]);
+    forget(&app->kept, snapshot);
+}
+
+const char *find_kept(const struct app *app, const char *prefix, char **error)
+{
+    const struct strings *kept = &app->kept;
+    if (!prefix) {
+        size_t live = strings_find(kept, app->latest.snapshot);
+        size_t earlier = live < kept->count ? live + 1 : 0;
+        if (earlier < kept->count)
+            return kept->items[earlier];
+        set_error(error, "there is no earlier snapshot to roll back to");
+        return NULL;
+    }
+    const char *found = NULL;
+    unsigned matches = 0;
+    EACH_STRING (snapshot, kept)
+        if (after_prefix(snapshot, prefix) && matches++ == 0)
+            found = snapshot;
+    if (matches == 1)
+        return found;
+    AUTO_FREE char *choices = strings_join(kept, ", ");
+    set_error(error, "%s snapshot starts with \"%s\"; kept: %s", matches ? "more than one" : "no",
+              prefix, kept->count ? choices : "none");
+    return NULL;
+}
+
+static void need(struct strings *needed, const char *name)
+{
+    if (*name && !strings_contain(needed, name))
+        strings_add(needed, name);
+}
+
+void app_list_needed(const struct app *app, struct strings *needed)
+{
+    need(needed, app->source);
+    need(needed, app->place);
+    need(needed, app->newest.snapshot);
+    need(needed, app->latest.snapshot);
+    need(needed, app->previous.snapshot);
+    need(needed, app->good.snapshot);
+    EACH_STRING (snapshot, &app->kept)
+        need(needed, snapshot);
+    EACH_GENERATION (generation, app) {
+        need(needed, generation->release.snapshot);
+        need(needed, generation->place);
+    }
+}
