@@ -26,11 +26,11 @@ molt_part(traffic supervisor/traffic loop ipc config)
 molt_part(process supervisor/process loop ipc PkgConfig::jansson)
 molt_part(control supervisor/control loop ipc PkgConfig::jansson)
 
-molt_program(molt bin supervisor/cli config ipc)
+molt_program(molt bin supervisor/cli config ipc logs)
 molt_program(molt-keeper libexec/molt supervisor/keeper base)
 molt_program(molt-supervisor libexec/molt supervisor/wiring
              core config deploy logs traffic process control)
 
-foreach(directory runner plugins tests)
+foreach(directory etc runner plugins tests)
   add_subdirectory(${directory})
 endforeach()

@@ -16,6 +16,7 @@ int verb_check(const struct arguments *arguments);
 int verb_status(const struct arguments *arguments);
 int verb_history(const struct arguments *arguments);
 int verb_events(const struct arguments *arguments);
+int verb_logs(const struct arguments *arguments);
 /* start, stop, restart and recycle. */
 int verb_change(const struct arguments *arguments);
 int verb_signal(const struct arguments *arguments);

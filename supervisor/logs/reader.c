@@ -82,17 +82,26 @@ static void open_following(struct log_reader *reader, uint64_t done)
     for (;;) {
         AUTO_ROTATED struct rotated list;
         rotated_list(reader->path, &list);
-        for (size_t i = 0; i < list.count; i++) {
-            if (list.numbers[i] <= done || !open_rotated(reader, list.numbers[i]))
-                continue;
-            if (reader->number > done + 1)
-                set_error(&reader->trouble, "some of %s was deleted before it could be read",
-                          reader->path);
-            return;
-        }
+        for (size_t i = 0; i < list.count; i++)
+            if (list.numbers[i] > done && open_rotated(reader, list.numbers[i]))
+                return;
         if (open_current(reader, rotated_newest(&list)))
             return;
     }
+}
+
+static void open_successor(struct log_reader *reader)
+{
+    /* With `keep = 0` no listing tells a file's number, so it may turn up as its own successor.
+     * Holding it open keeps its inode from going to another file. */
+    AUTO_CLOSE int held = fcntl(reader->fd, F_DUPFD_CLOEXEC, 0);
+    ino_t finished = reader->status.st_ino;
+    uint64_t done;
+    do
+        open_following(reader, done = reader->number);
+    while (!reader->current && reader->status.st_ino == finished);
+    if (!reader->current && reader->number > done + 1)
+        set_error(&reader->trouble, "some of %s was deleted before it could be read", reader->path);
 }
 
 /* Reads on in the open file. False at its end. */
@@ -149,12 +158,7 @@ static bool move_on(struct log_reader *reader)
         return reader->fd >= 0;
     }
     if (!reader->current) {
-        /* With `keep = 0` no listing tells a file's number, so it may turn up as its successor. */
-        AUTO_CLOSE int finished = fcntl(reader->fd, F_DUPFD_CLOEXEC, 0);
-        struct stat before = reader->status;
-        do
-            open_following(reader, reader->number);
-        while (!reader->current && reader->status.st_ino == before.st_ino);
+        open_successor(reader);
         return true;
     }
     if (stat(reader->path, &now) < 0 || now.st_ino != reader->status.st_ino) {
