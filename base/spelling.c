@@ -2,48 +2,64 @@
 
 #include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 enum {
-    LONGEST_WORD = 40
+    LONGEST = 64
 };
 
-static size_t smaller(size_t a, size_t b)
+static bool alike(char a, char b)
 {
-    return a < b ? a : b;
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Letters added, dropped, changed, or swapped with a neighbour. Case costs nothing. */
-static size_t count_slips(const char *a, const char *b)
+/* Letters to add, drop, change or swap with a neighbour. */
+static size_t count_edits(const char *a, size_t a_length, const char *b, size_t b_length)
 {
-    size_t rows = strnlen(a, LONGEST_WORD), columns = strnlen(b, LONGEST_WORD);
-    size_t slips[LONGEST_WORD + 1][LONGEST_WORD + 1];
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            if (!i || !j) {
-                slips[i][j] = i + j;
-                continue;
+    size_t edits[LONGEST + 1][LONGEST + 1];
+    for (size_t i = 0; i <= a_length; i++) {
+        for (size_t j = 0; j <= b_length; j++) {
+            size_t least = i + j;
+            if (i && j) {
+                least = MIN(edits[i - 1][j], edits[i][j - 1]) + 1;
+                least = MIN(least, edits[i - 1][j - 1] + !alike(a[i - 1], b[j - 1]));
             }
-            bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
-            size_t best = smaller(slips[i - 1][j], slips[i][j - 1]) + 1;
-            best = smaller(best, slips[i - 1][j - 1] + differ);
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = smaller(best, slips[i - 2][j - 2] + 1);
-            slips[i][j] = best;
+            if (i > 1 && j > 1 && alike(a[i - 1], b[j - 2]) && alike(a[i - 2], b[j - 1]))
+                least = MIN(least, edits[i - 2][j - 2] + 1);
+            edits[i][j] = least;
         }
     }
-    return slips[rows][columns];
+    return edits[a_length][b_length];
 }
 
-const char *nearest_spelling(const char *word, const struct strings *choices)
+void spelling_consider(struct spelling *spelling, const char *right)
 {
-    const char *nearest = NULL;
-    size_t length = strlen(word), fewest = smaller(length / 3, 2) + 2;
-    EACH_STRING (choice, choices) {
-        size_t slips = length > 2 && after_prefix(choice, word) ? 1 : count_slips(word, choice);
-        if (slips < fewest && slips < length) {
-            fewest = slips;
-            nearest = choice;
-        }
+    const char *wrong = spelling->wrong;
+    size_t wrong_length = strlen(wrong), right_length = strlen(right);
+    if (wrong_length > LONGEST || right_length > LONGEST)
+        return;
+    size_t distance = count_edits(wrong, wrong_length, right, right_length);
+    bool contained = MIN(wrong_length, right_length) >= 3 &&
+                     (strcasestr(wrong, right) || strcasestr(right, wrong));
+    bool near = contained || 2 * distance <= wrong_length + 1;
+    /* "environment" is far from "env" in letters, but nearer than any chance likeness. */
+    if (contained)
+        distance = MIN(distance, 3);
+    if (near && (!spelling->best || distance < spelling->distance)) {
+        spelling->best = right;
+        spelling->distance = distance;
     }
-    return nearest;
+}
+
+char *spelling_hint(const struct spelling *spelling)
+{
+    return spelling->best ? format("; did you mean \"%s\"?", spelling->best) : copy_bytes("", 0);
+}
+
+const char *nearest_spelling(const char *wrong, const struct strings *choices)
+{
+    struct spelling spelling = {.wrong = wrong};
+    EACH_STRING (choice, choices)
+        spelling_consider(&spelling, choice);
+    return spelling.best;
 }

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/spelling.h"
 #include "supervisor/config/shell.h"
-#include "supervisor/config/spelling.h"
 
 static unsigned form_of(const json_t *value)
 {

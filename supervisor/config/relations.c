@@ -1,8 +1,8 @@
 /* `after` and `follows`: the apps that they name exist, and nothing waits for itself. */
 #include "base/buffer.h"
+#include "base/spelling.h"
 #include "supervisor/config/keys.h"
 #include "supervisor/config/roster.h"
-#include "supervisor/config/spelling.h"
 #include "supervisor/config/stored.h"
 
 enum {

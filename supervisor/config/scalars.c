@@ -6,9 +6,9 @@
 #include <strings.h>
 
 #include "base/buffer.h"
+#include "base/spelling.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/keys.h"
-#include "supervisor/config/spelling.h"
 
 static bool parse_number(const char *text, int base, uint64_t most, uint64_t *number)
 {
