@@ -38,6 +38,7 @@ static pthread_key_t stack_key;
 static atomic_int reporter; /* the thread that writes the one report */
 static sigjmp_buf next_step;
 static const siginfo_t *fault;
+static ucontext_t *interrupted_context;
 static char signal_name[16];
 static struct frame frames[FRAME_LIMIT];
 static size_t frame_count, frames_walked;
@@ -79,6 +80,15 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *unu
 
 static void walk_stack(void)
 {
+#ifdef __x86_64__
+    /* A call through a bad pointer lands where no frame is known; its caller is on the stack. */
+    greg_t *registers = interrupted_context->uc_mcontext.gregs;
+    if (fault->si_signo == SIGSEGV && (greg_t)fault->si_addr == registers[REG_RIP]) {
+        registers[REG_RIP] =
+            *(greg_t *)registers[REG_RSP] - 1; /* NOLINT(performance-no-int-to-ptr) */
+        registers[REG_RSP] += (greg_t)sizeof(greg_t);
+    }
+#endif
     _Unwind_Backtrace(note_frame, NULL);
 }
 
@@ -152,7 +162,6 @@ static void on_impatience(int number)
 
 static void on_fault(int number, siginfo_t *information, void *context)
 {
-    (void)context;
     int first = 0;
     if (!atomic_compare_exchange_strong(&reporter, &first, gettid())) {
         if (first == gettid())
@@ -161,6 +170,7 @@ static void on_fault(int number, siginfo_t *information, void *context)
             pause();
     }
     fault = information;
+    interrupted_context = context;
     snprintf(signal_name, sizeof signal_name, "SIG%s", sigabbrev_np(number));
     signal(SIGALRM, on_impatience);
     attempt(walk_stack);
