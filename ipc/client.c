@@ -1,6 +1,7 @@
 #include "ipc/client.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -27,17 +28,18 @@ bool means_no_supervisor(int cause)
     return cause == ENOENT || cause == ECONNREFUSED || cause == ENOTDIR;
 }
 
-bool client_receive(struct client *client, struct message *message, char **error)
+static bool fill(struct client *client, char **error)
 {
-    struct slice line;
-    enum line_status status;
-    while ((status = reader_next(&client->reader, &line)) == LINE_NONE) {
-        ssize_t got = reader_fill(&client->reader, client->fd, false);
-        if (got == 0 || (got < 0 && errno == ECONNRESET))
-            return FAIL(error, "the supervisor closed the connection");
-        if (got < 0 && errno != EINTR)
-            return FAIL(error, "cannot read from the supervisor: %s", strerror(errno));
-    }
+    ssize_t got = reader_fill(&client->reader, client->fd, false);
+    if (got == 0 || (got < 0 && errno == ECONNRESET))
+        return FAIL(error, "the supervisor closed the connection");
+    if (got < 0 && errno != EINTR)
+        return FAIL(error, "cannot read from the supervisor: %s", strerror(errno));
+    return true;
+}
+
+static bool parse(enum line_status status, struct slice line, struct message *message, char **error)
+{
     if (status == LINE_TOO_LONG)
         return FAIL(error, "the supervisor sent more than %d MiB at once", MESSAGE_LIMIT >> 20);
     AUTO_FREE char *cause = NULL;
@@ -46,33 +48,32 @@ bool client_receive(struct client *client, struct message *message, char **error
     return true;
 }
 
-static int await_answer(struct client *client, uint64_t id, struct slice *result, char **error)
+int client_receive_within(struct client *client, int wait_ms, struct message *message, char **error)
 {
-    AUTO_FREE char *cause = NULL;
-    for (struct message message; client_receive(client, &message, &cause);) {
-        int64_t answered;
-        if (message.method.bytes) {
-            if (client->heard)
-                client->heard(&message, client->context);
-        } else if (value_integer(message.id, &answered) && (uint64_t)answered != id) {
-            continue;
-        } else if (message.error.bytes) {
-            /* One with no id, such as a refusal of the whole connection, counts too. */
-            int code;
-            AUTO_FREE char *text = message_error(&message, &code);
-            set_error(error, "%s", text);
-            return code ? code : RPC_FAILED;
-        } else {
-            *result = message.result;
+    struct slice line = {0};
+    enum line_status status;
+    while ((status = reader_next(&client->reader, &line)) == LINE_NONE) {
+        struct pollfd readable = {.fd = client->fd, .events = POLLIN};
+        if (wait_ms >= 0 && poll(&readable, 1, wait_ms) <= 0)
             return 0;
-        }
+        if (!fill(client, error))
+            return -1;
     }
-    set_error(error, "outcome unknown: %s", cause);
-    return RPC_OUTCOME_UNKNOWN;
+    return parse(status, line, message, error) ? 1 : -1;
 }
 
-int client_ask(struct client *client, const char *method, struct slice params, struct slice *result,
-               char **error)
+bool client_receive(struct client *client, struct message *message, char **error)
+{
+    return client_receive_within(client, -1, message, error) > 0;
+}
+
+bool response_answers(const struct message *response, uint64_t id)
+{
+    int64_t answered;
+    return !value_integer(response->id, &answered) || (uint64_t)answered == id;
+}
+
+int client_send(struct client *client, const char *method, struct slice params, char **error)
 {
     AUTO_BUFFER struct buffer request = {0};
     add_request(&request, ++client->last_id, method, params);
@@ -81,12 +82,39 @@ int client_ask(struct client *client, const char *method, struct slice params, s
         return RPC_LIMIT;
     }
     /* A supervisor that hung up may have said why, so that is read like any answer. */
-    if (!stream_send_all(client->fd, request.bytes, request.length) && errno != EPIPE &&
-        errno != ECONNRESET) {
-        set_error(error, "cannot write to the supervisor: %s", strerror(errno));
-        return RPC_FAILED;
+    if (stream_send_all(client->fd, request.bytes, request.length) || errno == EPIPE ||
+        errno == ECONNRESET)
+        return 0;
+    set_error(error, "cannot write to the supervisor: %s", strerror(errno));
+    return RPC_FAILED;
+}
+
+int response_result(const struct message *response, struct slice *result, char **error)
+{
+    *result = response->result;
+    if (!response->error.bytes)
+        return 0;
+    int code;
+    AUTO_FREE char *text = message_error(response, &code);
+    set_error(error, "%s", text);
+    return code ? code : RPC_FAILED;
+}
+
+int client_ask(struct client *client, const char *method, struct slice params, struct slice *result,
+               char **error)
+{
+    int code = client_send(client, method, params, error);
+    if (code)
+        return code;
+    AUTO_FREE char *cause = NULL;
+    for (struct message message; client_receive(client, &message, &cause);) {
+        if (!message.method.bytes && response_answers(&message, client->last_id))
+            return response_result(&message, result, error);
+        if (message.method.bytes && client->heard)
+            client->heard(&message, client->context);
     }
-    return await_answer(client, client->last_id, result, error);
+    set_error(error, "outcome unknown: %s", cause);
+    return RPC_OUTCOME_UNKNOWN;
 }
 
 static void begin_member(struct buffer *params, const char *name)

@@ -3,6 +3,8 @@
 
 #include "ipc/stream.h"
 
+#define SYSTEM_STATE_DIRECTORY "/var/lib/molt/system"
+
 struct client {
     int fd;
     uint64_t last_id;
@@ -23,8 +25,19 @@ bool means_no_supervisor(int cause);
 
 /* Waits for the next message, which is valid until the next call on this client. */
 bool client_receive(struct client *client, struct message *message, char **error);
-/* Returns 0 with a `result` that is valid as long, or else an enum rpc_code. A connection that
- * ends before the answer is RPC_OUTCOME_UNKNOWN. */
+/* The same for at most `wait_ms`, or -1 for no limit: 1 with a message, 0 with none, or -1. */
+int client_receive_within(struct client *client, int wait_ms, struct message *message,
+                          char **error);
+/* A response with no id, such as a refusal of the whole connection, answers any request. */
+bool response_answers(const struct message *response, uint64_t id);
+
+/* These three return 0, or an enum rpc_code and an error. */
+
+/* The request's id is then `last_id`. */
+int client_send(struct client *client, const char *method, struct slice params, char **error);
+int response_result(const struct message *response, struct slice *result, char **error);
+/* Sends, and waits for a `result` that is valid as long as a message. A connection that ends before
+ * the answer is RPC_OUTCOME_UNKNOWN. */
 int client_ask(struct client *client, const char *method, struct slice params, struct slice *result,
                char **error);
 

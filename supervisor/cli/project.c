@@ -1,7 +1,6 @@
 #include "supervisor/cli/project.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <inttypes.h>
 #include <pwd.h>
 #include <string.h>
@@ -109,13 +108,10 @@ void project_free(struct project *project)
 
 static void add_entries(struct strings *paths, const char *path)
 {
-    DIR *directory = path ? opendir(path) : NULL;
-    if (!directory)
-        return;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (entry->d_name[0] != '.')
-            strings_push(paths, path_from(path, entry->d_name));
-    closedir(directory);
+    AUTO_STRINGS struct strings names = {0};
+    if (path && list_directory(path, &names))
+        EACH_STRING (name, &names)
+            strings_push(paths, path_from(path, name));
 }
 
 struct strings default_state_directories(void)

@@ -1,9 +1,8 @@
 /* Which state directory is meant. */
 #pragma once
 
+#include "ipc/client.h"
 #include "supervisor/cli/arguments.h"
-
-#define SYSTEM_STATE_DIRECTORY "/var/lib/molt/system"
 
 /* The one that --state-dir, --system or MOLT_STATE_DIR names, or NULL. */
 const char *named_state_directory(const struct arguments *arguments);

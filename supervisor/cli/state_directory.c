@@ -1,6 +1,5 @@
 #include "supervisor/cli/state_directory.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -52,14 +51,8 @@ static bool make(const char *path, char **error)
 
 static bool is_empty(const char *path)
 {
-    DIR *directory = opendir(path);
-    if (!directory)
-        return false;
-    size_t entries = 0;
-    while (entries <= 2 && readdir(directory))
-        entries++;
-    closedir(directory);
-    return entries <= 2;
+    AUTO_STRINGS struct strings names = {0};
+    return list_directory(path, &names) && !names.count;
 }
 
 /* The mode of a directory that holds anything is its owner's choice, and so is that of a /tmp. */
