@@ -17,6 +17,8 @@ molt_part(support tests/support ipc PkgConfig::criterion PkgConfig::jansson Thre
 target_compile_definitions(support PUBLIC SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}"
                                           BUILD_DIRECTORY="${PROJECT_BINARY_DIR}")
 
+add_subdirectory(bench)
+
 add_custom_target(suites)
 
 function(molt_suite kind name)

@@ -21,8 +21,8 @@ find_suites() {
 run_suite() {
     local suite=$1 result=$scratch/${1/\//-} began=$SECONDS status=0 passed failed skipped
     touch "$result.tap"
-    TMPDIR=$scratch "$build/tests/$suite" --jobs "$tests_at_once" --filter "*$filter*" \
-        --tap="$result.tap" >"$result.log" 2>&1 </dev/null || status=$?
+    TMPDIR=$scratch "$build/tests/fixtures/contain" "$build/tests/$suite" --jobs "$tests_at_once" \
+        --filter "*$filter*" --tap="$result.tap" >"$result.log" 2>&1 </dev/null || status=$?
     read -r passed failed skipped < <(awk '/^not ok/ { failed++ } /^ok.*# SKIP/ { skipped++; next }
         /^ok/ { passed++ } END { print passed + 0, failed + 0, skipped + 0 }' "$result.tap")
     # Criterion only warns of a crash before or after a test's body, as when a leak is reported.
@@ -48,7 +48,7 @@ mapfile -t suites < <(find_suites "${1:-}")
 ((${#suites[@]})) || die "there is no suite \"$1\"; there are: $(find_suites "" | xargs)"
 
 need build test
-compile "${suites[@]/\//-}"
+compile program-contain "${suites[@]/\//-}"
 
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/molt-XXXX")
 chmod 755 "$scratch"

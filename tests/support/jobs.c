@@ -111,14 +111,28 @@ struct job *start_job(struct launch launch, const char *const *command)
     return job;
 }
 
-bool job_ended(struct job *job)
+static bool reap(pid_t wanted, int options)
 {
     int status;
-    if (!job->ended && waitpid(job->pid, &status, WNOHANG) == job->pid) {
-        job->ended = true;
-        job->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    pid_t pid = (pid_t)TEMP_FAILURE_RETRY(waitpid(wanted, &status, options));
+    for (struct job *job = jobs; job; job = job->next) {
+        if (job->pid == pid && !job->ended) {
+            job->ended = true;
+            job->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+        }
     }
-    return job->ended;
+    return pid > 0;
+}
+
+void reap_children(bool waiting)
+{
+    while (reap(-1, waiting ? 0 : WNOHANG))
+        continue;
+}
+
+bool job_ended(struct job *job)
+{
+    return job->ended || reap(job->pid, WNOHANG);
 }
 
 const char *job_out(const struct job *job)

@@ -44,6 +44,8 @@ const char *job_err(const struct job *job);
 struct outcome finish_job(struct job *job);
 /* Kills the process group of each job that still runs. */
 void end_jobs(void);
+/* Jobs and adopted orphans alike. With `waiting`, until there is no child left. */
+void reap_children(bool waiting);
 
 #define RUN(...) finish_job(start_job((struct launch){0}, WORDS(__VA_ARGS__)))
 /* Runs `sh -ec`, which must succeed, and returns its output. */

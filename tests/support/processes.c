@@ -5,11 +5,11 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/strings.h"
+#include "tests/support/jobs.h"
 #include "tests/support/waiting.h"
 
 struct process {
@@ -68,6 +68,15 @@ static struct processes descendants(pid_t ancestor)
     for (size_t i = 0; i < found; i++)
         found = gather_children(all, found, all.items[i].pid);
     return (struct processes){all.items, found};
+}
+
+const pid_t *list_descendants(pid_t ancestor)
+{
+    struct processes tree = descendants(ancestor);
+    pid_t *pids = until_test_ends(allocate(tree.count + 1, sizeof *pids));
+    for (size_t i = 0; i < tree.count; i++)
+        pids[i] = tree.items[i].pid;
+    return pids;
 }
 
 static const char *command_line(pid_t pid)
@@ -172,7 +181,6 @@ void kill_descendants(void)
             kill(tree.items[i].pid, SIGKILL);
         if (!keep_waiting(since))
             return;
-        while (waitpid(-1, NULL, WNOHANG) > 0)
-            continue;
+        reap_children(false);
     }
 }

@@ -12,6 +12,8 @@ long process_number(pid_t pid, const char *field);
 /* The variable's value as the process started, or NULL. */
 const char *process_variable(pid_t pid, const char *name);
 
+/* Ends in 0. */
+const pid_t *list_descendants(pid_t ancestor);
 size_t count_descendants(pid_t ancestor);
 size_t count_zombies(pid_t ancestor);
 /* Among the test's descendants, those whose command line contains `words`. */
