@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/buffer.h"
@@ -55,11 +56,23 @@ bool kept_claim(int fd)
     return true;
 }
 
+/* A listener that was opened and never saved may be wanted again before the keeper has let go. */
+static void free_port(int fd)
+{
+    int listening = 0;
+    getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &(socklen_t){sizeof listening});
+    if (listening)
+        shutdown(fd, SHUT_RDWR);
+}
+
 void kept_close_unclaimed(void)
 {
-    for (int fd = 0; (size_t)fd < unclaimed.length; fd++)
-        if (unclaimed.bytes[fd])
-            kept_close(&(int){fd});
+    for (int fd = 0; (size_t)fd < unclaimed.length; fd++) {
+        if (!unclaimed.bytes[fd])
+            continue;
+        free_port(fd);
+        kept_close(&(int){fd});
+    }
     buffer_free(&unclaimed);
 }
 

@@ -10,8 +10,8 @@ struct handover;
 /* The seccomp filter that a launch installs, with SECCOMP_FILTER_FLAG_NEW_LISTENER. */
 const struct sock_fprog *handover_filter(void);
 
-/* Takes over `listener`, the filter's descriptor, and holds `settings`. `failed` is called, as
- * the last thing in a callback, if the system or the address refuses a hand-over. */
+/* Takes over and keeps `listener`, the filter's descriptor, and holds `settings`. `failed` is
+ * called, as the last thing in a callback, if the system or the address refuses a hand-over. */
 struct handover *handover_open(int listener, struct ports *ports, int slot,
                                struct settings *settings,
                                void (*failed)(void *context, const char *reason), void *context);
@@ -24,7 +24,8 @@ bool handover_complete(const struct handover *handover);
 char *handover_explain(const struct handover *handover);
 
 json_t *handover_save(const struct handover *handover);
-/* Also answers a bind that the last supervisor took and left unanswered. */
+/* Also answers a bind that the last supervisor took and left unanswered. NULL if its
+ * descriptor is gone. */
 struct handover *handover_resume(const json_t *saved, struct ports *ports, int slot,
                                  struct settings *settings,
                                  void (*failed)(void *context, const char *reason), void *context);

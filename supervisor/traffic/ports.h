@@ -31,11 +31,12 @@ struct ports *ports_new(const struct ports_callbacks *callbacks, void *context);
 void ports_free(struct ports *ports);
 
 /* Opens the addresses of `settings` with a front slot, if there is none yet, so that clients can
- * wait there before any generation runs. */
+ * wait there before any generation runs. A port whose address is up to the program opens only
+ * when it binds, unless the app starts on demand. */
 bool ports_open(struct ports *ports, const struct settings *settings, uid_t owner, char **error);
 /* Lends a slot with fresh sockets for the addresses of `settings`; NO_SLOT on failure. `owner`
  * owns the Unix paths. With `take_front` it is the front slot, waiting clients and all, if there
- * is one. A slot that is lent twice is given back twice. */
+ * is one, and else becomes the front. A slot that is lent twice is given back twice. */
 int ports_lend(struct ports *ports, const struct settings *settings, uid_t owner, bool take_front,
                char **error);
 /* A slot other than the front, once all have given it back, is renewed, and addresses that

@@ -1,0 +1,169 @@
+#include <grp.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "supervisor/traffic/group.h"
+#include "supervisor/traffic/slots.h"
+
+static struct address parsed(const char *text)
+{
+    struct address address;
+    AUTO_FREE char *error = NULL;
+    if (!address_parse(text, &address, &error))
+        abort();
+    return address;
+}
+
+static bool lists_ipv4(const struct settings *settings, unsigned port)
+{
+    EACH_STRING (text, &settings->listen) {
+        struct address address = parsed(text);
+        if (!address.path && address.port == port && address.inet.any.sa_family == AF_INET)
+            return true;
+    }
+    return false;
+}
+
+struct entry listen_entry(const struct settings *settings, size_t index)
+{
+    struct entry entry = {.text = settings->listen.items[index]};
+    entry.address = parsed(entry.text);
+    if (entry.address.path)
+        return entry;
+    union inet_address inet = inet_unmapped(entry.address.inet);
+    bool dual = inet.any.sa_family == AF_INET6 && inet_is_wildcard(&inet) &&
+                !lists_ipv4(settings, entry.address.port);
+    entry.endpoint = (struct endpoint){inet, dual};
+    /* On demand, the first client waits in a socket that is older than the program. */
+    entry.flexible = (entry.address.bare || dual) && settings->sockets == SOCKETS_BIND &&
+                     settings->start != START_ON_DEMAND;
+    return entry;
+}
+
+static bool fits(const struct pool *pool, const struct entry *entry)
+{
+    if (pool->path || entry->address.path)
+        return same_string(pool->path, entry->address.path);
+    if (!entry->flexible)
+        return endpoint_equal(&pool->endpoint, &entry->endpoint);
+    return inet_port(&pool->endpoint.inet) == entry->address.port &&
+           (entry->address.bare || inet_is_wildcard(&pool->endpoint.inet));
+}
+
+static struct pool *find_pool(const struct ports *ports, const struct entry *entry)
+{
+    EACH (pool, &ports->pools)
+        if (fits(pool, entry))
+            return pool;
+    return NULL;
+}
+
+struct pool *addresses_find(const struct ports *ports, int slot, const struct entry *entry)
+{
+    struct pool *best = NULL;
+    EACH (pool, &ports->pools)
+        if (pool->uses[slot] > (best ? best->uses[slot] : UNUSED) && fits(pool, entry))
+            best = pool;
+    return best;
+}
+
+static bool find_group(const char *name, gid_t *id, char **error)
+{
+    char room[16384];
+    struct group entry, *found = NULL;
+    getgrnam_r(name, &entry, room, sizeof room, &found);
+    if (!found && (!*name || strspn(name, "0123456789") != strlen(name)))
+        return FAIL(error, "socket_group: there is no group \"%s\"", name);
+    *id = found ? found->gr_gid : (gid_t)strtoul(name, NULL, 10);
+    return true;
+}
+
+static struct pool *serve(struct pool *pool, int slot, char **error)
+{
+    if (!pool || pool_serve(pool, slot, error))
+        return pool;
+    if (pool->uses[slot] == UNUSED)
+        pool_release(pool, slot);
+    return NULL;
+}
+
+static struct pool *serve_tcp(struct ports *ports, int slot, const struct endpoint *endpoint,
+                              char **error)
+{
+    struct pool *pool = find_pool(ports, &(struct entry){.endpoint = *endpoint});
+    return serve(pool ? pool : pool_open_tcp(&ports->pools, ports->alarm, endpoint, error), slot,
+                 error);
+}
+
+static bool serve_unix(struct ports *ports, int slot, const struct settings *settings,
+                       const struct entry *entry, char **error)
+{
+    struct permissions permissions = {geteuid() == 0 ? ports->owner : (uid_t)-1, (gid_t)-1,
+                                      (mode_t)settings->socket_mode};
+    if (settings->socket_group && !find_group(settings->socket_group, &permissions.group, error))
+        return false;
+    struct pool *pool = find_pool(ports, entry);
+    if (!pool && !(pool = pool_open_unix(&ports->pools, ports->alarm, entry->address.path, error)))
+        return false;
+    pool->permissions = permissions;
+    return serve(pool, slot, error) != NULL;
+}
+
+/* What the slot has on the port stays, with its clients, until the program shows what it wants. */
+static bool await_bind(struct ports *ports, int slot, const struct entry *entry, char **error)
+{
+    EACH (pool, &ports->pools)
+        if (pool->uses[slot] != UNUSED && fits(pool, entry))
+            pool->uses[slot] = AWAITED;
+    struct endpoint narrowest = {.inet.v4 = {.sin_family = AF_INET,
+                                             .sin_port = htons((uint16_t)entry->address.port),
+                                             .sin_addr = {htonl(INADDR_LOOPBACK)}}};
+    return find_pool(ports, entry) || group_is_free(&ports->pools, &narrowest, error);
+}
+
+static bool assign(struct ports *ports, int slot, const struct settings *settings,
+                   const struct entry *entry, char **error)
+{
+    if (entry->address.path)
+        return serve_unix(ports, slot, settings, entry, error);
+    if (entry->flexible)
+        return await_bind(ports, slot, entry, error);
+    return serve_tcp(ports, slot, &entry->endpoint, error) != NULL;
+}
+
+static bool is_listed(const struct pool *pool, const struct settings *settings)
+{
+    for (size_t index = 0; index < settings->listen.count; index++) {
+        struct entry entry = listen_entry(settings, index);
+        if (fits(pool, &entry))
+            return true;
+    }
+    return false;
+}
+
+bool addresses_assign(struct ports *ports, int slot, const struct settings *settings, char **error)
+{
+    for (size_t index = 0; index < settings->listen.count; index++) {
+        struct entry entry = listen_entry(settings, index);
+        if (!assign(ports, slot, settings, &entry, error))
+            return false;
+    }
+    EACH (pool, &ports->pools)
+        if (pool->uses[slot] != UNUSED && !is_listed(pool, settings))
+            pool->uses[slot] = LEFT_OVER;
+    return true;
+}
+
+struct pool *addresses_bind(struct ports *ports, int slot, const struct endpoint *endpoint,
+                            char **error)
+{
+    struct pool *bound = serve_tcp(ports, slot, endpoint, error);
+    if (!bound)
+        return NULL;
+    EACH (pool, &ports->pools)
+        if (pool->uses[slot] == AWAITED &&
+            inet_port(&pool->endpoint.inet) == inet_port(&endpoint->inet))
+            pool->uses[slot] = LEFT_OVER;
+    ports_settle(ports);
+    return bound;
+}

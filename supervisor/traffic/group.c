@@ -1,0 +1,279 @@
+#include "supervisor/traffic/group.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "supervisor/traffic/diag.h"
+
+enum {
+    ALL_MEMBERS = (1 << MEMBERS) - 1,
+    KNOCK_PATIENCE_MS = 20,
+};
+
+static int bound_socket(const struct endpoint *endpoint, bool shared)
+{
+    const union inet_address *inet = &endpoint->inet;
+    AUTO_CLOSE int fd = socket(inet->any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (fd < 0 || !set_socket_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ||
+        !set_socket_option(fd, SOL_SOCKET, SO_REUSEPORT, shared) ||
+        (inet->any.sa_family == AF_INET6 &&
+         !set_socket_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, !endpoint->dual)) ||
+        bind(fd, &inet->any, inet_length(inet)) != 0)
+        return -1;
+    return take_fd(&fd);
+}
+
+/* It takes the last place in the group. */
+static int new_member(const struct pool *pool)
+{
+    AUTO_CLOSE int fd = bound_socket(&pool->endpoint, true);
+    return fd >= 0 && listen_fully(fd) ? take_fd(&fd) : -1;
+}
+
+static bool is_member(const struct pools *own, const struct tcp_socket *listener)
+{
+    EACH (pool, own)
+        for (int place = 0; !pool->path && place < MEMBERS; place++)
+            if (socket_cookie(pool->members[place]) == tcp_socket_cookie(listener))
+                return true;
+    return false;
+}
+
+static bool has_strangers(const struct pools *own, const struct endpoint *endpoint)
+{
+    AUTO_BUFFER struct buffer found = {0};
+    unsigned port = inet_port(&endpoint->inet);
+    if (!diag_list(AF_INET, port, STATE(LISTEN), &found) ||
+        !diag_list(AF_INET6, port, STATE(LISTEN), &found))
+        return true;
+    const struct tcp_socket *listeners = (const struct tcp_socket *)found.bytes;
+    for (size_t i = 0; i < found.length / sizeof *listeners; i++) {
+        struct endpoint other = {tcp_socket_local(&listeners[i]), listeners[i].family == AF_INET6};
+        if (endpoints_overlap(endpoint, &other) && !is_member(own, &listeners[i]))
+            return true;
+    }
+    return false;
+}
+
+/* With SO_REUSEPORT, a bind would quietly join another program of the same user. So it is only
+ * asked for where all that is in the way is the app's own, or no longer listens. */
+static int claim_endpoint(const struct pools *own, const struct endpoint *endpoint)
+{
+    int fd = bound_socket(endpoint, false);
+    if (fd >= 0 || errno != EADDRINUSE)
+        return fd;
+    if (!has_strangers(own, endpoint))
+        return bound_socket(endpoint, true);
+    errno = EADDRINUSE;
+    return -1;
+}
+
+static bool cannot_listen(const struct endpoint *endpoint, char **error)
+{
+    const char *cause = errno == EADDRINUSE      ? "the port is already in use"
+                        : errno == EADDRNOTAVAIL ? "this machine has no such address"
+                        : errno == EACCES        ? "only root may use that port"
+                                                 : strerror(errno);
+    AUTO_FREE char *address = inet_text(&endpoint->inet);
+    return FAIL(error, "cannot listen on %s: %s", address, cause);
+}
+
+bool group_is_free(const struct pools *own, const struct endpoint *endpoint, char **error)
+{
+    AUTO_CLOSE int fd = claim_endpoint(own, endpoint);
+    return fd >= 0 || cannot_listen(endpoint, error);
+}
+
+/* The sink listens alone first: of two molts that race for a port, one fails there. */
+static bool open_sink(struct pool *pool)
+{
+    AUTO_CLOSE int fd = claim_endpoint(pool->siblings, &pool->endpoint);
+    if (fd < 0 || !set_dropping(fd, true) || !listen_fully(fd) ||
+        !set_socket_option(fd, SOL_SOCKET, SO_REUSEPORT, 1))
+        return false;
+    pool_place(pool, SINK, take_fd(&fd));
+    return true;
+}
+
+/* A group exists, and can be steered, only from its second member on. Until then that one must not
+ * get a client by chance. */
+static bool open_second(struct pool *pool)
+{
+    AUTO_CLOSE int fd = bound_socket(&pool->endpoint, true);
+    if (fd < 0 || !set_dropping(fd, true) || !listen_fully(fd) || !group_steer(pool) ||
+        !set_dropping(fd, false))
+        return false;
+    pool_place(pool, SINK + 1, take_fd(&fd));
+    return true;
+}
+
+static bool replace_member(struct pool *pool, int place)
+{
+    int fd = new_member(pool);
+    if (fd >= 0)
+        pool_place(pool, place, fd);
+    return fd >= 0;
+}
+
+static bool open_members(struct pool *pool)
+{
+    int target = pool->target;
+    pool->target = NO_SLOT;
+    bool opened = open_sink(pool) && open_second(pool);
+    for (int place = SINK + 2; opened && place < MEMBERS; place++)
+        opened = replace_member(pool, place);
+    pool->target = target;
+    return opened;
+}
+
+bool group_open(struct pool *pool, char **error)
+{
+    return open_members(pool) || cannot_listen(&pool->endpoint, error);
+}
+
+static unsigned places_in_use(const struct pool *pool)
+{
+    unsigned places = 0;
+    for (int slot = 0; slot < SLOTS; slot++)
+        if (pool->uses[slot] != UNUSED)
+            places |= 1U << (slot + 1);
+    return places;
+}
+
+static unsigned missing_members(const struct pool *pool)
+{
+    unsigned missing = 0;
+    uint64_t spare = socket_cookie(pool->members[SPARE]);
+    for (int place = 0; place < MEMBERS; place++) {
+        if (!is_listening(pool->members[place]))
+            missing |= 1U << place;
+        else if (place != SPARE && socket_cookie(pool->members[place]) == spare)
+            missing |= 1U << SPARE; /* a supervisor was killed inside promote_spare */
+    }
+    return missing;
+}
+
+/* If a member left while another was being replaced, the two may have each other's places. */
+static void check_undisturbed(struct pool *pool, int place)
+{
+    if (missing_members(pool))
+        pool->strays |= 1U << place;
+}
+
+void group_renew(struct pool *pool, int place)
+{
+    int fd = new_member(pool);
+    if (fd < 0)
+        return;
+    shutdown(pool->members[place], SHUT_RDWR);
+    pool_place(pool, place, fd);
+    check_undisturbed(pool, place);
+}
+
+/* The kernel has moved the spare into the place already, and its clients have been going there. */
+static bool promote_spare(struct pool *pool, int place)
+{
+    if (place != SPARE) {
+        int copy = fcntl(pool->members[SPARE], F_DUPFD_CLOEXEC, 0);
+        if (copy < 0)
+            return false;
+        pool_place(pool, place, copy);
+    }
+    if (!replace_member(pool, SPARE))
+        return false;
+    check_undisturbed(pool, place);
+    return true;
+}
+
+static unsigned queue_length(int listener)
+{
+    struct tcp_info info = {0};
+    getsockopt(listener, IPPROTO_TCP, TCP_INFO, &info, &(socklen_t){sizeof info});
+    return info.tcpi_unacked;
+}
+
+/* Which of the strays is in `place`, found by connecting to it; -1 if none is. */
+static int find_stray(struct pool *pool, int place)
+{
+    unsigned before[MEMBERS];
+    for (int member = 0; member < MEMBERS; member++)
+        before[member] = queue_length(pool->members[member]);
+    __attribute__((cleanup(knock_end))) struct knock knock = {.place = place, .fd = -1};
+    AUTO_FREE char *error = NULL;
+    if (!group_knock(pool, &knock, &error))
+        return -1;
+    for (int waited = 0; waited < KNOCK_PATIENCE_MS; waited++, poll(NULL, 0, 1)) {
+        for (int member = 0; member < MEMBERS; member++) {
+            if (!(pool->strays & 1U << member) ||
+                queue_length(pool->members[member]) == before[member])
+                continue;
+            if (!before[member])
+                close_at(&(int){accept4(pool->members[member], NULL, NULL, SOCK_CLOEXEC)});
+            return member;
+        }
+    }
+    return -1;
+}
+
+static bool exchange_members(struct pool *pool, int a, int b)
+{
+    AUTO_CLOSE int first = fcntl(pool->members[a], F_DUPFD_CLOEXEC, 0);
+    AUTO_CLOSE int second = fcntl(pool->members[b], F_DUPFD_CLOEXEC, 0);
+    if (first < 0 || second < 0)
+        return false;
+    pool_place(pool, a, take_fd(&second));
+    pool_place(pool, b, take_fd(&first));
+    return true;
+}
+
+/* After several members left at once, where the others went depends on who left first. */
+static bool sort_strays(struct pool *pool)
+{
+    int target = pool->target;
+    pool->target = NO_SLOT;
+    for (int place = 0; place < MEMBERS; place++) {
+        if (!(pool->strays & 1U << place))
+            continue;
+        int member = find_stray(pool, place);
+        if (member < 0 || (member != place && !exchange_members(pool, place, member)))
+            break;
+        pool->strays &= ~(1U << place);
+    }
+    pool->target = target;
+    return !pool->strays;
+}
+
+static bool start_afresh(struct pool *pool)
+{
+    pool->deaf |= places_in_use(pool) >> 1;
+    pool->strays = 0;
+    for (int place = MEMBERS - 1; place >= 0; place--)
+        shutdown(pool->members[place], SHUT_RDWR);
+    return open_members(pool);
+}
+
+static bool replace_missing(struct pool *pool, unsigned missing)
+{
+    pool->deaf |= (missing & places_in_use(pool)) >> 1;
+    if (!pool->strays && __builtin_popcount(missing) == 1)
+        return promote_spare(pool, __builtin_ctz(missing));
+    pool->strays |= missing | (ALL_MEMBERS & ~places_in_use(pool) & ~(1U << SINK));
+    for (int place = 0; place < MEMBERS; place++)
+        if (missing & 1U << place && !replace_member(pool, place))
+            return false;
+    return true;
+}
+
+bool group_mend(struct pool *pool)
+{
+    bool mended = pool->damaged;
+    for (unsigned missing; (missing = missing_members(pool)); mended = true)
+        if (!(missing & 1U << SINK ? start_afresh(pool) : replace_missing(pool, missing)))
+            return false;
+    if (!mended && !pool->strays)
+        return true;
+    return (sort_strays(pool) || start_afresh(pool)) && group_steer(pool);
+}

@@ -1,0 +1,20 @@
+/* A TCP pool: one SO_REUSEPORT group, in which each member keeps its place for good. */
+#pragma once
+
+#include "supervisor/traffic/pool.h"
+
+bool group_open(struct pool *pool, char **error);
+/* Whether the endpoint could be opened, beside those of `own`. */
+bool group_is_free(const struct pools *own, const struct endpoint *endpoint, char **error);
+/* Puts a fresh socket in a place. Mend the group before and after. */
+void group_renew(struct pool *pool, int place);
+bool group_mend(struct pool *pool);
+
+/* In steering.c. */
+
+/* Tells the kernel of `target` and `knocks`. */
+bool group_steer(struct pool *pool);
+bool group_knock(struct pool *pool, struct knock *knock, char **error);
+void group_end_knock(struct knock *knock);
+/* Makes a listener drop every packet, or stop doing so. */
+bool set_dropping(int fd, bool dropping);

@@ -1,0 +1,309 @@
+#include "supervisor/traffic/handover.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "supervisor/loop/kept.h"
+#include "supervisor/traffic/slots.h"
+#include "supervisor/traffic/trap.h"
+
+enum {
+    MOST_UNLISTED = 4
+};
+
+struct handover {
+    int listener;
+    struct ports *ports;
+    int slot;
+    struct settings *settings;
+    void (*failed)(void *context, const char *reason);
+    void *context;
+
+    struct event *watch, *timer;
+    bool prepared;           /* the pool for the call in hand is there, and saved */
+    struct strings bound;    /* entries of `listen` */
+    struct strings unlisted; /* the first few other addresses that it bound */
+};
+
+/* A call that was received and never answered hangs for good. So the kernel writes each into kept
+ * memory, where the next supervisor finds it, and only one is in hand at a time. */
+struct journal {
+    struct seccomp_notif call;
+    int listener;
+};
+static struct journal *journal;
+static int journal_fd = -1;
+static struct handover *in_hand;
+
+static bool map_journal(int fd)
+{
+    void *memory = mmap(NULL, sizeof *journal, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (memory == MAP_FAILED)
+        return false;
+    journal = memory;
+    journal_fd = fd;
+    return true;
+}
+
+static void open_journal(void)
+{
+    static struct journal unkept; /* with no descriptor to spare, only a kill is not survived */
+    AUTO_CLOSE int fd = memfd_create("molt-handover", MFD_CLOEXEC);
+    if (fd >= 0 && ftruncate(fd, sizeof *journal) == 0 && map_journal(fd))
+        kept_add(take_fd(&fd));
+    else
+        journal = &unkept;
+}
+
+/* How well an entry suits a bind; 0 for not at all. An IPv4 bind must never get an IPv6 socket,
+ * whose addresses the program has no room for. The other way round works. */
+static int suitability(const struct handover *handover, const struct entry *entry,
+                       const struct trap *trap)
+{
+    const union inet_address *asked = &trap->endpoint.inet, *listed = &entry->endpoint.inet;
+    if (entry->address.path || entry->address.port != inet_port(asked))
+        return 0;
+    if (!entry->flexible && trap->family == AF_INET && listed->any.sa_family == AF_INET6)
+        return 0;
+    return 1 + (listed->any.sa_family == asked->any.sa_family) +
+           2 * !strings_contain(&handover->bound, entry->text) + 4 * inet_same_host(listed, asked);
+}
+
+static bool choose_entry(const struct handover *handover, const struct trap *trap,
+                         struct entry *chosen)
+{
+    int best = 0;
+    for (size_t index = 0; index < handover->settings->listen.count; index++) {
+        struct entry entry = listen_entry(handover->settings, index);
+        int score = suitability(handover, &entry, trap);
+        if (score > best) {
+            best = score;
+            *chosen = entry;
+        }
+    }
+    return best > 0;
+}
+
+static struct endpoint endpoint_for(const struct entry *entry, const struct trap *trap)
+{
+    if (!entry->flexible)
+        return entry->endpoint;
+    if (entry->address.bare)
+        return trap->endpoint;
+    struct endpoint wildcard = {.inet.v6.sin6_family = (sa_family_t)trap->family,
+                                .dual = trap->family == AF_INET6 &&
+                                        !socket_option(trap->socket, IPPROTO_IPV6, IPV6_V6ONLY)};
+    inet_set_port(&wildcard.inet, entry->address.port);
+    return wildcard;
+}
+
+static void note_unlisted(struct handover *handover, const struct trap *trap)
+{
+    AUTO_FREE char *address = inet_text(&trap->endpoint.inet);
+    if (!inet_port(&trap->endpoint.inet) || handover->unlisted.count == MOST_UNLISTED ||
+        strings_contain(&handover->unlisted, address))
+        return;
+    strings_add(&handover->unlisted, address);
+    ports_settle(handover->ports);
+}
+
+enum progress {
+    ANSWERED,
+    POSTPONED,
+    REFUSED, /* answered, with an error that the domain cannot get over */
+};
+
+static enum progress give_socket(const struct trap *trap, int fd, char **error)
+{
+    int cause = trap_substitute(trap, fd) ? 0 : errno;
+    trap_answer(trap, cause);
+    /* An interrupted call comes again, if the program lives. */
+    if (cause == 0 || cause == ENOENT || cause == ESRCH)
+        return ANSWERED;
+    set_error(error, "cannot hand it a socket (%s); use sockets = \"inherit\"", strerror(cause));
+    return REFUSED;
+}
+
+/* The answer waits for a turn of the loop, so that no program has a socket that is not saved. */
+static enum progress answer_bind(struct handover *handover, const struct trap *trap, char **error)
+{
+    struct entry entry;
+    if (!choose_entry(handover, trap, &entry)) {
+        note_unlisted(handover, trap);
+        trap_continue(trap);
+        return ANSWERED;
+    }
+    struct endpoint endpoint = endpoint_for(&entry, trap);
+    struct pool *pool = addresses_bind(handover->ports, handover->slot, &endpoint, error);
+    if (!pool) {
+        trap_answer(trap, EADDRINUSE);
+        return REFUSED;
+    }
+    if (handover->prepared)
+        return give_socket(trap, pool_socket(pool, handover->slot), error);
+    if (!strings_contain(&handover->bound, entry.text))
+        strings_add(&handover->bound, entry.text);
+    return POSTPONED;
+}
+
+static bool is_lent(const struct handover *handover, int socket)
+{
+    EACH (pool, &handover->ports->pools)
+        if (socket_cookie(pool_socket(pool, handover->slot)) == socket_cookie(socket))
+            return true;
+    return false;
+}
+
+static enum progress answer(struct handover *handover, char **error)
+{
+    __attribute__((cleanup(trap_close))) struct trap trap;
+    enum trap_kind kind = trap_inspect(&trap, handover->listener, &journal->call);
+    if (kind == TRAP_TCP && trap.is_bind)
+        return answer_bind(handover, &trap, error);
+    if (kind == TRAP_FORBIDDEN && trap.is_bind && !handover_complete(handover)) {
+        set_error(error,
+                  "the system does not let molt see what it binds (%s); use sockets = \"inherit\"",
+                  strerror(errno));
+        trap_answer(&trap, EPERM);
+        return REFUSED;
+    }
+    if (kind == TRAP_TCP && is_lent(handover, trap.socket))
+        trap_answer(&trap, 0);
+    else
+        trap_continue(&trap);
+    return ANSWERED;
+}
+
+static void put_down(struct handover *handover)
+{
+    if (in_hand != handover)
+        return;
+    in_hand = NULL;
+    journal->listener = -1;
+}
+
+static void attend(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct handover *handover = context;
+    AUTO_FREE char *error = NULL;
+    enum progress progress = answer(handover, &error);
+    handover->prepared = progress == POSTPONED;
+    if (progress == POSTPONED)
+        loop_set(handover->timer, 0);
+    else
+        put_down(handover);
+    if (progress == REFUSED)
+        handover->failed(handover->context, error);
+}
+
+static void called(evutil_socket_t fd, short what, void *context)
+{
+    struct handover *handover = context;
+    int ready = poll_now(fd, POLLIN); /* receiving would block if there were no call */
+    if (ready & POLLHUP)
+        loop_forget(&handover->watch);
+    if (in_hand || ready != POLLIN)
+        return;
+    *journal = (struct journal){.listener = fd};
+    if (ioctl(fd, SECCOMP_IOCTL_NOTIF_RECV, &journal->call) != 0)
+        return;
+    in_hand = handover;
+    attend(fd, what, handover);
+}
+
+static struct handover *new_handover(int listener, struct ports *ports, int slot,
+                                     struct settings *settings,
+                                     void (*failed)(void *context, const char *reason),
+                                     void *context)
+{
+    if (!journal)
+        open_journal();
+    struct handover *handover = NEW(struct handover);
+    *handover = (struct handover){.listener = listener,
+                                  .ports = ports,
+                                  .slot = slot,
+                                  .settings = settings_hold(settings),
+                                  .failed = failed,
+                                  .context = context,
+                                  .watch = loop_watch(listener, EV_READ, called, handover),
+                                  .timer = loop_timer(attend, handover)};
+    return handover;
+}
+
+struct handover *handover_open(int listener, struct ports *ports, int slot,
+                               struct settings *settings,
+                               void (*failed)(void *context, const char *reason), void *context)
+{
+    kept_add(listener);
+    return new_handover(listener, ports, slot, settings, failed, context);
+}
+
+void handover_close(struct handover *handover)
+{
+    if (!handover)
+        return;
+    put_down(handover);
+    loop_forget(&handover->watch);
+    loop_forget(&handover->timer);
+    kept_close(&handover->listener);
+    settings_drop(handover->settings);
+    strings_free(&handover->bound);
+    strings_free(&handover->unlisted);
+    free(handover);
+}
+
+static const char *first_unbound(const struct handover *handover)
+{
+    EACH_STRING (text, &handover->settings->listen)
+        if (!strings_contain(&handover->bound, text))
+            return text;
+    return NULL;
+}
+
+bool handover_complete(const struct handover *handover)
+{
+    return !first_unbound(handover);
+}
+
+char *handover_explain(const struct handover *handover)
+{
+    const char *unbound = first_unbound(handover);
+    AUTO_FREE char *unlisted = strings_join(&handover->unlisted, " and ");
+    if (!*unlisted)
+        return unbound ? format("it has not bound %s", unbound) : NULL;
+    if (!unbound)
+        return format("it also binds %s, which listen lacks", unlisted);
+    return format("it has not bound %s, but binds %s, which listen lacks", unbound, unlisted);
+}
+
+json_t *handover_save(const struct handover *handover)
+{
+    return json_pack("{si si so so}", "listener", handover->listener, "journal", journal_fd,
+                     "bound", json_from_strings(&handover->bound), "unlisted",
+                     json_from_strings(&handover->unlisted));
+}
+
+struct handover *handover_resume(const json_t *saved, struct ports *ports, int slot,
+                                 struct settings *settings,
+                                 void (*failed)(void *context, const char *reason), void *context)
+{
+    int listener = (int)integer_member(saved, "listener");
+    int kept_journal = (int)integer_member(saved, "journal");
+    if (!json_is_object(saved) || !kept_claim(listener))
+        return NULL;
+    if (!journal && kept_claim(kept_journal))
+        map_journal(kept_journal);
+    struct handover *handover = new_handover(listener, ports, slot, settings, failed, context);
+    handover->bound = json_to_strings(json_object_get(saved, "bound"));
+    handover->unlisted = json_to_strings(json_object_get(saved, "unlisted"));
+    if (journal->listener == listener) {
+        in_hand = handover;
+        loop_set(handover->timer, 0);
+    }
+    return handover;
+}

@@ -1,0 +1,228 @@
+#include "supervisor/traffic/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "ipc/stream.h"
+#include "supervisor/loop/kept.h"
+#include "supervisor/traffic/private_directory.h"
+
+static TAILQ_HEAD(, pool) published = TAILQ_HEAD_INITIALIZER(published);
+static int inotify = -1;
+
+/* Names go by way of the directory's descriptor, which nobody can lead elsewhere. */
+static char *inside(const struct pool *pool, const char *name)
+{
+    return format("/proc/self/fd/%d/%s", pool->directory, name);
+}
+
+static char *slot_name(const struct pool *pool, int slot)
+{
+    return format("/proc/self/fd/%d/slot-%d.sock", pool->directory, slot);
+}
+
+static char *public_name(const struct pool *pool)
+{
+    return format("/proc/self/fd/%d/../%s", pool->directory, path_name(pool->path));
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return lstat(a, &first) == 0 && lstat(b, &second) == 0 && first.st_ino == second.st_ino &&
+           first.st_dev == second.st_dev;
+}
+
+static bool leads_to_a_slot(const struct pool *pool, const char *name)
+{
+    for (int slot = 0; slot < SLOTS; slot++) {
+        AUTO_FREE char *own = slot_name(pool, slot);
+        if (same_file(name, own))
+            return true;
+    }
+    return false;
+}
+
+static bool is_other_than_socket(const char *name)
+{
+    struct stat status;
+    return lstat(name, &status) == 0 && !S_ISSOCK(status.st_mode);
+}
+
+/* A datagram socket is turned away by a live stream listener without its noticing. */
+static bool is_alive(const char *name)
+{
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    return connect_path(fd, name) || (errno != ECONNREFUSED && errno != ENOENT);
+}
+
+static void empty_directory(const struct pool *pool)
+{
+    AUTO_FREE char *public = public_name(pool);
+    if (leads_to_a_slot(pool, public))
+        unlink(public);
+    for (int slot = 0; slot < SLOTS; slot++) {
+        AUTO_FREE char *name = slot_name(pool, slot);
+        unlink(name);
+    }
+}
+
+static bool claim_path(struct pool *pool, char **error)
+{
+    int directory = private_directory_open(pool->path, error);
+    if (directory < 0)
+        return false;
+    keep_as(&pool->directory, directory);
+    empty_directory(pool);
+    AUTO_FREE char *public = public_name(pool);
+    if (is_other_than_socket(public))
+        return FAIL(error, "something that is not a socket is there");
+    if (is_alive(public))
+        return FAIL(error, "the socket is already in use");
+    unlink(public);
+    return true;
+}
+
+bool path_open(struct pool *pool, char **error)
+{
+    AUTO_FREE char *cause = NULL;
+    return claim_path(pool, &cause) ||
+           FAIL(error, "cannot listen on unix:%s: %s", pool->path, cause);
+}
+
+static void stop_watching_link(struct pool *pool)
+{
+    if (pool->link_watch < 0)
+        return;
+    inotify_rm_watch(inotify, pool->link_watch);
+    TAILQ_REMOVE(&published, pool, published);
+    pool->link_watch = -1;
+}
+
+static void links_changed(evutil_socket_t fd, short what, void *context)
+{
+    (void)what, (void)context;
+    /* A watch on a file has events of one size. */
+    for (struct inotify_event event; read(fd, &event, sizeof event) == sizeof event;) {
+        struct pool *pool = TAILQ_FIRST(&published);
+        while (pool && pool->link_watch != event.wd)
+            pool = TAILQ_NEXT(pool, published);
+        if (pool)
+            pool_mend(pool);
+    }
+}
+
+/* The count of links is an attribute, so this hears of an unlink and of nothing else that goes on
+ * in a busy directory. */
+static void watch_link(struct pool *pool, const char *name)
+{
+    static struct event *watch;
+    if (!watch && (inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) >= 0)
+        watch = loop_watch(inotify, EV_READ, links_changed, NULL);
+    int number = inotify_add_watch(inotify, name, IN_ATTRIB | IN_MOVE_SELF);
+    if (number == pool->link_watch)
+        return;
+    stop_watching_link(pool);
+    pool->link_watch = number;
+    if (number >= 0)
+        TAILQ_INSERT_TAIL(&published, pool, published);
+}
+
+void path_close(struct pool *pool)
+{
+    stop_watching_link(pool);
+    if (pool->directory < 0)
+        return;
+    empty_directory(pool);
+    private_directory_remove(pool->directory, pool->path);
+    flock(pool->directory, LOCK_UN);
+    kept_close(&pool->directory);
+}
+
+static bool set_permissions(const struct pool *pool, const char *name)
+{
+    const struct permissions *wanted = &pool->permissions;
+    return chown(name, wanted->owner, wanted->group) == 0 && chmod(name, wanted->mode) == 0;
+}
+
+/* It is bound to a name of its own, by which its connections can be told from all others. */
+static bool open_socket(struct pool *pool, int slot)
+{
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    AUTO_FREE char *unique = format("%" PRIu64 ".sock", socket_cookie(fd));
+    AUTO_FREE char *first_name = inside(pool, unique), *name = slot_name(pool, slot);
+    if (fd < 0 || !bind_path(fd, first_name) || rename(first_name, name) != 0 ||
+        !set_permissions(pool, name) || !listen_fully(fd))
+        return false;
+    pool_place(pool, slot + 1, take_fd(&fd));
+    return true;
+}
+
+bool path_serve(struct pool *pool, int slot, char **error)
+{
+    AUTO_FREE char *name = slot_name(pool, slot);
+    if (pool_socket(pool, slot) < 0 ? open_socket(pool, slot) : set_permissions(pool, name))
+        return true;
+    return FAIL(error, "cannot listen on unix:%s: %s", pool->path,
+                errno == EPERM ? "molt's user is not in socket_group" : strerror(errno));
+}
+
+void path_release(struct pool *pool, int slot)
+{
+    AUTO_FREE char *name = slot_name(pool, slot);
+    unlink(name);
+}
+
+bool path_publish(struct pool *pool)
+{
+    AUTO_FREE char *public = public_name(pool);
+    if (pool->target == NO_SLOT) {
+        stop_watching_link(pool);
+        return !leads_to_a_slot(pool, public) || unlink(public) == 0;
+    }
+    AUTO_FREE char *name = slot_name(pool, pool->target), *next = inside(pool, "next.sock");
+    watch_link(pool, name);
+    if (same_file(public, name))
+        return true;
+    unlink(next);
+    return !is_other_than_socket(public) && link(name, next) == 0 && rename(next, public) == 0;
+}
+
+static bool directory_exists(const struct pool *pool)
+{
+    struct stat status;
+    return fstat(pool->directory, &status) == 0 && status.st_nlink > 0;
+}
+
+bool path_mend(struct pool *pool)
+{
+    AUTO_FREE char *error = NULL;
+    if (!directory_exists(pool) && !claim_path(pool, &error))
+        return false;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        if (pool->uses[slot] == UNUSED)
+            continue;
+        AUTO_FREE char *name = slot_name(pool, slot);
+        if (is_listening(pool_socket(pool, slot)) && access(name, F_OK) == 0)
+            continue;
+        if (!open_socket(pool, slot))
+            return false;
+        pool->deaf |= 1U << slot;
+    }
+    return path_publish(pool);
+}
+
+bool path_knock(struct pool *pool, struct knock *knock, char **error)
+{
+    AUTO_FREE char *name = slot_name(pool, knock->place - 1);
+    knock->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return (knock->fd >= 0 && connect_path(knock->fd, name)) || FAIL(error, "%s", strerror(errno));
+}

@@ -1,0 +1,293 @@
+/* Who has which slot, and which is the front. */
+#include <sys/ioctl.h>
+
+#include "supervisor/traffic/slots.h"
+
+#define MEND_AGAIN SECOND
+
+static bool serves_front(const struct ports *ports, const struct pool *pool)
+{
+    return ports->front != NO_SLOT && pool->uses[ports->front] != UNUSED;
+}
+
+int ports_target(const struct ports *ports, const struct pool *pool)
+{
+    return serves_front(ports, pool) && (pool->path || !ports->paused) ? ports->front : NO_SLOT;
+}
+
+static void steer(struct ports *ports)
+{
+    EACH (pool, &ports->pools) {
+        pool_steer(pool, ports_target(ports, pool));
+        if (ports->wants_client && serves_front(ports, pool))
+            doorbell_arm(&pool->bell, pool_socket(pool, ports->front), ports->alarm);
+        else
+            doorbell_disarm(&pool->bell);
+    }
+}
+
+void ports_settle(struct ports *ports)
+{
+    steer(ports);
+    ports->unsaved = true;
+    event_active(ports->alarm, EV_TIMEOUT, 0);
+}
+
+static bool take_client(struct ports *ports)
+{
+    bool rung = false;
+    EACH (pool, &ports->pools) {
+        rung |= pool->bell.rung;
+        pool->bell.rung = false;
+    }
+    if (!rung || !ports->wants_client)
+        return false;
+    ports->wants_client = false;
+    return true;
+}
+
+static int take_deaf_slot(struct ports *ports)
+{
+    unsigned deaf = 0;
+    EACH (pool, &ports->pools)
+        deaf |= pool->deaf;
+    for (int slot = 0; slot < SLOTS; slot++) {
+        EACH (pool, &ports->pools)
+            pool->deaf &= ~(1U << slot);
+        if (deaf & 1U << slot && ports->slots[slot].loans)
+            return slot;
+    }
+    return NO_SLOT;
+}
+
+static void mend_damaged(struct ports *ports)
+{
+    bool damaged = false;
+    EACH (pool, &ports->pools) {
+        if (pool->damaged)
+            pool_mend(pool);
+        damaged |= pool->damaged;
+    }
+    if (!damaged)
+        return;
+    event_del(ports->alarm); /* which a failed mend has just activated */
+    loop_set(ports->alarm, MEND_AGAIN);
+}
+
+/* One callback at a time, and last, since it may free the ports. */
+static void deliver(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct ports *ports = context;
+    int deaf;
+    if (take_client(ports)) {
+        ports_settle(ports);
+        ports->callbacks.client(ports->context);
+    } else if ((deaf = take_deaf_slot(ports)) != NO_SLOT) {
+        ports_settle(ports);
+        ports->callbacks.deaf(ports->context, deaf);
+    } else {
+        mend_damaged(ports);
+        steer(ports);
+        bool unsaved = ports->unsaved;
+        ports->unsaved = false;
+        if (unsaved)
+            ports->callbacks.changed(ports->context);
+    }
+}
+
+struct ports *ports_new(const struct ports_callbacks *callbacks, void *context)
+{
+    struct ports *ports = NEW(struct ports);
+    ports->callbacks = *callbacks;
+    ports->context = context;
+    ports->alarm = loop_timer(deliver, ports);
+    ports->front = NO_SLOT;
+    TAILQ_INIT(&ports->pools);
+    return ports;
+}
+
+void ports_free(struct ports *ports)
+{
+    if (!ports)
+        return;
+    EACH_SAFELY (pool, &ports->pools)
+        pool_close(pool);
+    for (int slot = 0; slot < SLOTS; slot++)
+        census_free(&ports->slots[slot].census);
+    loop_forget(&ports->alarm);
+    free(ports);
+}
+
+static void renew(struct ports *ports, int slot)
+{
+    EACH_SAFELY (pool, &ports->pools)
+        if (pool->uses[slot] != UNUSED)
+            pool_release(pool, slot);
+    ports->slots[slot].had_clients = false;
+    census_free(&ports->slots[slot].census);
+}
+
+static void drop_left_overs(struct ports *ports, int slot)
+{
+    EACH_SAFELY (pool, &ports->pools)
+        if (pool->uses[slot] == LEFT_OVER)
+            pool_release(pool, slot);
+}
+
+static bool is_vacant(const struct ports *ports, int slot)
+{
+    return slot != ports->front && !ports->slots[slot].loans;
+}
+
+static bool is_stranded(const struct ports *ports, int slot)
+{
+    return is_vacant(ports, slot) && ports->slots[slot].had_clients;
+}
+
+static void renew_unless_needed(struct ports *ports, int slot)
+{
+    if (is_vacant(ports, slot) && !(is_stranded(ports, slot) && ports_queued(ports, slot)))
+        renew(ports, slot);
+}
+
+/* Stranded clients give way only when there is no other slot. */
+static int fresh_slot(struct ports *ports, char **error)
+{
+    int found = NO_SLOT;
+    for (int slot = SLOTS - 1; slot >= 0; slot--)
+        if (is_vacant(ports, slot) && (found == NO_SLOT || !is_stranded(ports, slot)))
+            found = slot;
+    if (found == NO_SLOT)
+        set_error(error, "too many generations hold the app's sockets");
+    else
+        renew(ports, found);
+    return found;
+}
+
+static bool assign(struct ports *ports, int slot, const struct settings *settings, char **error)
+{
+    bool assigned = addresses_assign(ports, slot, settings, error);
+    if (!assigned)
+        renew_unless_needed(ports, slot);
+    ports_settle(ports);
+    return assigned;
+}
+
+static void make_front(struct ports *ports, int slot)
+{
+    ports->front = slot;
+    ports->paused = false;
+    if (slot != NO_SLOT) {
+        ports->slots[slot].had_clients = true;
+        census_free(&ports->slots[slot].census);
+    }
+    ports_settle(ports);
+}
+
+bool ports_open(struct ports *ports, const struct settings *settings, uid_t owner, char **error)
+{
+    if (ports->front != NO_SLOT && ports->slots[ports->front].loans)
+        return true;
+    int slot = ports_lend(ports, settings, owner, true, error);
+    if (slot == NO_SLOT)
+        return false;
+    drop_left_overs(ports, slot);
+    ports_give_back(ports, slot);
+    return true;
+}
+
+/* Whether a socket blocks is shared with everyone who ever had it. */
+static void start_loan(struct ports *ports, int slot)
+{
+    if (ports->slots[slot].loans++)
+        return;
+    EACH (pool, &ports->pools)
+        if (pool->uses[slot] != UNUSED)
+            ioctl(pool_socket(pool, slot), FIONBIO, &(int){0});
+}
+
+int ports_lend(struct ports *ports, const struct settings *settings, uid_t owner, bool take_front,
+               char **error)
+{
+    ports->owner = owner;
+    int slot = take_front && ports->front != NO_SLOT ? ports->front : fresh_slot(ports, error);
+    if (slot == NO_SLOT || !assign(ports, slot, settings, error))
+        return NO_SLOT;
+    start_loan(ports, slot);
+    if (take_front && ports->front == NO_SLOT)
+        make_front(ports, slot);
+    return slot;
+}
+
+void ports_give_back(struct ports *ports, int slot)
+{
+    if (slot == NO_SLOT || !ports->slots[slot].loans)
+        return;
+    ports->slots[slot].loans--;
+    renew_unless_needed(ports, slot);
+    ports_settle(ports);
+}
+
+int ports_lend_stranded(struct ports *ports, const struct settings *settings)
+{
+    for (int slot = 0; slot < SLOTS; slot++) {
+        if (!is_stranded(ports, slot))
+            continue;
+        AUTO_FREE char *error = NULL;
+        if (ports_queued(ports, slot) && assign(ports, slot, settings, &error)) {
+            drop_left_overs(ports, slot); /* nobody would accept there */
+            start_loan(ports, slot);
+            return slot;
+        }
+        renew(ports, slot);
+        ports_settle(ports);
+    }
+    return NO_SLOT;
+}
+
+void ports_drop_stranded(struct ports *ports)
+{
+    for (int slot = 0; slot < SLOTS; slot++) {
+        if (is_stranded(ports, slot)) {
+            renew(ports, slot);
+            ports_settle(ports);
+        }
+    }
+}
+
+void ports_switch(struct ports *ports, int slot)
+{
+    int old = ports->front;
+    bool counted = ports->paused;
+    make_front(ports, slot);
+    if (slot != NO_SLOT)
+        drop_left_overs(ports, slot);
+    if (old == NO_SLOT || old == slot)
+        return;
+    if (slot == NO_SLOT)
+        ports->slots[old].had_clients = false;
+    if (!counted)
+        ports_take_census(ports, old);
+    renew_unless_needed(ports, old);
+}
+
+void ports_pause(struct ports *ports)
+{
+    if (ports->paused || ports->front == NO_SLOT)
+        return;
+    ports->paused = true;
+    ports_settle(ports);
+    ports_take_census(ports, ports->front);
+}
+
+void ports_sockets(struct ports *ports, int slot, const struct settings *settings, int *fds)
+{
+    for (size_t index = 0; index < settings->listen.count; index++) {
+        struct entry entry = listen_entry(settings, index);
+        struct pool *pool = addresses_find(ports, slot, &entry);
+        if (pool)
+            pool_mend(pool);
+        fds[index] = pool ? pool_socket(pool, slot) : -1;
+    }
+}

@@ -1,0 +1,243 @@
+#include "supervisor/traffic/probe.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "supervisor/traffic/slots.h"
+
+enum {
+    HEAD_LIMIT = 16384,
+    STATUS_SHOWN = 80,
+    /* The status decides, but a server that is cut off mid-answer complains of it in its log. */
+    BODY_PATIENCE_MS = 100,
+};
+
+struct probe {
+    struct ports *ports;
+    int slot;
+    struct settings *settings;
+    probe_callback *done;
+    void *context;
+
+    bool http;
+    size_t index; /* of the address being tried */
+    struct knock knock;
+    struct event *watch, *timer;
+    struct buffer request, answer;
+    bool decided;
+    char *failure;
+};
+
+static void hang_up(struct probe *probe)
+{
+    loop_forget(&probe->watch);
+    knock_end(&probe->knock);
+}
+
+void probe_cancel(struct probe *probe)
+{
+    if (!probe)
+        return;
+    hang_up(probe);
+    loop_forget(&probe->timer);
+    buffer_free(&probe->request);
+    buffer_free(&probe->answer);
+    settings_drop(probe->settings);
+    free(probe->failure);
+    free(probe);
+}
+
+static void report(evutil_socket_t fd, short what, void *context)
+{
+    (void)fd, (void)what;
+    struct probe *probe = context, ended = *probe;
+    AUTO_FREE char *failure = take_pointer(&probe->failure);
+    probe_cancel(probe);
+    ended.done(ended.context, failure);
+}
+
+static void finish(struct probe *probe)
+{
+    hang_up(probe);
+    event_active(probe->timer, EV_TIMEOUT, 0);
+}
+
+static void fail(struct probe *probe, const char *cause)
+{
+    const char *address = probe->settings->listen.items[probe->index];
+    probe->failure = probe->http ? format("GET %s: %s", probe->settings->health.http, cause)
+                                 : format("cannot connect to %s: %s", address, cause);
+    finish(probe);
+}
+
+/* 0 unless the line is "HTTP/1.x NNN", and perhaps more. */
+static int status_code(const char *line)
+{
+    const char *rest = after_prefix(line, "HTTP/1.");
+    if (!rest || !rest[0] || rest[1] != ' ' || strspn(rest + 2, "0123456789") != 3)
+        return 0;
+    return (int)strtol(rest + 2, NULL, 10);
+}
+
+static void judge_answer(struct probe *probe)
+{
+    struct buffer *answer = &probe->answer;
+    while (memchr(answer->bytes, '\n', answer->length)) {
+        int status = status_code(answer->bytes);
+        if (status < 100) {
+            fail(probe, "the answer is not HTTP");
+            return;
+        }
+        if (status >= 200) {
+            const char *text = strchr(answer->bytes, ' ') + 1;
+            size_t length = strcspn(text, "\r\n");
+            if (status >= 400)
+                probe->failure = format("GET %s answered %.*s", probe->settings->health.http,
+                                        length < STATUS_SHOWN ? (int)length : STATUS_SHOWN, text);
+            probe->decided = true;
+            loop_set(probe->timer, BODY_PATIENCE_MS);
+            return;
+        }
+        const char *end = strstr(answer->bytes, "\r\n\r\n");
+        if (!end)
+            break;
+        buffer_consume(answer, (size_t)(end - answer->bytes) + 4);
+    }
+    if (answer->length > HEAD_LIMIT)
+        fail(probe, "the answer is not HTTP");
+}
+
+static void try_address(struct probe *probe);
+
+static void accepted(struct probe *probe)
+{
+    hang_up(probe);
+    probe->index++;
+    try_address(probe);
+}
+
+static void readable(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct probe *probe = context;
+    char bytes[HEAD_LIMIT];
+    ssize_t length = read(fd, bytes, sizeof bytes);
+    if (length < 0 && errno == EAGAIN)
+        return;
+    if (probe->decided) {
+        if (length <= 0)
+            finish(probe);
+    } else if (length < 0) {
+        fail(probe, strerror(errno));
+    } else if (!probe->http) {
+        accepted(probe);
+    } else if (length == 0) {
+        fail(probe, "the connection was closed with no answer");
+    } else {
+        buffer_add(&probe->answer, bytes, (size_t)length);
+        judge_answer(probe);
+    }
+}
+
+/* An accepting probe sends only its end, to which a server answers by closing. Silence would not
+ * get past TCP_DEFER_ACCEPT. */
+static void writable(evutil_socket_t fd, short what, void *context)
+{
+    (void)what;
+    struct probe *probe = context;
+    struct buffer *request = &probe->request;
+    ssize_t sent = send(fd, request->length ? request->bytes : "", request->length, MSG_NOSIGNAL);
+    if (sent < 0 && errno == EAGAIN)
+        return;
+    if (sent < 0 && errno != EPIPE) {
+        fail(probe, strerror(errno));
+        return;
+    }
+    if (sent > 0)
+        buffer_consume(request, (size_t)sent);
+    if (sent > 0 && request->length)
+        return;
+    if (!probe->http)
+        shutdown(fd, SHUT_WR);
+    loop_forget(&probe->watch);
+    probe->watch = loop_watch(fd, EV_READ, readable, probe);
+}
+
+static void try_address(struct probe *probe)
+{
+    if (probe->index == probe->settings->listen.count) {
+        finish(probe);
+        return;
+    }
+    struct entry entry = listen_entry(probe->settings, probe->index);
+    struct pool *pool = addresses_find(probe->ports, probe->slot, &entry);
+    AUTO_FREE char *error = NULL;
+    if (!pool)
+        fail(probe, "the app has not bound its port");
+    else if (!knock_start(&probe->knock, pool, probe->slot, &error))
+        fail(probe, error);
+    else
+        probe->watch = loop_watch(probe->knock.fd, EV_WRITE, writable, probe);
+}
+
+static struct probe *new_probe(struct ports *ports, int slot, const struct settings *settings,
+                               probe_callback *done, void *context)
+{
+    struct probe *probe = NEW(struct probe);
+    *probe = (struct probe){.ports = ports,
+                            .slot = slot,
+                            .settings = settings_hold((struct settings *)settings),
+                            .done = done,
+                            .context = context,
+                            .knock.fd = -1,
+                            .timer = loop_timer(report, probe)};
+    return probe;
+}
+
+struct probe *probe_accepting(struct ports *ports, int slot, const struct settings *settings,
+                              probe_callback *done, void *context)
+{
+    struct probe *probe = new_probe(ports, slot, settings, done, context);
+    try_address(probe);
+    return probe;
+}
+
+static void add_default_header(struct buffer *request, const struct health *health,
+                               const char *name, const char *value)
+{
+    size_t length = strlen(name);
+    EACH_STRING (header, &health->headers)
+        if (strncasecmp(header, name, length) == 0 && header[length] == ':')
+            return;
+    buffer_format(request, "%s: %s\r\n", name, value);
+}
+
+static char *host_name(const struct settings *settings)
+{
+    struct entry entry = listen_entry(settings, 0);
+    if (entry.address.path)
+        return copy_string("localhost");
+    if (entry.address.bare || inet_is_wildcard(&entry.endpoint.inet))
+        return format("localhost:%u", entry.address.port);
+    return copy_string(entry.text);
+}
+
+struct probe *probe_http(struct ports *ports, int slot, const struct settings *settings,
+                         probe_callback *done, void *context)
+{
+    struct probe *probe = new_probe(ports, slot, settings, done, context);
+    const struct health *health = &settings->health;
+    AUTO_FREE char *host = host_name(settings);
+    probe->http = true;
+    buffer_format(&probe->request, "GET %s HTTP/1.1\r\n", health->http);
+    add_default_header(&probe->request, health, "Host", host);
+    add_default_header(&probe->request, health, "User-Agent", "molt");
+    add_default_header(&probe->request, health, "Connection", "close");
+    EACH_STRING (header, &health->headers)
+        buffer_format(&probe->request, "%s\r\n", header);
+    buffer_add_string(&probe->request, "\r\n");
+    try_address(probe);
+    return probe;
+}
