@@ -30,3 +30,5 @@ bool same_string(const char *a, const char *b);
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *after_prefix(const char *text, const char *prefix);
 bool has_suffix(const char *text, const char *suffix);
+/* Cuts the white space off the end, in place, and returns where the rest starts without it. */
+char *trim_blanks(char *text);

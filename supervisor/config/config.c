@@ -12,6 +12,7 @@
 #include "supervisor/config/decode.h"
 #include "supervisor/config/document.h"
 #include "supervisor/config/merge.h"
+#include "supervisor/config/procfile.h"
 #include "supervisor/config/roster.h"
 
 enum {
@@ -159,15 +160,27 @@ static bool load_file(struct roster *roster, const char *path, const struct read
     return loaded;
 }
 
-static bool load_origin(struct roster *roster, const json_t *origin, char **error)
+static bool load_procfile(struct roster *roster, const char *path, char **error)
 {
-    AUTO_FREE char *file = json_bytes_value(json_object_get(origin, "file"));
-    if (file) {
-        struct stat status;
-        if (stat(file, &status) == 0)
-            is_new_file(roster, &status);
-        return load_file(roster, file, NULL, error);
+    AUTO_JSON json_t *entries = procfile_read(path, error);
+    AUTO_FREE char *home = path_directory(path);
+    const char *file = roster_note_file(roster, path);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        AUTO_LAYER struct layer app = {
+            .values = json_incref(json_object_get(entry, "app")),
+            .file = file,
+            .line = (unsigned)integer_member(entry, "line"),
+            .home = home,
+        };
+        if (!roster_add(roster, &app, error))
+            return false;
     }
+    return entries != NULL;
+}
+
+static bool load_lone_app(struct roster *roster, const json_t *origin, char **error)
+{
     AUTO_FREE char *home = json_bytes_value(json_object_get(origin, "home"));
     AUTO_LAYER struct layer app = {
         .values = json_incref(json_object_get(origin, "app")),
@@ -175,8 +188,23 @@ static bool load_origin(struct roster *roster, const json_t *origin, char **erro
     };
     if (!home || !json_is_object(app.values))
         return FAIL(error, "there is neither a config file nor an app to run");
+    return roster_add(roster, &app, error);
+}
+
+static bool load_origin(struct roster *roster, const json_t *origin, char **error)
+{
     AUTO_FAULT struct fault fault = {0};
-    return decode(top_keys, NULL, roster->config, &fault) && roster_add(roster, &app, error);
+    if (!decode(top_keys, NULL, roster->config, &fault))
+        return FAIL(error, "%s", fault.message);
+    AUTO_FREE char *file = json_bytes_value(json_object_get(origin, "file"));
+    if (!file)
+        return load_lone_app(roster, origin, error);
+    if (names_procfile(file))
+        return load_procfile(roster, file, error);
+    struct stat status;
+    if (stat(file, &status) == 0)
+        is_new_file(roster, &status);
+    return load_file(roster, file, NULL, error);
 }
 
 struct config *config_load(const json_t *origin, char **error)

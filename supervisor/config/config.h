@@ -4,6 +4,10 @@
 #include "base/json.h"
 #include "supervisor/core/settings.h"
 
+enum {
+    MOST_APPS = 20000
+};
+
 struct config {
     struct settings **apps; /* in the order written; names are unique, `after` has no cycle */
     size_t app_count;
@@ -18,7 +22,7 @@ struct config {
 /* `origin` says what `molt run` was asked to run. It is one of
  *   {"file": "/absolute/molt.conf", "dev": false}
  *   {"app": {keys as in a file}, "home": "/absolute/directory", "dev": false}
- * with strings as json_bytes makes them. */
+ * with strings as json_bytes makes them. The file may be a Procfile. */
 struct config *config_load(const json_t *origin, char **error);
 void config_free(struct config *config);
 

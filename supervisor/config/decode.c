@@ -139,7 +139,7 @@ static bool decode_item(const struct key *key, const json_t *item, void *field, 
     bool data = key->type == &type_data && json_is_object(item);
     if (!data && !(form_of(item) & key->type->forms & ~(unsigned)FORM_LIST))
         return refuse_value(key, item, fault);
-    AUTO_FREE char *text = data ? json_line(item) : text_of(item);
+    AUTO_FREE char *text = data ? json_dumps(item, JSON_COMPACT | JSON_SORT_KEYS) : text_of(item);
     AUTO_FREE char *reason = NULL;
     if (key->type->store(key, text, field, &reason))
         return true;

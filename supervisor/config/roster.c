@@ -12,8 +12,7 @@
 #include "supervisor/config/stored.h"
 
 enum {
-    MOST_APPS = 20000,
-    ACCOUNT_ROOM = 1 << 20,
+    ACCOUNT_ROOM = 1 << 20
 };
 
 struct roster roster_begin(bool dev)
