@@ -1,0 +1,29 @@
+/* `molt import`. */
+#include "supervisor/import/import.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "supervisor/cli/output.h"
+#include "supervisor/cli/verbs.h"
+
+int verb_import(const struct arguments *arguments)
+{
+    const char *given = operand(arguments, 0);
+    AUTO_FREE char *here = *given == '/' ? copy_string("/") : getcwd(NULL, 0);
+    if (!here)
+        return complain(EXIT_FAILED, "cannot find the working directory: %s", strerror(errno));
+    AUTO_FREE char *path = path_from(here, given);
+    AUTO_FREE char *error = NULL;
+    __attribute__((cleanup(notes_free))) struct notes notes = {0};
+    AUTO_FREE char *config = import_file(path, &notes, &error);
+    if (!config)
+        return complain(EXIT_USAGE, "%s", error);
+    if (!write_all(STDOUT_FILENO, config, strlen(config)))
+        return complain(EXIT_FAILED, "cannot write the config: %s", strerror(errno));
+    EACH_STRING (line, &notes.lines)
+        complain(EXIT_DONE, "%s", line);
+    return EXIT_DONE;
+}

@@ -1,0 +1,172 @@
+#include "supervisor/import/scope.h"
+
+#include <strings.h>
+#include <sys/utsname.h>
+
+#include "base/file.h"
+#include "supervisor/import/python.h"
+
+struct scope scope_in(const struct scope *outer, const struct section *section)
+{
+    struct scope scope = *outer;
+    scope.section = section;
+    return scope;
+}
+
+static const struct entry *entry_of(const struct scope *scope, const char *key)
+{
+    return take_entry(scope->sections, scope->section, key);
+}
+
+bool scope_has(const struct scope *scope, const char *key)
+{
+    return entry_of(scope, key) != NULL;
+}
+
+void scope_note(const struct scope *scope, const char *key, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    AUTO_FREE char *remark = format_list(text, arguments);
+    va_end(arguments);
+    const struct entry *entry = entry_of(scope, key);
+    note(scope->notes, entry ? entry->file : scope->section->file,
+         entry ? entry->line : scope->section->line, "%s: %s", key, remark);
+}
+
+void scope_fail(const struct scope *scope, const char *key, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    AUTO_FREE char *cause = format_list(text, arguments);
+    va_end(arguments);
+    const struct entry *entry = entry_of(scope, key);
+    if (!*scope->error)
+        set_error(scope->error, "%s:%u: %s: %s", entry ? entry->file : scope->section->file,
+                  entry ? entry->line : scope->section->line, key, cause);
+}
+
+struct expansion {
+    const struct scope *scope;
+    const struct entry *entry;
+};
+
+static char *look_outside(const struct expansion *expansion, const char *name)
+{
+    struct utsname system;
+    const char *variable = after_prefix(name, "ENV_");
+    const char *value = variable ? getenv(variable) : NULL;
+    if (same_string(name, "host_node_name") && uname(&system) == 0)
+        value = system.nodename;
+    if (value)
+        scope_note(expansion->scope, expansion->entry->key,
+                   "%%(%s)s is fixed at the value that it has now", name);
+    return copy_string(value);
+}
+
+static char *look_up(void *context, const char *name)
+{
+    const struct expansion *expansion = context;
+    const struct scope *scope = expansion->scope;
+    if (same_string(name, "here"))
+        return path_directory(expansion->entry->file);
+    const char *variable = after_prefix(name, "ENV_");
+    const char *value =
+        variable ? string_member(scope->own, variable) : string_member(scope->names, name);
+    if (variable && !value)
+        value = string_member(scope->shared, variable);
+    return value ? copy_string(value) : look_outside(expansion, name);
+}
+
+static char *expanded(const struct scope *scope, const char *key, int times)
+{
+    struct expansion expansion = {scope, entry_of(scope, key)};
+    char *text = expansion.entry ? copy_string(expansion.entry->value) : NULL;
+    for (int i = 0; text && i < times; i++) {
+        AUTO_FREE char *before = text;
+        AUTO_FREE char *reason = NULL;
+        text = python_format(before, look_up, &expansion, &reason);
+        if (!text)
+            scope_fail(scope, key, "%s", reason);
+    }
+    return text;
+}
+
+char *scope_text(const struct scope *scope, const char *key)
+{
+    return expanded(scope, key, 1);
+}
+
+static long number_in_base(const struct scope *scope, const char *key, int base, long fallback,
+                           long least, long most)
+{
+    AUTO_FREE char *text = scope_text(scope, key);
+    if (!text)
+        return fallback;
+    const char *digits = base == 8 && after_prefix(text, "0o") ? text + 2 : text;
+    char *end;
+    long number = strtol(digits, &end, base);
+    if (*digits && !*end && number >= least && number <= most)
+        return number;
+    scope_fail(scope, key,
+               base == 8 ? "\"%s\" is not an octal number from %lo to %lo"
+                         : "\"%s\" is not a whole number from %ld to %ld",
+               text, least, most);
+    return fallback;
+}
+
+long scope_number(const struct scope *scope, const char *key, long fallback, long least, long most)
+{
+    return number_in_base(scope, key, 10, fallback, least, most);
+}
+
+json_t *scope_umask(const struct scope *scope)
+{
+    long mask = number_in_base(scope, "umask", 8, -1, 0, 0777);
+    return mask < 0 ? NULL : json_sprintf("%04lo", mask);
+}
+
+int scope_choice(const struct scope *scope, const char *key, const char *const *choices)
+{
+    AUTO_FREE char *text = scope_text(scope, key);
+    for (int i = 0; text && choices[i]; i++)
+        if (strcasecmp(text, choices[i]) == 0)
+            return i;
+    return -1;
+}
+
+bool scope_flag(const struct scope *scope, const char *key, bool fallback)
+{
+    static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
+    int index = scope_choice(scope, key, words);
+    if (index < 0 && scope_has(scope, key))
+        scope_fail(scope, key, "\"%s\" is neither true nor false", entry_of(scope, key)->value);
+    return index < 0 ? fallback : index % 2 == 1;
+}
+
+char *scope_start(const struct scope *scope)
+{
+    return path_directory(scope->sections->files.items[0]);
+}
+
+char *scope_directory(const struct scope *scope)
+{
+    AUTO_FREE char *written = scope_text(scope, "directory");
+    AUTO_FREE char *start = scope_start(scope);
+    if (written && *written != '/')
+        scope_note(scope, "directory", "a relative path is taken to start at %s", start);
+    return written ? path_from(start, written) : NULL;
+}
+
+void scope_environment(const struct scope *scope, int expansions, json_t *variables)
+{
+    AUTO_FREE char *text = expanded(scope, "environment", expansions);
+    AUTO_FREE char *reason = NULL;
+    bool lossy = false;
+    if (text && !split_environment(text, variables, &lossy, &reason))
+        scope_fail(scope, "environment", "%s", reason);
+    else if (lossy)
+        scope_note(scope, "environment",
+                   "supervisord drops a part of this, and so does the import; a value or a comma "
+                   "seems to lack quotes");
+}
