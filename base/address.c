@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <stdint.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "base/strings.h"

@@ -202,8 +202,12 @@ static bool load_origin(struct roster *roster, const json_t *origin, char **erro
     if (names_procfile(file))
         return load_procfile(roster, file, error);
     struct stat status;
-    if (stat(file, &status) == 0)
+    if (stat(file, &status) == 0) {
+        /* That is what a failed or unfinished save leaves, and applying it would stop every app. */
+        if (S_ISREG(status.st_mode) && !status.st_size)
+            return FAIL(error, "%s is empty; for no apps, write apps = ();", file);
         is_new_file(roster, &status);
+    }
     return load_file(roster, file, NULL, error);
 }
 

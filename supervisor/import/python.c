@@ -106,24 +106,30 @@ static bool unclosed(char **error)
                        "within quotes");
 }
 
+static bool read_word(const char **text, struct buffer *word, char **error)
+{
+    const char *at = *text;
+    char quote = 0;
+    for (; *at && (quote || !strchr(blanks, *at)); at++) {
+        if (quote ? *at == quote : *at == '"' || *at == '\'') {
+            quote = (char)(quote ? 0 : *at);
+            continue;
+        }
+        bool escapes = !quote || (quote == '"' && (at[1] == '"' || at[1] == '\\'));
+        if (*at == '\\' && escapes && !*++at)
+            return FAIL(error, "it ends in a backslash; to go on, indent the next line");
+        buffer_add(word, at, 1);
+    }
+    *text = at;
+    return !quote || unclosed(error);
+}
+
 bool split_command(const char *text, struct strings *words, char **error)
 {
     while (*(text += strspn(text, blanks))) {
         AUTO_BUFFER struct buffer word = {0};
-        char quote = 0;
-        for (; *text && (quote || !strchr(blanks, *text)); text++) {
-            if (quote ? *text == quote : *text == '"' || *text == '\'') {
-                quote = (char)(quote ? 0 : *text);
-                continue;
-            }
-            if (*text == '\\' && !quote && !text[1])
-                return FAIL(error, "it ends in a backslash; to go on, indent the next line");
-            if (*text == '\\' && (!quote || (quote == '"' && (text[1] == '"' || text[1] == '\\'))))
-                text++;
-            buffer_add(&word, text, 1);
-        }
-        if (quote)
-            return unclosed(error);
+        if (!read_word(&text, &word, error))
+            return false;
         strings_push(words, buffer_take(&word));
     }
     return words->count || FAIL(error, "it is empty");

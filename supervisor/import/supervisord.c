@@ -38,8 +38,10 @@ static void include_pattern(struct sections *sections, const struct scope *scope
 static void read_includes(struct sections *sections, const struct scope *top)
 {
     struct scope scope = scope_in(top, take_section(sections, "include"));
+    if (!scope.section)
+        return;
     AUTO_FREE char *patterns = scope_text(&scope, "files");
-    if (scope.section && !patterns)
+    if (!patterns)
         scope_fail(&scope, "files", "[include] needs this key");
     for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " \t\n"));)
         if (*pattern)

@@ -73,7 +73,12 @@ ConfigTest(syntax, a_file_means_the_same_however_it_was_saved)
     };
     for (size_t i = 0; i < COUNT(variants); i++)
         check_text(load(variants[i])->apps[0]->text, clean);
-    cr_assert_eq(load("")->app_count, 0);
+}
+
+ConfigTest(syntax, an_empty_file_is_not_taken_for_a_wish_to_run_nothing)
+{
+    check_refused("", "is empty");
+    cr_assert_eq(load("apps = ();")->app_count, 0);
 }
 
 ConfigTest(syntax, strings_and_numbers_arrive_whole)
