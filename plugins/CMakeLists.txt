@@ -2,3 +2,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/molt)
 
 molt_module(greeter greeter.c)
 install(TARGETS greeter DESTINATION lib/molt)
+
+pkg_check_modules(evhttp REQUIRED IMPORTED_TARGET libevent)
+molt_module(http http.c)
+target_link_libraries(http PRIVATE PkgConfig::evhttp)
+install(TARGETS http DESTINATION lib/molt)

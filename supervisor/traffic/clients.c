@@ -21,14 +21,19 @@ void ports_count_connections(const struct ports *ports, int slot, bool only_hand
             census_take(census, &pool->endpoint, only_handshakes, is_client, pool);
 }
 
-void ports_take_census(struct ports *ports, int slot)
+static void count_own_connections(const struct ports *ports, int slot, bool only_handshakes,
+                                  struct census *census)
 {
-    struct census *census = &ports->slots[slot].census;
-    census_free(census);
-    ports_count_connections(ports, slot, false, census);
+    ports_count_connections(ports, slot, only_handshakes, census);
     for (int other = 0; other < SLOTS; other++)
         if (other != slot)
             census_subtract(census, &ports->slots[other].census);
+}
+
+void ports_take_census(struct ports *ports, int slot)
+{
+    census_free(&ports->slots[slot].census);
+    count_own_connections(ports, slot, false, &ports->slots[slot].census);
 }
 
 /* The front's connections come and go, so each question about them needs a census of its own. */
@@ -42,7 +47,7 @@ static bool has_handshakes(struct ports *ports, int slot)
     if (!is_receiving(ports, slot))
         return census_has_handshakes(&ports->slots[slot].census);
     __attribute__((cleanup(census_free))) struct census now = {0};
-    ports_count_connections(ports, slot, true, &now);
+    count_own_connections(ports, slot, true, &now);
     return census_has_handshakes(&now);
 }
 
@@ -81,7 +86,7 @@ bool ports_connected(struct ports *ports, int slot)
     if (!is_receiving(ports, slot))
         return census_has_connections(&ports->slots[slot].census);
     __attribute__((cleanup(census_free))) struct census now = {0};
-    ports_count_connections(ports, slot, false, &now);
+    count_own_connections(ports, slot, false, &now);
     return census_has_connections(&now);
 }
 
