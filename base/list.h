@@ -9,5 +9,5 @@
 
 /* The body may remove `item`, and no other member. */
 #define EACH_SAFELY(item, list)                                                                    \
-    for (__typeof__ (&*TAILQ_FIRST(list))(item) = TAILQ_FIRST(list), *item##_next;                 \
+    for (__typeof__ (&*TAILQ_FIRST(list))(item) = TAILQ_FIRST(list), item##_next;                  \
          (item) && (item##_next = TAILQ_NEXT(item, link), 1); (item) = item##_next)
