@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "supervisor/loop/kept.h"
@@ -64,10 +65,10 @@ static void open_journal(void)
 static int suitability(const struct handover *handover, const struct entry *entry,
                        const struct trap *trap)
 {
-    const union inet_address *asked = &trap->endpoint.inet, *listed = &entry->endpoint.inet;
+    const union inet_address *asked = &trap->address, *listed = &entry->endpoint.inet;
     if (entry->address.path || entry->address.port != inet_port(asked))
         return 0;
-    if (!entry->flexible && trap->family == AF_INET && listed->any.sa_family == AF_INET6)
+    if (!entry->flexible && trap->caller.family == AF_INET && listed->any.sa_family == AF_INET6)
         return 0;
     return 1 + (listed->any.sa_family == asked->any.sa_family) +
            2 * !strings_contain(&handover->bound, entry->text) + 4 * inet_same_host(listed, asked);
@@ -92,19 +93,20 @@ static struct endpoint endpoint_for(const struct entry *entry, const struct trap
 {
     if (!entry->flexible)
         return entry->endpoint;
-    if (entry->address.bare)
-        return trap->endpoint;
-    struct endpoint wildcard = {.inet.v6.sin6_family = (sa_family_t)trap->family,
-                                .dual = trap->family == AF_INET6 &&
-                                        !socket_option(trap->socket, IPPROTO_IPV6, IPV6_V6ONLY)};
-    inet_set_port(&wildcard.inet, entry->address.port);
-    return wildcard;
+    struct endpoint endpoint = {.inet = trap->address};
+    if (!entry->address.bare) {
+        endpoint.inet = (union inet_address){.v6.sin6_family = (sa_family_t)trap->caller.family};
+        inet_set_port(&endpoint.inet, entry->address.port);
+    }
+    endpoint.dual = endpoint.inet.any.sa_family == AF_INET6 && inet_is_wildcard(&endpoint.inet) &&
+                    trap_wants_both_families(trap);
+    return endpoint;
 }
 
 static void note_unlisted(struct handover *handover, const struct trap *trap)
 {
-    AUTO_FREE char *address = inet_text(&trap->endpoint.inet);
-    if (!inet_port(&trap->endpoint.inet) || handover->unlisted.count == MOST_UNLISTED ||
+    AUTO_FREE char *address = inet_text(&trap->address);
+    if (!inet_port(&trap->address) || handover->unlisted.count == MOST_UNLISTED ||
         strings_contain(&handover->unlisted, address))
         return;
     strings_add(&handover->unlisted, address);
@@ -150,10 +152,11 @@ static enum progress answer_bind(struct handover *handover, const struct trap *t
     return POSTPONED;
 }
 
-static bool is_lent(const struct handover *handover, int socket)
+static bool is_lent(const struct handover *handover, ino_t socket)
 {
+    struct stat own;
     EACH (pool, &handover->ports->pools)
-        if (socket_cookie(pool_socket(pool, handover->slot)) == socket_cookie(socket))
+        if (fstat(pool_socket(pool, handover->slot), &own) == 0 && own.st_ino == socket)
             return true;
     return false;
 }
@@ -171,7 +174,7 @@ static enum progress answer(struct handover *handover, char **error)
         trap_answer(&trap, EPERM);
         return REFUSED;
     }
-    if (kind == TRAP_TCP && is_lent(handover, trap.socket))
+    if (kind == TRAP_TCP && is_lent(handover, trap.caller.inode))
         trap_answer(&trap, 0);
     else
         trap_continue(&trap);

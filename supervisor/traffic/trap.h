@@ -1,19 +1,16 @@
 /* A domain's bind() or listen(), stopped by the seccomp filter until molt answers it. */
 #pragma once
 
-#include <linux/seccomp.h>
-
+#include "supervisor/traffic/caller.h"
 #include "supervisor/traffic/inet.h"
 
 struct trap {
     int listener;
     uint64_t id;
     bool is_bind;
-    pid_t thread;
-    int number;               /* of the descriptor, in the caller */
-    int socket;               /* a copy of it */
-    struct endpoint endpoint; /* what a bind asks for */
-    int family;               /* of the socket, which a mapped address does not show */
+    int number; /* of the descriptor, in the caller */
+    struct caller caller;
+    union inet_address address; /* what a bind asks for, with IPv4 in its plain form */
 };
 
 enum trap_kind {
@@ -25,6 +22,8 @@ enum trap_kind {
 /* Looks into the caller. Whatever comes of it, the trap needs trap_close. */
 enum trap_kind trap_inspect(struct trap *trap, int listener, const struct seccomp_notif *call);
 void trap_close(struct trap *trap);
+/* Whether it is an IPv6 socket not known to have IPV6_V6ONLY. */
+bool trap_wants_both_families(const struct trap *trap);
 
 /* Lets the kernel carry the call out. */
 void trap_continue(const struct trap *trap);
