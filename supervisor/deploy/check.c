@@ -1,0 +1,92 @@
+/* Whether a snapshot may run, and the clones that are made of one. */
+#include "supervisor/deploy/audit.h"
+#include "supervisor/deploy/jobs.h"
+#include "supervisor/deploy/layout.h"
+
+static bool is_missing(const struct entry *entry)
+{
+    return !entry->inode;
+}
+
+/* Patches the spare into the audited snapshot's image. */
+static bool clone_to_spare(const struct shelf *shelf, struct audit *snapshot, struct effort *effort,
+                           struct trouble *trouble)
+{
+    AUTO_STAGE struct stage stage = {.fd = -1};
+    if (!stage_open(shelf, effort, &stage, trouble))
+        return false;
+    struct patch patch = {stage.fd, &snapshot->manifest, snapshot->fd, .effort = effort};
+    return patch_tree(&patch, &stage.present, trouble);
+}
+
+static bool make_clone(const struct shelf *shelf, const struct store_request *request,
+                       struct audit *snapshot, struct effort *effort, struct outcome *outcome)
+{
+    listing_drop(&snapshot->manifest, is_missing);
+    layout_open_scratch(&snapshot->manifest, request->uid, request->gid);
+    AUTO_FREE char *aside = NULL;
+    if (clone_to_spare(shelf, snapshot, effort, &outcome->trouble) &&
+        shelf_publish(shelf, outcome->name, &snapshot->manifest, &aside, &outcome->trouble))
+        return true;
+    shelf_drop_spare(shelf);
+    return false;
+}
+
+static bool may_leave(const struct shelf *shelf, const struct store_request *request,
+                      const struct audit *next, struct effort *effort, struct outcome *outcome)
+{
+    AUTO_AUDIT struct audit current = {0};
+    struct trouble *trouble = &outcome->trouble;
+    if (!audit_place(shelf, request->current, effort, &current, trouble)) {
+        if (request->force)
+            trouble_free(trouble);
+        return request->force;
+    }
+    return audit_lets_go(shelf, &current, request->force, &outcome->warning, trouble) &&
+           (request->force || layout_keeps_data(&current.manifest, &next->manifest, trouble));
+}
+
+static enum store_verdict check(const struct shelf *shelf, const struct store_request *request,
+                                const char *snapshot, struct effort *effort,
+                                struct outcome *outcome)
+{
+    /* A generation that has a clone keeps it over a crash. */
+    AUTO_AUDIT struct audit audit = {0};
+    if (!audit_place(shelf, outcome->name, effort, &audit, &outcome->trouble))
+        return STORE_FAILED;
+    bool has_clone = !audit.lost;
+    if (!has_clone) {
+        audit_free(&audit);
+        if (!audit_place(shelf, snapshot, effort, &audit, &outcome->trouble))
+            return STORE_FAILED;
+    }
+    bool in_use = same_string(snapshot_of(request->current).text, snapshot);
+    if ((outcome->trouble.message = audit_damage(&audit, in_use)))
+        return STORE_DAMAGED;
+    if (request->current && !in_use && !may_leave(shelf, request, &audit, effort, outcome))
+        return STORE_FAILED;
+    if (!layout_has_scratch(&audit.manifest))
+        replace_string(&outcome->name, snapshot);
+    else if (!has_clone && !make_clone(shelf, request, &audit, effort, outcome))
+        return STORE_FAILED;
+    return STORE_DONE;
+}
+
+void check_snapshot(const struct shelf *shelf, const struct store_request *request,
+                    const char *snapshot, unsigned generation, struct effort *effort,
+                    struct outcome *outcome)
+{
+    outcome->name = format("%s-%u", snapshot, generation);
+    outcome->verdict = check(shelf, request, snapshot, effort, outcome);
+}
+
+void prepare_spare(const struct shelf *shelf, struct effort *effort)
+{
+    AUTO_AUDIT struct audit latest = {0};
+    AUTO_TROUBLE struct trouble trouble = {0};
+    if (!audit_place(shelf, shelf->latest.text, effort, &latest, &trouble) || latest.lost)
+        return;
+    listing_drop(&latest.manifest, is_missing);
+    if (!clone_to_spare(shelf, &latest, effort, &trouble) && !effort->cancelled)
+        shelf_drop_spare(shelf);
+}

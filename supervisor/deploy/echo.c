@@ -1,0 +1,82 @@
+#include "supervisor/deploy/echo.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "supervisor/deploy/selection.h"
+
+#define SOON (5 * SECOND)
+#define FIRST_DELAY (5 * SECOND)
+
+enum {
+    WEIGHT_WHILE_STARTING = 4,
+    TOLERATED_SCORE = 12,
+    MOST_DOUBLINGS = 7,
+};
+
+static bool is_code(const struct settings *settings, const char *name, const struct stat *status)
+{
+    static const char *const endings[] = {".js", ".mjs", ".cjs", ".ts",  ".py",  ".rb",   ".php",
+                                          ".pl", ".lua", ".sh",  ".jar", ".dll", ".html", ".css"};
+    if (!S_ISREG(status->st_mode) || (status->st_mode & 0111) || is_library(name) ||
+        (settings->module && same_string(path_name(settings->module), name)))
+        return true;
+    for (size_t i = 0; i < COUNT(endings); i++)
+        if (has_suffix(name, endings[i]))
+            return true;
+    return false;
+}
+
+/* A hash of the files that changed and still exist, or 0 if they do not look like an app's. */
+static uint64_t suspects(const struct settings *settings, const struct backlog *backlog,
+                         const char **file)
+{
+    if (backlog->whole || strings_contain(&backlog->paths, ""))
+        return 0;
+    uint64_t hash = 0;
+    EACH_STRING (path, &backlog->paths) {
+        struct stat status;
+        if (lstat(path, &status) < 0)
+            continue;
+        if (is_code(settings, path_name(path), &status))
+            return 0;
+        hash ^= XXH3_64bits(path, strlen(path));
+        *file = path;
+    }
+    return hash;
+}
+
+static unsigned score(const struct echo *echo, const struct settings *settings,
+                      const struct backlog *backlog, uint64_t files)
+{
+    if (!files || !echo->last_deploy)
+        return 0;
+    unsigned before = files == echo->files ? echo->score : 0;
+    if (echo->while_starting)
+        return before + WEIGHT_WHILE_STARTING;
+    return settings->dev || backlog->first_change - echo->last_deploy > SOON ? 0 : before + 1;
+}
+
+millis echo_delay(const struct echo *echo, const struct settings *settings,
+                  const struct backlog *backlog, const char **file)
+{
+    unsigned total = score(echo, settings, backlog, suspects(settings, backlog, file));
+    if (total < TOLERATED_SCORE)
+        return 0;
+    unsigned doublings =
+        (total - TOLERATED_SCORE) / (echo->while_starting ? WEIGHT_WHILE_STARTING : 1);
+    millis delay = FIRST_DELAY << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
+    return backlog->first_change + delay - loop_now();
+}
+
+void echo_record(struct echo *echo, const struct settings *settings, const struct backlog *backlog)
+{
+    const char *file;
+    uint64_t files = suspects(settings, backlog, &file);
+    echo->score = score(echo, settings, backlog, files);
+    echo->files = files;
+    echo->last_deploy = loop_now();
+    echo->while_starting = false;
+}

@@ -1,0 +1,17 @@
+/* From a tree to its listing: directories, files and links, and nothing else. */
+#pragma once
+
+#include "supervisor/deploy/effort.h"
+#include "supervisor/deploy/listing.h"
+#include "supervisor/deploy/selection.h"
+
+struct scan {
+    const struct effort *effort;
+    const struct selection *selection; /* NULL for everything */
+    bool patient;                      /* an rsync temporary that is being written is trouble */
+    /* Far quicker: of what is no directory, only the path, the type and the inode, and of any
+     * type. */
+    bool names_only;
+};
+
+bool scan_tree(int root, const struct scan *scan, struct listing *listing, struct trouble *trouble);

@@ -1,0 +1,47 @@
+/* Working in a tree that someone else may be changing: by descriptor, and never through a link.
+ * On failure these leave the cause in errno. */
+#pragma once
+
+#include <dirent.h>
+
+#include "base/buffer.h"
+
+enum {
+    MOST_DEPTH = 200
+};
+
+/* What a directory holds, sorted by name, without "." and "..". */
+struct children {
+    struct buffer records;
+    const struct dirent64 **items;
+    size_t count;
+};
+
+#define AUTO_CHILDREN __attribute__((cleanup(children_free)))
+
+bool children_read(int directory, struct children *children);
+void children_free(struct children *children);
+
+/* `path` is relative to `root`; "" is the root again. */
+int open_directory(int root, const char *path);
+/* For reading. Does not wait if it turns out to be a FIFO. */
+int open_file(int directory, const char *name);
+/* The caller frees it. */
+char *read_link(int directory, const char *name);
+
+/* Keeps the directory of the last path open, as paths come in order. */
+struct cursor {
+    int root;
+    int fd;
+    char *directory; /* NULL while `fd` is not open */
+};
+
+#define AUTO_CURSOR __attribute__((cleanup(cursor_close)))
+
+/* The directory that holds `path`, borrowed until the next call, or -1. */
+int cursor_parent(struct cursor *cursor, const char *path);
+void cursor_close(struct cursor *cursor);
+
+/* Both also work on directories that are read-only. What is missing counts as removed. */
+bool delete_tree(int directory, const char *name);
+bool move_tree(const char *from, const char *to);
