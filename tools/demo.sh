@@ -151,6 +151,47 @@ swap_a_module() {
     stop_molt
 }
 
+# free_port: one that nothing listens on just now.
+free_port() {
+    python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+swap_a_web_server() {
+    local port
+    port=$(free_port)
+    local fetch=(curl -fsS --noproxy '*' --max-time 20 "http://127.0.0.1:$port/")
+    mkdir site
+    echo 'version 1' >site/index.html
+    echo ok >site/health
+    export MOLT_STATE_DIR=$scratch/web-state
+
+    say "The same goes for any server. This is Python's own, which knows nothing of molt."
+    start_molt "apps = ({ name = \"web\"; source = \"site\"; settle = \"200ms\";
+          command = \"python3 -m http.server $port\"; listen = [\"127.0.0.1:$port\"];
+          health = \"/health\"; start_timeout = \"3s\"; });"
+    await status_has web '"state": *"running"'
+    start_client "${fetch[@]}"
+
+    say "A client asks without pause. Each edit is a deploy, to a new process on the same port."
+    for version in 2 3; do
+        echo "\$ echo 'version $version' >site/index.html"
+        echo "version $version" >site/index.html
+        await grep -q "version $version" answers
+    done
+
+    say "Version 4 fails its health check. It is started, but no client ever reaches it."
+    show rm site/health
+    echo 'version 4' >site/index.html
+    await status_has web 'answered 404'
+    stop_client
+
+    say "What molt saw:"
+    show molt history web
+    say "What the client saw:"
+    tally requests 'version [0-9]+'
+    stop_molt
+}
+
 (($# == 0)) || die "usage: ./dev demo"
 need build demo
 compile all
@@ -161,3 +202,4 @@ cd "$scratch"
 export PATH=$build/bin:$PATH MOLT_STATE_DIR=$scratch/state
 
 swap_a_module
+swap_a_web_server
