@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
 
 #include "supervisor/deploy/writers.h"
 
@@ -46,22 +47,29 @@ void backlog_track(struct backlog *backlog, const char *path, uint32_t mask)
     if (index < written->count) {
         if (mask & (IN_CLOSE_WRITE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO))
             strings_remove(written, index);
-    } else if (mask & IN_MODIFY) {
+    } else if ((mask & (IN_CREATE | IN_MODIFY)) && !(mask & IN_ISDIR)) {
         if (written->count == MOST_WRITERS)
             strings_remove(written, 0);
         strings_add(written, path);
     }
 }
 
+static bool is_being_written(const struct backlog *backlog, const char *path)
+{
+    enum writers writers = writers_at(AT_FDCWD, path);
+    if (writers != WRITERS_UNKNOWN)
+        return writers == WRITERS_SOME;
+    struct stat status;
+    return loop_now() - backlog->last_change < BENEFIT_OF_DOUBT && lstat(path, &status) == 0 &&
+           status.st_nlink == 1;
+}
+
 const char *backlog_writer(struct backlog *backlog)
 {
     struct strings *written = &backlog->written;
-    for (; written->count; strings_remove(written, 0)) {
-        enum writers writers = writers_at(AT_FDCWD, written->items[0]);
-        if (writers == WRITERS_SOME ||
-            (writers == WRITERS_UNKNOWN && loop_now() - backlog->last_change < BENEFIT_OF_DOUBT))
+    for (; written->count; strings_remove(written, 0))
+        if (is_being_written(backlog, written->items[0]))
             return written->items[0];
-    }
     strings_free(written);
     return NULL;
 }

@@ -26,8 +26,8 @@ struct backlog {
 void backlog_note(struct backlog *backlog, const char *path, enum weight weight);
 /* Follows, from an inotify mask, whether the file is open for writing. */
 void backlog_track(struct backlog *backlog, const char *path, uint32_t mask);
-/* A file that is still open for writing, or NULL. Asks the kernel, since truncate() is a write
- * that no close follows. */
+/* A file that is still open for writing, or NULL. Asks the kernel, since no close follows link()
+ * or truncate(). */
 const char *backlog_writer(struct backlog *backlog);
 void backlog_wake(const struct backlog *backlog);
 /* Forgets the changes, but not the writers. */

@@ -104,7 +104,7 @@ static bool delete_at_depth(int directory, const char *name, unsigned depth)
         return true;
     if (errno != EISDIR || depth > MOST_DEPTH)
         return false;
-    AUTO_CLOSE int fd = open_directory(directory, name);
+    AUTO_CLOSE int fd = openat(directory, name, DIRECTORY_FLAGS);
     AUTO_CHILDREN struct children children = {0};
     if (fd < 0 || (geteuid() != 0 && fchmod(fd, S_IRWXU) < 0) || !children_read(fd, &children))
         return false;

@@ -1,0 +1,1 @@
+add_dependencies(${suite} module-general module-helper module-needy)
