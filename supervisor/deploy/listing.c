@@ -75,7 +75,7 @@ static void entry_free(struct entry *entry)
 
 static struct entry *insert(struct listing *listing, size_t index, char *path)
 {
-    if (listing->count == listing->capacity) {
+    if (!listing->entries || listing->count == listing->capacity) {
         listing->capacity = 2 * listing->capacity + 8;
         listing->entries = reallocate(listing->entries, listing->capacity, sizeof(struct entry));
     }

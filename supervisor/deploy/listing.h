@@ -9,6 +9,7 @@
 
 enum {
     MOST_ENTRIES = 1000000,
+    LARGE_TREE = 500, /* from here on, a spare tree and a second thread pay off */
     ID_LENGTH = 12,
 };
 
@@ -47,7 +48,7 @@ struct listing {
 
 #define AUTO_LISTING __attribute__((cleanup(listing_free)))
 #define EACH_ENTRY(item, listing)                                                                  \
-    for (struct entry *item = (listing)->entries;                                                  \
+    for (struct entry * (item) = (listing)->entries;                                               \
          (item) && (item) < (listing)->entries + (listing)->count; (item)++)
 
 struct snapshot_id {

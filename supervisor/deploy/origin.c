@@ -96,8 +96,11 @@ bool origin_unmoved(const struct origin *origin, const struct effort *effort,
 {
     AUTO_ORIGIN struct origin again = {.patient = origin->patient};
     AUTO_LISTING struct listing now = {0};
-    if (!origin_open(&again, origin->settings, trouble) ||
-        !origin_list(&again, effort, &now, trouble))
+    if (!origin_open(&again, origin->settings, trouble))
+        return trouble_unsettled(trouble, "");
+    if (!origin->settings->lone && scan_still_holds(again.route.fd, listing))
+        return true;
+    if (!origin_list(&again, effort, &now, trouble))
         return trouble->unsettled ? false : trouble_unsettled(trouble, "");
     size_t at = 0;
     EACH_ENTRY (entry, &now) {

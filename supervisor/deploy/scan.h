@@ -15,3 +15,6 @@ struct scan {
 };
 
 bool scan_tree(int root, const struct scan *scan, struct listing *listing, struct trouble *trouble);
+/* Whether no entry that has a stamp was touched since the scan, which is quicker to tell than to
+ * scan again. A directory is touched by any name that comes or goes, selected or not. */
+bool scan_still_holds(int root, const struct listing *listing);

@@ -14,11 +14,6 @@
 
 #include "supervisor/deploy/patch.h"
 
-enum {
-    /* From this many entries on, a spare tree and a second thread pay off. */
-    LARGE_TREE = 500
-};
-
 struct shelf {
     char *directory;
     struct snapshot_id latest; /* the last one taken; empty until then */
