@@ -27,11 +27,12 @@ molt_part(logs supervisor/logs loop PkgConfig::jansson PkgConfig::log4c PkgConfi
 molt_part(traffic supervisor/traffic loop ipc config)
 molt_part(process supervisor/process loop ipc PkgConfig::jansson)
 molt_part(control supervisor/control loop ipc PkgConfig::jansson)
+molt_part(state supervisor/state loop ipc PkgConfig::jansson PkgConfig::xxhash)
 
 molt_program(molt bin supervisor/cli config import ipc logs)
 molt_program(molt-keeper libexec/molt supervisor/keeper base)
 molt_program(molt-supervisor libexec/molt supervisor/wiring
-             core config deploy logs traffic process control)
+             core config deploy logs traffic process control state)
 
 foreach(directory etc runner plugins tests)
   add_subdirectory(${directory})

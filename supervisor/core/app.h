@@ -284,6 +284,8 @@ const struct app *app_blocker(const struct app *app);
 /* Adds every snapshot and place that must not be pruned. */
 void app_list_needed(const struct app *app, struct strings *needed);
 bool has_snapshots(const struct settings *settings);
+bool is_one_shot(const struct settings *settings);
+struct domain *find_domain(const struct app *app, uint64_t id);
 
 /* Live, candidate, relief, then the retired; NULL gives the first and follows the last. */
 struct generation *next_generation(const struct app *app, const struct generation *generation);
@@ -297,3 +299,5 @@ bool release_equal(const struct release *a, const struct release *b);
 void set_snapshot_name(char name[static SNAPSHOT_NAME_SIZE], const char *text);
 struct generation *generation_new(struct app *app, const struct release *release, enum cause cause);
 struct domain *domain_new(struct generation *generation, enum domain_state state);
+void call_place(struct call *call, struct domain *domain);
+void wish_for(struct app *app, struct wish wish);

@@ -1,7 +1,7 @@
 /* Which domain gets a call. A call that has been read is never given to another. */
 #include "supervisor/core/rules.h"
 
-static struct domain *find_domain(const struct app *app, uint64_t id)
+struct domain *find_domain(const struct app *app, uint64_t id)
 {
     EACH_GENERATION (generation, app)
         EACH (domain, &generation->domains)
@@ -34,6 +34,14 @@ static const char *refusal(const struct call *call, const struct domain *named)
     return app->ending ? "the app has failed" : NULL;
 }
 
+void call_place(struct call *call, struct domain *domain)
+{
+    call->app = domain->generation->app;
+    call->domain = domain;
+    TAILQ_INSERT_TAIL(&domain->calls, call, link);
+    domain->call_count++;
+}
+
 static void route(struct call *call)
 {
     struct app *app = call->app;
@@ -47,9 +55,7 @@ static void route(struct call *call)
         world_refuse(call, why);
         return;
     }
-    call->domain = domain;
-    TAILQ_INSERT_TAIL(&domain->calls, call, link);
-    domain->call_count++;
+    call_place(call, domain);
     world_deliver(call);
 }
 

@@ -38,7 +38,6 @@ const char *find_kept(const struct app *app, const char *prefix, char **error);
 
 /* ---- source.c ---- */
 
-void wish_for(struct app *app, struct wish wish);
 void advance_wish(struct app *app);
 
 /* ---- swap.c ---- */
@@ -101,7 +100,6 @@ void advance_domains(struct app *app);
 /* ---- calls.c, order.c, verbs.c ---- */
 
 void advance_calls(struct app *app);
-bool is_one_shot(const struct settings *settings);
 void advance_order(struct app *app);
 void tell_neighbours(struct app *app);
 void halt(struct app *app, const char *why);

@@ -8,7 +8,7 @@
 enum {
     KEEPER_LOCK_FD = 3, /* the state directory's lock */
     KEEPER_LINK_FD = 4, /* SOCK_SEQPACKET, carrying arrays of struct keeper_message */
-    KEEPER_FIRST_KEPT = 8,
+    KEEPER_FIRST_KEPT = 5,
 };
 
 /* "first", "upgrade" or "crash": why this supervisor was started. */

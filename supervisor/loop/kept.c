@@ -1,48 +1,62 @@
 #include "supervisor/loop/kept.h"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/buffer.h"
+#include "base/file.h"
+
+enum standing {
+    NOT_KEPT,
+    UNCLAIMED,
+    KEPT,
+};
 
 static void (*tell_keeper)(int fd, bool keep);
-static struct buffer unclaimed; /* a flag for each descriptor number */
+static struct buffer standings; /* a byte for each descriptor number */
 static struct buffer closing;   /* ints */
+
+static enum standing standing_of(int fd)
+{
+    return fd >= 0 && (size_t)fd < standings.length ? (enum standing)standings.bytes[fd] : NOT_KEPT;
+}
+
+static void set_standing(int fd, enum standing standing)
+{
+    while (standings.length <= (size_t)fd)
+        buffer_add(&standings, &(char){NOT_KEPT}, 1);
+    standings.bytes[fd] = (char)standing;
+}
 
 void kept_init(int lowest, void (*tell)(int fd, bool keep))
 {
     tell_keeper = tell;
-    DIR *open_files = opendir("/proc/self/fd");
-    if (!open_files)
-        return;
-    for (const struct dirent *entry; (entry = readdir(open_files));) {
-        int fd = (int)strtol(entry->d_name, NULL, 10);
+    AUTO_STRINGS struct strings numbers = {0};
+    list_directory("/proc/self/fd", &numbers);
+    EACH_STRING (number, &numbers) {
+        int fd = (int)strtol(number, NULL, 10);
         /* This process opens nothing without close-on-exec, so the rest is inherited. */
-        if (fd < lowest || fcntl(fd, F_GETFD) != 0)
-            continue;
-        fcntl(fd, F_SETFD, FD_CLOEXEC);
-        while (unclaimed.length <= (size_t)fd)
-            buffer_add(&unclaimed, "", 1);
-        unclaimed.bytes[fd] = 1;
+        if (fd >= lowest && fcntl(fd, F_GETFD) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0)
+            set_standing(fd, UNCLAIMED);
     }
-    closedir(open_files);
 }
 
 void kept_add(int fd)
 {
-    if (tell_keeper)
-        tell_keeper(fd, true);
+    if (!tell_keeper || fd < 0)
+        return;
+    set_standing(fd, KEPT);
+    tell_keeper(fd, true);
 }
 
 void kept_close(int *fd)
 {
-    if (!tell_keeper)
+    if (standing_of(*fd) == NOT_KEPT) {
         close_at(fd);
-    if (*fd >= 0)
-        buffer_add(&closing, fd, sizeof *fd);
+        return;
+    }
+    set_standing(*fd, NOT_KEPT);
+    buffer_add(&closing, fd, sizeof *fd);
     *fd = -1;
 }
 
@@ -50,30 +64,17 @@ bool kept_claim(int fd)
 {
     if (!tell_keeper)
         return fcntl(fd, F_GETFD) >= 0;
-    if (fd < 0 || (size_t)fd >= unclaimed.length || !unclaimed.bytes[fd])
+    if (standing_of(fd) != UNCLAIMED)
         return false;
-    unclaimed.bytes[fd] = 0;
+    set_standing(fd, KEPT);
     return true;
-}
-
-/* A listener that was opened and never saved may be wanted again before the keeper has let go. */
-static void free_port(int fd)
-{
-    int listening = 0;
-    getsockopt(fd, SOL_SOCKET, SO_ACCEPTCONN, &listening, &(socklen_t){sizeof listening});
-    if (listening)
-        shutdown(fd, SHUT_RDWR);
 }
 
 void kept_close_unclaimed(void)
 {
-    for (int fd = 0; (size_t)fd < unclaimed.length; fd++) {
-        if (!unclaimed.bytes[fd])
-            continue;
-        free_port(fd);
-        kept_close(&(int){fd});
-    }
-    buffer_free(&unclaimed);
+    for (int fd = 0; (size_t)fd < standings.length; fd++)
+        if (standing_of(fd) == UNCLAIMED)
+            kept_close(&(int){fd});
 }
 
 void kept_end_turn(void)

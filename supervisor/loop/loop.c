@@ -26,11 +26,12 @@ struct event_base *loop_base(void)
 
 void loop_run(void (*after_turn)(void))
 {
-    for (quitting = false; !quitting;) {
+    while (!quitting) {
         event_base_loop(base, EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY);
         if (after_turn)
             after_turn();
     }
+    quitting = false;
 }
 
 void loop_quit(void)

@@ -1,0 +1,142 @@
+/* The keeper's end of protocol.h. */
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "supervisor/keeper/keeper.h"
+
+struct packet {
+    struct keeper_message messages[KEEPER_BATCH];
+    int fds[KEEPER_BATCH];
+    size_t fd_count, fds_taken;
+};
+
+static int next_fd(struct packet *packet)
+{
+    return packet->fds_taken < packet->fd_count ? take_fd(&packet->fds[packet->fds_taken++]) : -1;
+}
+
+static void vacate(int number, int *fds, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (fds[i] == number)
+            fds[i] = fcntl(number, F_DUPFD_CLOEXEC, KEEPER_FIRST_KEPT);
+}
+
+/* Kept descriptors are the only ones here without close-on-exec. */
+static void keep(struct keeper *keeper, struct packet *packet, int number)
+{
+    AUTO_CLOSE int fd = next_fd(packet);
+    if (fd < 0 || number < KEEPER_FIRST_KEPT)
+        return;
+    if (fd == number) {
+        fcntl(take_fd(&fd), F_SETFD, 0);
+        return;
+    }
+    vacate(number, keeper->fds, OWN_FDS);
+    vacate(number, packet->fds, packet->fd_count);
+    dup2(fd, number);
+}
+
+static void acknowledge(struct keeper *keeper, size_t count)
+{
+    size_t bytes = count * sizeof(struct keeper_message);
+    if (bytes > keeper->exits_sent)
+        return;
+    buffer_consume(&keeper->exits, bytes);
+    keeper->exits_sent -= bytes;
+}
+
+static void obey(struct keeper *keeper, struct packet *packet, const struct keeper_message *message)
+{
+    switch (message->operation) {
+    case KEEPER_KEEP:
+        keep(keeper, packet, message->subject);
+        break;
+    case KEEPER_DROP:
+        if (message->subject >= KEEPER_FIRST_KEPT && fcntl(message->subject, F_GETFD) == 0)
+            close(message->subject);
+        break;
+    case KEEPER_ACKNOWLEDGE:
+        acknowledge(keeper, (size_t)message->value);
+        break;
+    case KEEPER_READY:
+        keeper->ready = true;
+        if (keeper->fds[OWN_SUCCESSOR] >= 0) {
+            close_at(&keeper->fds[OWN_PROGRAM]);
+            keeper->fds[OWN_PROGRAM] = take_fd(&keeper->fds[OWN_SUCCESSOR]);
+        }
+        break;
+    case KEEPER_UPGRADE:
+        close_at(&keeper->fds[OWN_SUCCESSOR]);
+        keeper->fds[OWN_SUCCESSOR] = next_fd(packet);
+        break;
+    case KEEPER_FINISH:
+        keeper->finishing = true;
+        keeper->exit_status = message->value;
+        break;
+    case KEEPER_NOTIFY:
+        notify_service_manager((enum keeper_notice)message->value);
+        break;
+    default:
+        break;
+    }
+}
+
+bool hear_supervisor(struct keeper *keeper)
+{
+    struct packet packet = {0};
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof packet.fds)];
+    struct msghdr header = {.msg_iov = &(struct iovec){packet.messages, sizeof packet.messages},
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control};
+    ssize_t got = recvmsg(keeper->fds[OWN_LINK], &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    /* A supervisor that dies with messages unread resets the link, ahead of what it had sent. */
+    if (got < 0 && errno == ECONNRESET)
+        return true;
+    if (got == 0)
+        close_at(&keeper->fds[OWN_LINK]);
+    if (got <= 0)
+        return false;
+    const struct cmsghdr *attached = CMSG_FIRSTHDR(&header);
+    if (attached) {
+        packet.fd_count = (attached->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        memcpy(packet.fds, CMSG_DATA(attached), packet.fd_count * sizeof(int));
+    }
+    for (size_t i = 0; i < (size_t)got / sizeof packet.messages[0]; i++)
+        obey(keeper, &packet, &packet.messages[i]);
+    while (packet.fds_taken < packet.fd_count)
+        close_at(&packet.fds[packet.fds_taken++]);
+    return true;
+}
+
+void queue_message(struct buffer *queue, enum keeper_operation operation, int subject, int value)
+{
+    struct keeper_message message = {(int32_t)operation, subject, value};
+    buffer_add(queue, &message, sizeof message);
+}
+
+/* How far into the queue it got. */
+static size_t send_from(int link, const struct buffer *queue, size_t start)
+{
+    while (start < queue->length) {
+        size_t most = KEEPER_BATCH * sizeof(struct keeper_message), left = queue->length - start;
+        ssize_t put = send(link, queue->bytes + start, left < most ? left : most,
+                           MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (put < 0)
+            break;
+        start += (size_t)put;
+    }
+    return start;
+}
+
+bool tell_supervisor(struct keeper *keeper)
+{
+    int link = keeper->fds[OWN_LINK];
+    buffer_consume(&keeper->signals, send_from(link, &keeper->signals, 0));
+    keeper->exits_sent = send_from(link, &keeper->exits, keeper->exits_sent);
+    return keeper->signals.length || keeper->exits_sent < keeper->exits.length;
+}

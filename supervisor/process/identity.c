@@ -1,0 +1,68 @@
+#include "supervisor/process/identity.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <unistd.h>
+
+enum {
+    /* For a user with no account, and so no group: the kernel's "nogroup". */
+    NO_GROUP = 65534,
+};
+
+static bool parse_id(const char *text, unsigned *id)
+{
+    char *end;
+    unsigned long number = strtoul(text, &end, 10);
+    *id = (unsigned)number;
+    return *text >= '0' && *text <= '9' && !*end && number < (unsigned)-1;
+}
+
+bool group_find(const char *group, gid_t *gid, char **error)
+{
+    const struct group *entry = getgrnam(group);
+    if (entry)
+        *gid = entry->gr_gid;
+    return entry || parse_id(group, gid) || FAIL(error, "there is no group \"%s\"", group);
+}
+
+static void find_groups(struct identity *identity)
+{
+    getgrouplist(identity->name, identity->gid, NULL, &identity->group_count);
+    int room = identity->group_count;
+    identity->groups = allocate((size_t)room, sizeof(gid_t));
+    if (getgrouplist(identity->name, identity->gid, identity->groups, &identity->group_count) < 0)
+        identity->group_count = room;
+}
+
+bool identity_find(struct identity *identity, const char *user, uid_t uid, const char *group,
+                   char **error)
+{
+    *identity = (struct identity){.uid = geteuid(), .gid = getegid()};
+    const struct passwd *account = user ? getpwnam(user) : NULL;
+    if (user && !account && !parse_id(user, &uid))
+        return FAIL(error, "there is no user \"%s\"", user);
+    if (user || uid != identity->uid) {
+        account = account ? account : getpwuid(uid);
+        identity->uid = account ? account->pw_uid : uid;
+        if (geteuid() == 0)
+            identity->gid = account ? account->pw_gid : NO_GROUP;
+        identity->name = account ? copy_string(account->pw_name) : format("%u", uid);
+        identity->home = copy_string(account ? account->pw_dir : "/");
+    }
+    if (group && !group_find(group, &identity->gid, error))
+        return false;
+    identity->differs = identity->uid != geteuid() || identity->gid != getegid();
+    if (identity->differs && geteuid() != 0)
+        return FAIL(error, "only root can run an app as another user or group");
+    if (identity->differs && account)
+        find_groups(identity);
+    return true;
+}
+
+void identity_free(struct identity *identity)
+{
+    free(identity->groups);
+    free(identity->name);
+    free(identity->home);
+    *identity = (struct identity){0};
+}

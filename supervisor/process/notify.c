@@ -1,0 +1,112 @@
+#include "supervisor/process/notify.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/strings.h"
+
+enum {
+    /* So that a flood cannot hold the loop. */
+    MOST_AT_ONCE = 64,
+    MESSAGE_SIZE = 4096,
+};
+
+static char *socket_path(const char *directory, uint64_t name)
+{
+    return format("%s/%ju", directory, (uintmax_t)name);
+}
+
+/* A path is guarded by its mode. Anyone can send to an abstract name, so there senders are checked.
+ */
+static bool bind_abstract(int fd, char **address)
+{
+    struct sockaddr_un name = {.sun_family = AF_UNIX};
+    socklen_t length = sizeof name;
+    if (setsockopt(fd, SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)) < 0 ||
+        bind(fd, (struct sockaddr *)&name, sizeof name.sun_family) < 0 ||
+        getsockname(fd, (struct sockaddr *)&name, &length) < 0)
+        return false;
+    *address = format("@%s", name.sun_path + 1);
+    return true;
+}
+
+int notify_open(const char *directory, uint64_t name, uid_t uid, char **address, char **error)
+{
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    AUTO_FREE char *path = socket_path(directory, name);
+    struct sockaddr_un place = {.sun_family = AF_UNIX};
+    if (fd >= 0 && strlen(path) < sizeof place.sun_path) {
+        memcpy(place.sun_path, path, strlen(path));
+        if (make_directories(directory, 0711) && fchmod(fd, 0600) == 0 &&
+            bind(fd, (struct sockaddr *)&place, sizeof place) == 0 &&
+            chown(path, uid, (gid_t)-1) == 0) {
+            *address = take_pointer(&path);
+            return take_fd(&fd);
+        }
+        unlink(path);
+    }
+    if (fd >= 0 && bind_abstract(fd, address))
+        return take_fd(&fd);
+    set_error(error, "cannot open a notify socket: %s", strerror(errno));
+    return -1;
+}
+
+static void parse(char *text, struct notice *notice)
+{
+    for (const char *line; (line = strsep(&text, "\n"));) {
+        notice->ready |= same_string(line, "READY=1");
+        notice->alive |= same_string(line, "WATCHDOG=1");
+        notice->gave_up |= same_string(line, "WATCHDOG=trigger");
+    }
+}
+
+/* Also closes descriptors that came along, as the sender of a barrier waits for that. */
+static bool is_trusted(struct msghdr *header, uid_t uid)
+{
+    bool trusted = true;
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(header); part; part = CMSG_NXTHDR(header, part)) {
+        if (part->cmsg_type == SCM_CREDENTIALS) {
+            struct ucred sender;
+            memcpy(&sender, CMSG_DATA(part), sizeof sender);
+            trusted = sender.uid == uid || sender.uid == 0;
+            continue;
+        }
+        for (size_t at = CMSG_LEN(0); at + sizeof(int) <= part->cmsg_len; at += sizeof(int)) {
+            int fd;
+            memcpy(&fd, (char *)part + at, sizeof fd);
+            close(fd);
+        }
+    }
+    return trusted;
+}
+
+struct notice notify_read(int fd, uid_t uid)
+{
+    struct notice notice = {0};
+    for (int count = 0; count < MOST_AT_ONCE; count++) {
+        char text[MESSAGE_SIZE];
+        _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
+        struct msghdr header = {.msg_iov = &(struct iovec){text, sizeof text - 1},
+                                .msg_iovlen = 1,
+                                .msg_control = control,
+                                .msg_controllen = sizeof control};
+        ssize_t got = recvmsg(fd, &header, MSG_CMSG_CLOEXEC);
+        if (got < 0)
+            break;
+        text[got] = '\0';
+        if (is_trusted(&header, uid))
+            parse(text, &notice);
+    }
+    return notice;
+}
+
+void notify_unlink(const char *directory, uint64_t name)
+{
+    AUTO_FREE char *path = socket_path(directory, name);
+    unlink(path);
+}

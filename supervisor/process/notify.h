@@ -1,0 +1,21 @@
+/* The service manager's side of systemd's notification protocol. Each domain has a socket of its
+ * own, because a sender may be gone before it could be identified. */
+#pragma once
+
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/memory.h"
+
+struct notice {
+    bool ready;
+    bool alive;   /* WATCHDOG=1 */
+    bool gave_up; /* WATCHDOG=trigger */
+};
+
+/* Binds DIRECTORY/NAME for `uid` alone or, if that is too long for a client, an abstract name.
+ * `*address` is for NOTIFY_SOCKET. */
+int notify_open(const char *directory, uint64_t name, uid_t uid, char **address, char **error);
+/* Reads what has come from `uid` or root. */
+struct notice notify_read(int fd, uid_t uid);
+void notify_unlink(const char *directory, uint64_t name);

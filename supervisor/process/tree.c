@@ -1,0 +1,370 @@
+#include "supervisor/process/tree.h"
+
+#include <poll.h>
+#include <search.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/pidfd.h>
+#include <unistd.h>
+
+#include "base/list.h"
+#include "supervisor/loop/kept.h"
+#include "supervisor/loop/loop.h"
+#include "supervisor/process/signalling.h"
+
+#define POLL_STEP ((millis)20)
+/* A mark's low bits are the tree's id; the rest, but for the sign, are molt's identity. */
+#define ID_MASK ((UINT64_C(1) << 28) - 1)
+
+struct tree {
+    TAILQ_ENTRY(tree) link; /* in `running`, or once the main process has ended, in `emptying` */
+    pid_t pid;
+    int pidfd;
+    uint64_t mark;
+    bool ended, end_told, killed;
+    int status;
+    int stop_signal; /* 0 until it is stopped */
+    struct pids signalled;
+    struct pids orphans; /* as of the last survey */
+    const struct tree_callbacks *callbacks;
+    void *context;
+};
+
+TAILQ_HEAD(trees, tree);
+
+static struct trees running = TAILQ_HEAD_INITIALIZER(running);
+static struct trees emptying = TAILQ_HEAD_INITIALIZER(emptying);
+static void *by_pid, *by_mark; /* the running trees; all of them */
+static pid_t keeper;           /* 0 once it is lost */
+static pid_t supervisor;
+static uint64_t own_marks;
+static struct event *poller;
+
+static int compare_pids(const void *a, const void *b)
+{
+    return ((const struct tree *)a)->pid - ((const struct tree *)b)->pid;
+}
+
+static int compare_marks(const void *a, const void *b)
+{
+    uint64_t left = ((const struct tree *)a)->mark, right = ((const struct tree *)b)->mark;
+    return (left > right) - (left < right);
+}
+
+static struct tree *found(void *node)
+{
+    return node ? *(struct tree **)node : NULL;
+}
+
+static struct tree *running_as(pid_t pid)
+{
+    return found(tfind(&(struct tree){.pid = pid}, &by_pid, compare_pids));
+}
+
+static struct tree *marked(uint64_t mark)
+{
+    return found(tfind(&(struct tree){.mark = mark}, &by_mark, compare_marks));
+}
+
+static struct tree *add_tree(pid_t pid, int pidfd, uint64_t id,
+                             const struct tree_callbacks *callbacks, void *context)
+{
+    struct tree *tree = NEW(struct tree);
+    *tree = (struct tree){.pid = pid,
+                          .pidfd = pidfd,
+                          .mark = own_marks | (id & ID_MASK),
+                          .callbacks = callbacks,
+                          .context = context};
+    TAILQ_INSERT_TAIL(&running, tree, link);
+    if (!tsearch(tree, &by_pid, compare_pids) || !tsearch(tree, &by_mark, compare_marks))
+        abort();
+    return tree;
+}
+
+struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_callbacks *callbacks,
+                         void *context, char **error)
+{
+    pid_t pid;
+    int pidfd;
+    if (!launch_process(launch, own_marks | (id & ID_MASK), &pid, &pidfd, error))
+        return NULL;
+    kept_add(pidfd);
+    return add_tree(pid, pidfd, id, callbacks, context);
+}
+
+pid_t tree_pid(const struct tree *tree)
+{
+    return tree->pid;
+}
+
+static void end(struct tree *tree, int status)
+{
+    if (running_as(tree->pid) == tree)
+        tdelete(tree, &by_pid, compare_pids);
+    TAILQ_REMOVE(&running, tree, link);
+    TAILQ_INSERT_TAIL(&emptying, tree, link);
+    tree->ended = true;
+    tree->status = status;
+    kept_close(&tree->pidfd);
+}
+
+void trees_note_exit(pid_t pid, int status)
+{
+    struct tree *tree = running_as(pid);
+    if (tree)
+        end(tree, status);
+}
+
+/* Until the keeper has reaped the main process, its id is not anybody else's. */
+static bool holds_its_id(const struct tree *tree)
+{
+    return !tree->ended && pidfd_send_signal(tree->pidfd, 0, NULL, 0) == 0;
+}
+
+static void signal_each(const struct pids *chosen, size_t from, int signal)
+{
+    for (size_t i = from; i < chosen->count; i++)
+        kill(chosen->items[i], signal);
+}
+
+static void kill_from(pid_t root)
+{
+    AUTO_PIDS struct pids chosen = {0};
+    choose_all(root, &chosen, NULL);
+    signal_each(&chosen, 0, SIGKILL);
+}
+
+static void stop_from(struct tree *tree, pid_t root)
+{
+    if (pids_contain(&tree->signalled, root))
+        return;
+    size_t from = tree->signalled.count;
+    choose_for_stop(root, tree->stop_signal, &tree->signalled);
+    signal_each(&tree->signalled, from, tree->stop_signal);
+    /* A suspended process would sit on the signal until it is killed. */
+    signal_each(&tree->signalled, from, SIGCONT);
+}
+
+static void press_orphans(struct tree *tree)
+{
+    for (size_t i = 0; i < tree->orphans.count; i++) {
+        if (tree->killed)
+            kill_from(tree->orphans.items[i]);
+        else if (tree->stop_signal)
+            stop_from(tree, tree->orphans.items[i]);
+    }
+}
+
+/* For a main process that has ended, the sweep does the rest. */
+void tree_stop(struct tree *tree, int signal, bool main_knows)
+{
+    tree->stop_signal = signal;
+    if (tree->ended)
+        loop_set(poller, 0);
+    else if (!main_knows && holds_its_id(tree))
+        stop_from(tree, tree->pid);
+}
+
+void tree_kill(struct tree *tree)
+{
+    tree->killed = true;
+    if (tree->ended)
+        loop_set(poller, 0);
+    else if (holds_its_id(tree))
+        kill_from(tree->pid);
+}
+
+void tree_signal(struct tree *tree, int signal)
+{
+    AUTO_PIDS struct pids chosen = {0};
+    if (holds_its_id(tree))
+        choose_for_signal(tree->pid, signal, &chosen);
+    signal_each(&chosen, 0, signal);
+}
+
+/* The kernel's list can skip a child if an earlier one is reaped while it is read. Then this
+ * fails, and news of that exit is on its way. */
+static bool list_adopted(struct pids *adopted)
+{
+    AUTO_PIDS struct pids before = {0};
+    if (!proc_children(keeper, 1, &before) || !proc_children(keeper, 1, adopted)) {
+        loop_set(poller, POLL_STEP);
+        return false;
+    }
+    return before.count <= adopted->count &&
+           (!before.count || !memcmp(before.items, adopted->items, before.count * sizeof(pid_t)));
+}
+
+/* A program such as su resets limits, and so the mark; the session may still tell. */
+static struct tree *owner_of(pid_t orphan)
+{
+    uint64_t mark = proc_mark(orphan);
+    struct process_facts facts;
+    if (!keeper) {
+        struct tree *tree = marked(mark);
+        return tree && proc_facts(orphan, &facts) && !facts.zombie &&
+                       proc_mark(facts.parent) != mark
+                   ? tree
+                   : NULL;
+    }
+    if (mark || !proc_facts(orphan, &facts))
+        return marked(mark);
+    EACH (tree, &emptying)
+        if (tree->pid == facts.session)
+            return tree;
+    return NULL;
+}
+
+static bool survey(void)
+{
+    AUTO_PIDS struct pids adopted = {0};
+    if (!keeper)
+        proc_all(&adopted);
+    else if (!list_adopted(&adopted))
+        return false;
+    EACH (tree, &emptying)
+        pids_free(&tree->orphans);
+    for (size_t i = 0; i < adopted.count; i++) {
+        pid_t pid = adopted.items[i];
+        struct tree *tree = pid == supervisor || running_as(pid) ? NULL : owner_of(pid);
+        if (tree && !pids_contain(&tree->orphans, pid))
+            pids_add(&tree->orphans, pid);
+    }
+    return true;
+}
+
+void trees_survey(void)
+{
+    EACH (tree, &running)
+        pids_free(&tree->orphans);
+    survey();
+}
+
+struct usage tree_usage(const struct tree *tree)
+{
+    struct process_facts total = {0};
+    AUTO_PIDS struct pids members = {0};
+    if (!tree->ended)
+        choose_all(tree->pid, &members, &total);
+    for (size_t i = 0; i < tree->orphans.count; i++)
+        choose_all(tree->orphans.items[i], &members, &total);
+    return (struct usage){total.memory, total.cpu_ms};
+}
+
+static void finish(struct tree *tree)
+{
+    TAILQ_REMOVE(&emptying, tree, link);
+    tdelete(tree, &by_mark, compare_marks);
+    tree->callbacks->gone(tree->context);
+    pids_free(&tree->signalled);
+    pids_free(&tree->orphans);
+    free(tree);
+}
+
+void trees_sweep(void)
+{
+    if (TAILQ_EMPTY(&emptying) || !survey())
+        return;
+    EACH_SAFELY (tree, &emptying) {
+        if (!tree->end_told) {
+            tree->end_told = true;
+            tree->callbacks->exited(tree->context, tree->status, tree->orphans.count > 0);
+        }
+        if (tree->orphans.count)
+            press_orphans(tree);
+        else
+            finish(tree);
+    }
+}
+
+static void poll_trees(evutil_socket_t fd, short what, void *unused)
+{
+    (void)fd, (void)what, (void)unused;
+    if (!keeper) {
+        EACH_SAFELY (tree, &running)
+            if (poll(&(struct pollfd){.fd = tree->pidfd, .events = POLLIN}, 1, 0) > 0)
+                end(tree, -1);
+        loop_set(poller, POLL_STEP);
+    }
+    trees_sweep();
+}
+
+void trees_init(pid_t keeper_pid, uint64_t identity)
+{
+    keeper = keeper_pid;
+    supervisor = getpid();
+    own_marks = (identity >> 1 | (ID_MASK + 1)) & ~ID_MASK;
+    poller = loop_timer(poll_trees, NULL);
+}
+
+void trees_keeper_lost(void)
+{
+    keeper = 0;
+    loop_set(poller, 0);
+}
+
+size_t trees_kill_strays(bool everywhere)
+{
+    AUTO_PIDS struct pids suspects = {0};
+    if (everywhere || !keeper)
+        proc_all(&suspects);
+    else
+        proc_children(keeper, 1, &suspects);
+    size_t count = 0;
+    for (size_t i = 0; i < suspects.count; i++) {
+        pid_t pid = suspects.items[i];
+        uint64_t mark = running_as(pid) ? 0 : proc_mark(pid);
+        struct process_facts facts;
+        if ((mark & ~ID_MASK) != own_marks || marked(mark) || pid == keeper || pid == supervisor ||
+            !proc_facts(pid, &facts) || facts.zombie)
+            continue;
+        count += kill(pid, SIGKILL) == 0;
+    }
+    return count;
+}
+
+bool trees_exist(void)
+{
+    return by_mark != NULL;
+}
+
+void trees_kill_all(void)
+{
+    EACH (tree, &running)
+        tree_kill(tree);
+    EACH (tree, &emptying)
+        tree_kill(tree);
+}
+
+json_t *tree_save(const struct tree *tree)
+{
+    json_t *saved = json_pack("{sisi}", "pid", tree->pid, "pidfd", tree->pidfd);
+    if (tree->ended)
+        json_object_set_new(saved, "status", json_integer(tree->status));
+    if (!tree->stop_signal && !tree->killed)
+        return saved;
+    json_t *signalled = json_array();
+    for (size_t i = 0; i < tree->signalled.count; i++)
+        json_array_append_new(signalled, json_integer(tree->signalled.items[i]));
+    json_object_update_new(saved, json_pack("{sisbso}", "stop_signal", tree->stop_signal, "killed",
+                                            tree->killed, "signalled", signalled));
+    return saved;
+}
+
+struct tree *tree_resume(const json_t *saved, uint64_t id, const struct tree_callbacks *callbacks,
+                         void *context)
+{
+    int pidfd = (int)integer_member(saved, "pidfd");
+    struct tree *tree = add_tree((pid_t)integer_member(saved, "pid"),
+                                 kept_claim(pidfd) ? pidfd : -1, id, callbacks, context);
+    tree->stop_signal = (int)integer_member(saved, "stop_signal");
+    tree->killed = flag_member(saved, "killed");
+    const json_t *signalled = json_object_get(saved, "signalled");
+    for (size_t i = 0; i < json_array_size(signalled); i++)
+        pids_add(&tree->signalled, (pid_t)json_integer_value(json_array_get(signalled, i)));
+    /* Without its descriptor, the process counts as an orphan of a tree that has ended. */
+    if (tree->pidfd < 0)
+        end(tree, json_object_get(saved, "status") ? (int)integer_member(saved, "status") : -1);
+    loop_set(poller, 0);
+    return tree;
+}

@@ -1,0 +1,52 @@
+/* A launched process and all that it starts, followed without cgroups or privileges.
+ *
+ * The keeper adopts every orphan. To tell whose it is, each tree has a *mark*, made of this
+ * molt's identity and the tree's id, in the soft limit on file locks: Linux enforces no such
+ * limit, and it survives fork, exec, setsid and a change of user. */
+#pragma once
+
+#include "base/json.h"
+#include "supervisor/process/launch.h"
+
+struct tree;
+
+struct tree_callbacks {
+    /* The main process ended. `status` is from wait(2), or -1 if nobody could learn it. */
+    void (*exited)(void *context, int status, bool left_children);
+    /* After `exited`, when no process is left. The tree is freed on return. */
+    void (*gone)(void *context);
+};
+
+/* `identity` tells this state directory from others. */
+void trees_init(pid_t keeper, uint64_t identity);
+/* The keeper has reaped these; call trees_sweep after a batch. */
+void trees_note_exit(pid_t pid, int status);
+void trees_sweep(void);
+/* With no keeper, trees are followed by polling. */
+void trees_keeper_lost(void);
+/* Kills what bears this molt's mark and belongs to no tree. Returns how many there were. */
+size_t trees_kill_strays(bool everywhere);
+bool trees_exist(void);
+void trees_kill_all(void);
+
+struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_callbacks *callbacks,
+                         void *context, char **error);
+pid_t tree_pid(const struct tree *tree);
+/* Signals the main process now, and each other one once its parent is gone, and none twice. With
+ * `main_knows`, the main process has been asked in another way. */
+void tree_stop(struct tree *tree, int signal, bool main_knows);
+void tree_kill(struct tree *tree);
+void tree_signal(struct tree *tree, int signal);
+
+struct usage {
+    uint64_t memory, cpu_ms;
+};
+
+/* Finds the trees' orphans, for tree_usage to count. */
+void trees_survey(void);
+struct usage tree_usage(const struct tree *tree);
+
+json_t *tree_save(const struct tree *tree);
+/* `exited` is called again if it was before. */
+struct tree *tree_resume(const json_t *saved, uint64_t id, const struct tree_callbacks *callbacks,
+                         void *context);

@@ -1,0 +1,143 @@
+#include "supervisor/state/directory.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+
+enum {
+    /* Ids are reserved on disk so many at a time; a supervisor's unused ones are skipped. */
+    ID_BLOCK = 100,
+    MOST_ADMITTED = 60,
+};
+
+static char *root;
+static uint64_t last_id, reserved, block = ID_BLOCK;
+
+char *state_path(const char *relative, ...)
+{
+    va_list arguments;
+    va_start(arguments, relative);
+    AUTO_FREE char *rest = format_list(relative, arguments);
+    va_end(arguments);
+    return *rest ? format("%s/%s", root, rest) : format("%s", root);
+}
+
+static uint64_t read_number(const char *directory, const char *name)
+{
+    AUTO_FREE char *path = format("%s/%s", directory, name);
+    AUTO_BUFFER struct buffer text = {0};
+    return read_file(AT_FDCWD, path, 64, &text) ? strtoull(text.bytes, NULL, 10) : 0;
+}
+
+bool state_check_format(const char *directory, char **error)
+{
+    uint64_t found = read_number(directory, "format");
+    return found <= STATE_FORMAT ||
+           FAIL(error, "%s has format %ju, from a newer molt; this one (%s) reads format %d",
+                directory, (uintmax_t)found, MOLT_VERSION, STATE_FORMAT);
+}
+
+/* In place and at a fixed width, so that it works on a full disk too. */
+static bool write_number(const char *name, uint64_t number, int width)
+{
+    AUTO_FREE char *path = state_path("%s", name);
+    AUTO_FREE char *text = format("%0*ju\n", width, (uintmax_t)number);
+    AUTO_CLOSE int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    return fd >= 0 && write_all(fd, text, strlen(text));
+}
+
+static bool reserve_ids(void)
+{
+    reserved = last_id + block;
+    block *= 2;
+    return write_number("last-id", reserved, 20);
+}
+
+bool state_open(const char *directory, char **error)
+{
+    root = copy_string(directory);
+    if (!state_check_format(root, error))
+        return false;
+    last_id = read_number(root, "last-id");
+    AUTO_FREE char *apps = state_path("apps");
+    AUTO_FREE char *data = state_path("data");
+    return (write_number("format", STATE_FORMAT, 1) && reserve_ids() &&
+            make_directories(apps, 0711) && make_directories(data, 0711)) ||
+           FAIL(error, "cannot write in %s: %s", root, strerror(errno));
+}
+
+uint64_t state_identity(void)
+{
+    struct stat status = {0};
+    stat(root, &status);
+    return XXH3_64bits_withSeed(root, strlen(root), status.st_ino ^ status.st_dev << 32);
+}
+
+uint64_t state_next_id(void)
+{
+    if (last_id == reserved)
+        reserve_ids();
+    return ++last_id;
+}
+
+bool state_make_app_directory(const char *path, bool open_to_all)
+{
+    struct stat status;
+    if (!make_directories(path, 0700) || stat(path, &status) < 0)
+        return false;
+    mode_t mode = (status.st_mode & 0770) | (open_to_all ? 011 : 0);
+    return mode == (status.st_mode & 0777) || chmod(path, mode) == 0;
+}
+
+struct access_list {
+    struct posix_acl_xattr_header header;
+    struct posix_acl_xattr_entry entries[MOST_ADMITTED + 4];
+};
+
+static struct posix_acl_xattr_entry entry(uint16_t tag, uint16_t rights, uint32_t id)
+{
+    return (struct posix_acl_xattr_entry){htole16(tag), htole16(rights), htole32(id)};
+}
+
+/* On a file system with no access lists, the user's group is the nearest thing. */
+bool state_admit(const char *path, uid_t uid, gid_t gid)
+{
+    static const char attribute[] = "system.posix_acl_access";
+    const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
+    struct stat status;
+    if (uid == geteuid() || (stat(path, &status) == 0 && status.st_mode & S_IXOTH))
+        return true;
+    struct access_list list = {.header = {htole32(POSIX_ACL_XATTR_VERSION)}};
+    getxattr(path, attribute, &list, sizeof list);
+    size_t count = 1;
+    while (count < MOST_ADMITTED && list.entries[count].e_tag == htole16(ACL_USER))
+        if (list.entries[count++].e_id == htole32(uid))
+            return true;
+    list.entries[0] = entry(ACL_USER_OBJ, ACL_READ | ACL_WRITE | ACL_EXECUTE, nobody);
+    list.entries[count++] = entry(ACL_USER, ACL_EXECUTE, uid);
+    list.entries[count++] = entry(ACL_GROUP_OBJ, 0, nobody);
+    list.entries[count++] = entry(ACL_MASK, ACL_EXECUTE, nobody);
+    list.entries[count++] = entry(ACL_OTHER, 0, nobody);
+    if (setxattr(path, attribute, &list, sizeof list.header + count * sizeof list.entries[0], 0) ==
+        0)
+        return true;
+    return errno == ENOTSUP && chown(path, (uid_t)-1, gid) == 0 && chmod(path, 0710) == 0;
+}
+
+bool state_make_owned_directory(const char *path, uid_t uid, gid_t gid)
+{
+    if (mkdir(path, 0700) == 0)
+        return uid == geteuid() || chown(path, uid, gid) == 0;
+    struct stat status;
+    return errno == EEXIST && stat(path, &status) == 0 &&
+           (status.st_uid == uid || chown(path, uid, gid) == 0);
+}

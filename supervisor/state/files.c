@@ -1,0 +1,146 @@
+#include "supervisor/state/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/strings.h"
+#include "ipc/message.h"
+#include "supervisor/loop/work.h"
+
+enum {
+    /* At this size the history becomes the older of its two files. */
+    HISTORY_SIZE = 256 << 10,
+};
+
+static const char *const history_files[] = {"history.old.jsonl", "history.jsonl"};
+
+static struct lane history_lane, memory_lane;
+static struct strings unwritten; /* a directory, its line, and so on */
+
+void history_add(const char *directory, const char *line)
+{
+    strings_add(&unwritten, directory);
+    strings_push(&unwritten, format("%s\n", line));
+}
+
+static void append_line(const char *directory, const char *line)
+{
+    const int flags = O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC;
+    AUTO_FREE char *path = path_from(directory, history_files[1]);
+    AUTO_CLOSE int fd = open(path, flags, 0600);
+    if (fd < 0 && make_directories(directory, 0700))
+        fd = open(path, flags, 0600);
+    off_t size = lseek(fd, 0, SEEK_END);
+    if (size < 0 || (!write_all(fd, line, strlen(line)) && ftruncate(fd, size) == 0))
+        return;
+    if (size >= HISTORY_SIZE) {
+        AUTO_FREE char *older = path_from(directory, history_files[0]);
+        rename(path, older);
+    }
+}
+
+static void append_lines(void *context)
+{
+    const struct strings *batch = context;
+    for (size_t i = 0; i < batch->count; i += 2)
+        append_line(batch->items[i], batch->items[i + 1]);
+}
+
+static void free_batch(void *batch)
+{
+    strings_free(batch);
+    free(batch);
+}
+
+void history_flush(void)
+{
+    if (!unwritten.count)
+        return;
+    struct strings *batch = NEW(struct strings);
+    *batch = unwritten;
+    unwritten = (struct strings){0};
+    work_submit(&history_lane, append_lines, free_batch, batch);
+}
+
+struct reading {
+    char *directory;
+    struct buffer array;
+    void (*done)(void *context, const char *array);
+    void *context;
+};
+
+static void read_lines(void *context)
+{
+    struct reading *reading = context;
+    buffer_add_string(&reading->array, "[");
+    for (size_t i = 0; i < COUNT(history_files); i++) {
+        AUTO_FREE char *path = path_from(reading->directory, history_files[i]);
+        AUTO_BUFFER struct buffer text = {0};
+        read_file(AT_FDCWD, path, 4 * HISTORY_SIZE, &text);
+        for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n"));) {
+            AUTO_FREE char *torn = NULL;
+            if (!value_check(slice_of(line), &torn))
+                continue;
+            buffer_add_string(&reading->array, reading->array.length > 1 ? "," : "");
+            buffer_add_string(&reading->array, line);
+        }
+    }
+    buffer_add_string(&reading->array, "]");
+}
+
+static void deliver_lines(void *context)
+{
+    struct reading *reading = context;
+    reading->done(reading->context, reading->array.bytes);
+    buffer_free(&reading->array);
+    free(reading->directory);
+    free(reading);
+}
+
+void history_read(const char *directory, void (*done)(void *context, const char *array),
+                  void *context)
+{
+    history_flush();
+    struct reading *reading = NEW(struct reading);
+    *reading =
+        (struct reading){.directory = copy_string(directory), .done = done, .context = context};
+    work_submit(&history_lane, read_lines, deliver_lines, reading);
+}
+
+struct writing {
+    char *directory, *text;
+    bool durable;
+    int error;
+    void (*failed)(const char *directory, int cause);
+};
+
+static void write_memory(void *context)
+{
+    struct writing *writing = context;
+    AUTO_FREE char *path = path_from(writing->directory, "state.json");
+    if (!make_directories(writing->directory, 0700) ||
+        !replace_file(path, writing->text, strlen(writing->text), writing->durable))
+        writing->error = errno;
+}
+
+static void finish_memory(void *context)
+{
+    struct writing *writing = context;
+    if (writing->error)
+        writing->failed(writing->directory, writing->error);
+    free(writing->directory);
+    free(writing->text);
+    free(writing);
+}
+
+void memory_write(const char *directory, const char *text, bool durable,
+                  void (*failed)(const char *directory, int cause))
+{
+    struct writing *writing = NEW(struct writing);
+    *writing = (struct writing){copy_string(directory), copy_string(text), durable, 0, failed};
+    work_submit(&memory_lane, write_memory, finish_memory, writing);
+}

@@ -1,0 +1,108 @@
+#include "supervisor/state/journal.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "supervisor/loop/kept.h"
+
+enum {
+    SLACK = 64 << 10
+};
+
+static int journal = -1;
+static size_t size, live_size;
+static struct buffer pending;
+static struct record *records;
+
+static int new_memory(void)
+{
+    return memfd_create("molt-journal", MFD_CLOEXEC);
+}
+
+/* The keeper learns of it within this turn; until then its copy is the old journal, whole. */
+static bool replace_with(int fd)
+{
+    if (dup3(fd, journal, O_CLOEXEC) < 0)
+        return false;
+    kept_add(journal);
+    return true;
+}
+
+json_t *journal_open(int fd, bool inherited)
+{
+    journal = fd;
+    if (!inherited) {
+        AUTO_CLOSE int fresh = new_memory();
+        return replace_with(fresh) ? json_object() : NULL;
+    }
+    off_t end = lseek(fd, 0, SEEK_END);
+    AUTO_FREE char *text = allocate((size_t)end + 1, 1);
+    if (pread(fd, text, (size_t)end, 0) != end)
+        return NULL;
+    json_t *found = json_object();
+    for (char *stop; (stop = strchr(text + size, '\n'));) {
+        char *name = text + size, *value = name;
+        *stop = '\0';
+        size = (size_t)(stop + 1 - text);
+        strsep(&value, " ");
+        if (value && *value)
+            json_object_set_new(found, name, json_string_nocheck(value));
+        else
+            json_object_del(found, name);
+    }
+    return found;
+}
+
+void journal_put(struct record *record, const char *name, const json_t *value)
+{
+    if (record->previous && (*record->previous = record->next))
+        record->next->previous = record->previous;
+    live_size -= record->length;
+    *record = (struct record){0};
+
+    size_t start = pending.length;
+    AUTO_FREE char *text = value ? json_line(value) : NULL;
+    buffer_format(&pending, "%s %s\n", name, text ? text : "");
+    if (!value)
+        return;
+    *record = (struct record){records, &records, size + start, pending.length - start};
+    if (records)
+        records->previous = &record->next;
+    records = record;
+    live_size += record->length;
+}
+
+static void compact(void)
+{
+    AUTO_CLOSE int fresh = new_memory();
+    for (const struct record *record = records; record; record = record->next)
+        if (sendfile(fresh, journal, &(off_t){(off_t)record->offset}, record->length) !=
+            (ssize_t)record->length)
+            return;
+    if (!replace_with(fresh))
+        return;
+    size = 0;
+    for (struct record *record = records; record; record = record->next) {
+        record->offset = size;
+        size += record->length;
+    }
+}
+
+bool journal_commit(void)
+{
+    if (!pending.length)
+        return true;
+    /* Cutting first removes a torn line, which could otherwise end in the middle of a new one. */
+    if (ftruncate(journal, (off_t)size) < 0 ||
+        pwrite(journal, pending.bytes, pending.length, (off_t)size) != (ssize_t)pending.length)
+        return false;
+    size += pending.length;
+    buffer_free(&pending);
+    if (size > 2 * live_size + SLACK)
+        compact();
+    return true;
+}

@@ -1,0 +1,224 @@
+/* Making the apps match the config. */
+#include "supervisor/control/server.h"
+#include "supervisor/logs/capture.h"
+#include "supervisor/wiring/clients.h"
+
+/* Launching takes a while, so thousands of apps are started a slice at a time. */
+#define SLICE ((millis)10)
+
+/* One `apply`, until every app that it touched has answered. */
+struct outcome {
+    struct request *request;
+    json_t *report;
+    unsigned awaited;
+};
+
+struct change {
+    TAILQ_ENTRY(change) link;
+    struct app_io *io;
+    struct outcome *outcome;
+    bool added;
+};
+
+static TAILQ_HEAD(, change) backlog = TAILQ_HEAD_INITIALIZER(backlog);
+static struct event *timer, *config_timer;
+static struct watcher *config_watcher;
+static unsigned outcomes;
+
+bool apply_has_backlog(void)
+{
+    return !TAILQ_EMPTY(&backlog);
+}
+
+bool apply_in_progress(void)
+{
+    return outcomes > 0 || apply_has_backlog();
+}
+
+static void on_app_done(void *context, const char *app, const char *failure)
+{
+    struct outcome *outcome = context;
+    if (failure)
+        json_object_set_new(json_object_get(outcome->report, "failed"), app, json_text(failure));
+    if (--outcome->awaited)
+        return;
+    AUTO_FREE char *report = json_line(outcome->report);
+    request_answer(outcome->request, slice_of(report));
+    outcomes--;
+    json_decref(outcome->report);
+    free(outcome);
+}
+
+static struct waiter *await(struct outcome *outcome)
+{
+    if (!outcome)
+        return NULL;
+    outcome->awaited++;
+    return ticket_calling(on_app_done, outcome);
+}
+
+static void carry_out(const struct change *change)
+{
+    struct app_io *io = change->io;
+    struct settings *settings = take_pointer(&io->next_settings);
+    io->busy--;
+    mark_changed(io);
+    if (settings && !io->removed && !supervisor.shutting_down) {
+        app_log_configure(io->log, &settings->log);
+        watch_source(io, settings);
+        if (!change->added || settings != io->app->settings)
+            app_configure(io->app, settings, change->added ? NULL : await(change->outcome));
+        if (change->added && !io->app->wanted)
+            app_boot(io->app, await(change->outcome));
+    }
+    settings_drop(settings);
+    if (change->outcome)
+        on_app_done(change->outcome, NULL, NULL);
+}
+
+ON_EVENT(on_timer, unused)
+{
+    millis until = loop_now() + SLICE;
+    for (struct change *change; (change = TAILQ_FIRST(&backlog)) && loop_now() < until;) {
+        TAILQ_REMOVE(&backlog, change, link);
+        carry_out(change);
+        free(change);
+    }
+    if (apply_has_backlog()) {
+        loop_set(timer, 0);
+        return;
+    }
+    supervisor.unsaved = true;
+    if (!supervisor.shutting_down)
+        link_tell(KEEPER_NOTIFY, 0, NOTICE_READY, -1);
+}
+
+static void list_in_report(struct outcome *outcome, const char *list, const struct app_io *io)
+{
+    if (outcome)
+        json_array_append_new(json_object_get(outcome->report, list), json_string(io->name));
+}
+
+static void plan_change(struct app_io *io, struct settings *settings, bool added,
+                        struct outcome *outcome)
+{
+    struct change *change = NEW(struct change);
+    *change = (struct change){.io = io, .outcome = outcome, .added = added};
+    TAILQ_INSERT_TAIL(&backlog, change, link);
+    settings_drop(io->next_settings);
+    io->next_settings = settings_hold(settings);
+    io->busy++;
+    if (outcome)
+        outcome->awaited++;
+    list_in_report(outcome, added ? "added" : "changed", io);
+}
+
+/* Each configured app moves to the end of the list, which leaves the removed ones in front. */
+static void plan_changes(const struct config *config, struct outcome *outcome)
+{
+    for (size_t i = 0; i < config->app_count; i++) {
+        struct settings *settings = config->apps[i];
+        struct app_io *io = find_app(settings->name);
+        bool added = !io || io->removed;
+        if (!io)
+            recall(io = add_app(settings));
+        io->removed = false;
+        TAILQ_REMOVE(&apps, io, link);
+        TAILQ_INSERT_TAIL(&apps, io, link);
+        if (added || !same_string(settings->text, configured_settings(io)->text))
+            plan_change(io, settings, added, outcome);
+    }
+    EACH_APP (io) {
+        if (config->app_count && same_string(io->name, config->apps[0]->name))
+            break;
+        if (io->removed)
+            continue;
+        io->removed = true;
+        list_in_report(outcome, "removed", io);
+        app_stop(io->app, await(outcome));
+    }
+    link_neighbours();
+}
+
+static void on_config_changed(void *unused)
+{
+    (void)unused;
+    loop_set(config_timer, 0);
+}
+
+/* Not from the watcher's own callback, as applying replaces the watcher. */
+ON_EVENT(on_config_timer, unused)
+{
+    apply_unasked("the config changed");
+}
+
+void apply_supervisor_settings(void)
+{
+    static struct watcher_callbacks callbacks = {.settled = on_config_changed};
+    own_log_set_level(supervisor.log_level);
+    AUTO_FREE char *error = NULL;
+    gid_t group = NO_CONTROL_GROUP;
+    if (supervisor.control_group && !group_find(supervisor.control_group, &group, &error))
+        own_log(SEVERITY_WARNING, NULL, "control_group: %s", error);
+    server_set_group(group);
+
+    struct watcher *old = take_pointer(&config_watcher);
+    if (!config_timer)
+        config_timer = loop_timer(on_config_timer, NULL);
+    if (supervisor.watch_config)
+        config_watcher = watch_own_files(&supervisor.config_files, &callbacks);
+    if (old)
+        watcher_close(old);
+    const struct app_io *first = TAILQ_FIRST(&apps);
+    lend_terminal(first && !TAILQ_NEXT(first, link) && first->app->settings->dev);
+}
+
+static struct outcome *new_outcome(struct request *request)
+{
+    if (!request)
+        return NULL;
+    struct outcome *outcome = NEW(struct outcome);
+    *outcome = (struct outcome){
+        request, json_pack("{s[]s[]s[]s{}}", "added", "changed", "removed", "failed"), 1};
+    outcomes++;
+    return outcome;
+}
+
+bool apply_config(struct request *request, char **error)
+{
+    if (supervisor.shutting_down)
+        return FAIL(error, "molt is shutting down");
+    struct config *config = config_load(supervisor.origin, error);
+    if (!config)
+        return false;
+    if (timer)
+        link_tell(KEEPER_NOTIFY, 0, NOTICE_RELOADING, -1);
+    else
+        timer = loop_timer(on_timer, NULL);
+    struct outcome *outcome = new_outcome(request);
+    plan_changes(config, outcome);
+
+    strings_free(&supervisor.config_files);
+    supervisor.config_files = config->files;
+    config->files = (struct strings){0};
+    supervisor.watch_config = config->watch_config;
+    supervisor.shutdown_timeout = config->shutdown_timeout;
+    replace_string(&supervisor.log_level, config->log_level);
+    replace_string(&supervisor.control_group, config->control_group);
+    supervisor.unsaved = true;
+    config_free(config);
+    apply_supervisor_settings();
+    loop_set(timer, 0);
+    if (outcome)
+        on_app_done(outcome, NULL, NULL);
+    return true;
+}
+
+void apply_unasked(const char *why)
+{
+    AUTO_FREE char *error = NULL;
+    if (apply_config(NULL, &error))
+        own_log(SEVERITY_INFO, NULL, "%s: applying the config", why);
+    else
+        own_log(SEVERITY_ERROR, NULL, "%s: nothing changed: %s", why, error);
+}

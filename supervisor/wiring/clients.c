@@ -1,0 +1,211 @@
+#include "supervisor/wiring/clients.h"
+
+#include <sys/resource.h>
+
+#include "base/file.h"
+#include "supervisor/control/server.h"
+#include "supervisor/deploy/watcher.h"
+#include "supervisor/loop/kept.h"
+#include "supervisor/state/directory.h"
+
+enum {
+    MOST_CLIENTS = 4096
+};
+
+static TAILQ_HEAD(, client) clients = TAILQ_HEAD_INITIALIZER(clients);
+static size_t control_clients, subscribers;
+
+static void on_message(void *client, const struct message *message)
+{
+    if (message->method.bytes)
+        dispatch(client, message);
+}
+
+static void on_ended(void *context)
+{
+    struct client *client = context;
+    if (client->domain)
+        client->domain->requests = NULL;
+    client_close(client);
+}
+
+struct client *client_open(int fd, enum control_access access, struct domain_io *domain)
+{
+    static const struct peer_callbacks callbacks = {on_message, on_ended};
+    struct client *client = NEW(struct client);
+    client->peer = peer_open(fd, true, &callbacks, client);
+    client->access = access;
+    client->domain = domain;
+    control_clients += !domain;
+    TAILQ_INSERT_TAIL(&clients, client, link);
+    return client;
+}
+
+void take_hold(struct client *client, struct app_io *io)
+{
+    strings_add(&client->holds, io->name);
+    io->holds++;
+    if (io->watcher)
+        watcher_hold(io->watcher);
+}
+
+bool release_hold(struct client *client, const char *name, bool deploy)
+{
+    size_t index = strings_find(&client->holds, name);
+    if (index == client->holds.count)
+        return false;
+    struct app_io *io = find_app(name);
+    strings_remove(&client->holds, index);
+    if (io && io->holds) {
+        io->holds--;
+        if (io->watcher)
+            watcher_release(io->watcher, deploy);
+    }
+    return true;
+}
+
+void subscribe(struct client *client, const char *app)
+{
+    subscribers += !client->subscribed;
+    client->subscribed = true;
+    replace_string(&client->subscribed_to, app);
+    if (client->domain)
+        mark_changed(app_of(client->domain));
+}
+
+void client_close(struct client *client)
+{
+    /* Whatever held the deploy did not say that it had finished. */
+    while (client->holds.count)
+        release_hold(client, client->holds.items[0], false);
+    control_clients -= !client->domain;
+    subscribers -= client->subscribed;
+    TAILQ_REMOVE(&clients, client, link);
+    peer_close(client->peer, client->domain != NULL);
+    strings_free(&client->holds);
+    free(client->subscribed_to);
+    free(client);
+}
+
+void tell_subscribers(const char *app, const char *event_json)
+{
+    if (!subscribers)
+        return;
+    EACH (client, &clients)
+        if (client->subscribed &&
+            (!client->subscribed_to || same_string(client->subscribed_to, app)))
+            peer_notify(client->peer, "event", slice_of(event_json));
+}
+
+/* Clients must not use up the descriptors that restarting an app needs. */
+static size_t most_clients(void)
+{
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    return files.rlim_cur / 4 < MOST_CLIENTS ? files.rlim_cur / 4 : MOST_CLIENTS;
+}
+
+static void on_accepted(int fd, enum control_access access)
+{
+    struct client *client = client_open(fd, access, NULL);
+    if (access != CONTROL_NONE && control_clients <= most_clients())
+        return;
+    AUTO_FREE char *why = access == CONTROL_NONE
+                              ? copy_string("permission denied: this is another user's molt")
+                              : format("too many clients: the limit is %zu", most_clients());
+    add_error(peer_output(client->peer), slice_of(NULL),
+              access == CONTROL_NONE ? RPC_DENIED : RPC_LIMIT, why);
+    client_close(client);
+}
+
+static void on_socket_changed(void *unused)
+{
+    (void)unused;
+    if (!supervisor.shutting_down && server_mend()) {
+        own_log(SEVERITY_WARNING, NULL, "the control socket was removed, and is back");
+        supervisor.unsaved = true;
+    }
+}
+
+static void on_watch_warning(void *unused, const char *message)
+{
+    (void)unused;
+    own_log(SEVERITY_WARNING, NULL, "%s", message);
+}
+
+struct watcher *watch_own_files(const struct strings *patterns, struct watcher_callbacks *callbacks)
+{
+    callbacks->warn = on_watch_warning;
+    return watcher_open_files(patterns, callbacks, NULL);
+}
+
+bool open_control_socket(int inherited, char **error)
+{
+    static struct watcher_callbacks callbacks = {.settled = on_socket_changed};
+    AUTO_FREE char *directory = state_path("%s", "");
+    AUTO_FREE char *path = state_path("control.sock");
+    if (!server_open(path, kept_claim(inherited) ? inherited : -1, on_accepted, error))
+        return false;
+    AUTO_STRINGS struct strings patterns = {0};
+    strings_push(&patterns, glob_from(directory, "control.sock"));
+    watch_own_files(&patterns, &callbacks);
+    supervisor.unsaved = true;
+    return true;
+}
+
+json_t *client_save(const struct client *client, bool leaving)
+{
+    return json_pack("{sisisbss*soso*}", "fd", peer_fd(client->peer), "access", client->access,
+                     "subscribed", client->subscribed, "subscribed_to", client->subscribed_to,
+                     "holds", json_from_strings(&client->holds), "transit",
+                     leaving ? peer_save(client->peer) : NULL);
+}
+
+struct client *client_resume(const json_t *saved, struct domain_io *domain)
+{
+    int fd = (int)integer_member(saved, "fd");
+    if (!kept_claim(fd))
+        return NULL;
+    struct client *client =
+        client_open(fd, (enum control_access)integer_member(saved, "access"), domain);
+    if (flag_member(saved, "subscribed"))
+        subscribe(client, string_member(saved, "subscribed_to"));
+    client->holds = json_to_strings(json_object_get(saved, "holds"));
+    const json_t *transit = json_object_get(saved, "transit");
+    if (transit) {
+        peer_restore(client->peer, transit);
+    } else {
+        buffer_add_string(peer_output(client->peer), "\n");
+        peer_notify(client->peer, "resumed", slice_of(NULL));
+    }
+    return client;
+}
+
+void renew_holds(void)
+{
+    EACH (client, &clients) {
+        AUTO_STRINGS struct strings names = client->holds;
+        client->holds = (struct strings){0};
+        EACH_STRING (name, &names)
+            if (find_app(name))
+                take_hold(client, find_app(name));
+    }
+}
+
+json_t *control_clients_save(void)
+{
+    json_t *saved = json_array();
+    EACH (client, &clients) {
+        if (client->domain)
+            continue;
+        kept_add(peer_fd(client->peer));
+        json_array_append_new(saved, client_save(client, true));
+    }
+    /* Those that have finished asking, and still wait for answers. */
+    for (struct peer *peer = NULL; (peer = peer_next_lingering(peer));) {
+        kept_add(peer_fd(peer));
+        json_array_append_new(saved,
+                              json_pack("{siso}", "fd", peer_fd(peer), "transit", peer_save(peer)));
+    }
+    return saved;
+}

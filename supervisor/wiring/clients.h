@@ -1,0 +1,50 @@
+/* Those who ask the supervisor: connections to the control socket, and domains. */
+#pragma once
+
+#include "supervisor/deploy/watcher.h"
+#include "supervisor/wiring/domains.h"
+
+struct client {
+    TAILQ_ENTRY(client) link;
+    struct peer *peer;
+    enum control_access access;
+    struct domain_io *domain; /* NULL on the control socket */
+    struct strings holds;     /* names of apps */
+    bool subscribed;
+    char *subscribed_to; /* NULL for every app */
+};
+
+/* One request, being dispatched. A handler answers `request`, now or later. */
+struct ask {
+    struct client *client;
+    struct request *request;
+    struct slice params;
+    struct app_io *io; /* the app that it names; NULL if it need not and does not */
+};
+
+/* ---- clients.c ---- */
+
+bool open_control_socket(int inherited, char **error);
+struct client *client_open(int fd, enum control_access access, struct domain_io *domain);
+void client_close(struct client *client);
+void tell_subscribers(const char *app, const char *event_json);
+/* Ends one of the client's holds on the app. False if it has none. */
+bool release_hold(struct client *client, const char *name, bool deploy);
+void take_hold(struct client *client, struct app_io *io);
+void subscribe(struct client *client, const char *app);
+/* Fills in the callbacks' `warn`. */
+struct watcher *watch_own_files(const struct strings *patterns,
+                                struct watcher_callbacks *callbacks);
+json_t *client_save(const struct client *client, bool leaving);
+/* NULL if its descriptor is gone. */
+struct client *client_resume(const json_t *saved, struct domain_io *domain);
+json_t *control_clients_save(void);
+/* After every app and client has been resumed. */
+void renew_holds(void);
+
+/* ---- methods.c, calls.c ---- */
+
+void dispatch(struct client *client, const struct message *message);
+void method_call(struct ask *ask);
+json_t *calls_save(void);
+void calls_resume(const json_t *saved);

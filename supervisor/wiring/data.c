@@ -1,0 +1,97 @@
+/* Domain data as a generation sees it: its own unpublished writes, then what is stored, then the
+ * first values from the settings. */
+#include "supervisor/state/data.h"
+
+#include <string.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "supervisor/wiring/apps.h"
+
+static struct data *data_of(struct app_io *io, char **error)
+{
+    if (!io->data) {
+        AUTO_FREE char *directory = app_directory(io);
+        AUTO_FREE char *path = path_from(directory, "data.jsonl");
+        make_directories(directory, 0700);
+        io->data = data_open(path, error);
+    }
+    return io->data;
+}
+
+static json_t *unpublished(const struct generation *generation)
+{
+    const struct generation_io *io = generation ? generation->world : NULL;
+    return io ? io->unpublished : NULL;
+}
+
+static struct slice look_up(const struct app_io *io, const struct generation *generation,
+                            const char *first_values, const char *key)
+{
+    const json_t *value = json_object_get(unpublished(generation), key);
+    if (!value)
+        value = json_object_get(data_values(io->data), key);
+    if (json_is_string(value))
+        return slice_of(json_string_value(value));
+    return first_values ? value_member(slice_of(first_values), key) : slice_of(NULL);
+}
+
+bool data_get(struct app_io *io, struct generation *generation, const char *key,
+              struct buffer *value, char **error)
+{
+    if (!data_of(io, error))
+        return false;
+    const char *first_values =
+        (generation ? generation->release.settings : io->app->settings)->data;
+    if (key) {
+        struct slice found = look_up(io, generation, first_values, key);
+        buffer_add(value, found.bytes, found.length);
+        return true;
+    }
+    AUTO_JSON json_t *keys = json_loads(first_values ? first_values : "{}", 0, NULL);
+    json_object_update(keys, (json_t *)data_values(io->data));
+    json_object_update(keys, unpublished(generation));
+    const json_t *unused;
+    buffer_add_string(value, "{");
+    json_object_foreach (keys, key, unused) {
+        struct slice found = look_up(io, generation, first_values, key);
+        if (!found.bytes)
+            continue;
+        buffer_add_string(value, value->length > 1 ? "," : "");
+        add_json_string(value, key, strlen(key));
+        buffer_add_string(value, ":");
+        add_value(value, found);
+    }
+    buffer_add_string(value, "}");
+    return true;
+}
+
+bool data_set(struct app_io *io, struct generation *generation, const char *key, struct slice value,
+              char **error)
+{
+    if (!data_of(io, error))
+        return false;
+    json_t *earlier = unpublished(generation);
+    AUTO_JSON json_t *changes = earlier ? json_copy(earlier) : json_object();
+    json_object_set_new(changes, key,
+                        value.bytes ? json_stringn(value.bytes, value.length) : json_null());
+    if (!data_has_room(io->data, changes, error))
+        return false;
+    if (!generation || generation->served)
+        return data_write(io->data, changes, false, error);
+    json_decref(earlier);
+    generation_io(generation)->unpublished = take_pointer(&changes);
+    mark_changed(io);
+    return true;
+}
+
+void publish_data(struct generation *live)
+{
+    if (!unpublished(live))
+        return;
+    struct app_io *io = io_of(live->app);
+    AUTO_JSON json_t *changes = take_pointer(&generation_io(live)->unpublished);
+    AUTO_FREE char *error = NULL;
+    if (!data_of(io, &error) || !data_write(io->data, changes, true, &error))
+        warn(io, "domain data: %s", error);
+}

@@ -1,0 +1,306 @@
+/* A domain's processes: launching them, stopping them, and hearing of their end. */
+#include "supervisor/wiring/domains.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "supervisor/logs/capture.h"
+#include "supervisor/loop/kept.h"
+#include "supervisor/process/notify.h"
+#include "supervisor/state/directory.h"
+#include "supervisor/traffic/handover.h"
+
+static bool lends_terminal;
+static struct termios terminal_modes;
+
+void lend_terminal(bool lend)
+{
+    if (lend != lends_terminal)
+        lends_terminal = lend && tcgetattr(STDIN_FILENO, &terminal_modes) == 0;
+}
+
+char *describe_exit(int status)
+{
+    if (status < 0)
+        return format("exited");
+    if (WIFEXITED(status))
+        return format("exited with status %d", WEXITSTATUS(status));
+    const char *name = sigabbrev_np(WTERMSIG(status));
+    return name ? format("killed by SIG%s", name) : format("killed by signal %d", WTERMSIG(status));
+}
+
+static void add_part(struct buffer *text, const char *separator, char *part)
+{
+    if (part && *part)
+        buffer_format(text, "%s%s", separator, part);
+    free(part);
+}
+
+static char *explain(struct domain_io *io, const char *what, bool with_checks)
+{
+    struct buffer text = {0};
+    buffer_add_string(&text, what);
+    if (with_checks && io->domain->state == DOMAIN_STARTING)
+        add_part(&text, ": ", checks_explain(io));
+    if (io->handover && io->domain->state == DOMAIN_STARTING && with_checks)
+        add_part(&text, "; ", handover_explain(io->handover));
+    if (io->capture)
+        add_part(&text, "\n", capture_tail(io->capture));
+    return buffer_take(&text);
+}
+
+char *world_explain(struct domain *domain, const char *what)
+{
+    return explain(domain->world, what, true);
+}
+
+void condemn_domain(struct domain_io *io, const char *what)
+{
+    AUTO_FREE char *why = explain(io, what, false);
+    domain_unhealthy(io->domain, why);
+}
+
+static void on_exited(void *context, int status, bool left_children)
+{
+    struct domain_io *io = context;
+    struct domain *domain = io->domain;
+    io->ended = true;
+    checks_end(io);
+    orders_close(io);
+    int code = status < 0 ? 1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    AUTO_FREE char *what = describe_exit(status);
+    if (domain->prepares) {
+        set_error(&what, "prepare %s", what);
+    } else if (code == 0 && left_children && domain->state < DOMAIN_DRAINING) {
+        set_error(&what, "it daemonises: it exited with status 0 and left processes behind, which "
+                         "are stopped; make it stay in the foreground");
+        if (is_one_shot(settings_of(io)))
+            warn(app_of(io), "%s", what);
+        else
+            code = 1;
+    }
+    AUTO_FREE char *why = domain->state < DOMAIN_DRAINING ? explain(io, what, false) : NULL;
+    domain_exited(domain, code, why);
+}
+
+static struct domain_io *new_io(struct domain *domain)
+{
+    struct domain_io *io = NEW(struct domain_io);
+    *io = (struct domain_io){.domain = domain, .far_end = -1, .notify_fd = -1};
+    TAILQ_INIT(&io->outstanding);
+    return io;
+}
+
+static void free_io(struct domain_io *io)
+{
+    checks_end(io);
+    orders_close(io);
+    capture_close(io->capture);
+    if (io->handover)
+        handover_close(io->handover);
+    if (io->notify_fd >= 0) {
+        AUTO_FREE char *directory = state_path("notify");
+        notify_unlink(directory, io->domain->id);
+    }
+    loop_forget(&io->notify_watch);
+    kept_close(&io->notify_fd);
+    free(io);
+}
+
+static void on_gone(void *context)
+{
+    struct domain_io *io = context;
+    struct domain *domain = io->domain;
+    if (!io->capture && lends_terminal)
+        tcsetattr(STDIN_FILENO, TCSANOW, &terminal_modes);
+    free_io(io);
+    domain_gone(domain);
+}
+
+static const struct tree_callbacks tree_callbacks = {on_exited, on_gone};
+
+static void on_handover_failed(void *io, const char *reason)
+{
+    condemn_domain(io, reason);
+}
+
+static bool plan_notifications(struct domain_io *io, struct launch *launch, char **error)
+{
+    const struct settings *settings = settings_of(io);
+    if (!settings->ready_notify && settings->watchdog == NEVER)
+        return true;
+    AUTO_FREE char *directory = state_path("notify");
+    AUTO_FREE char *address = NULL;
+    if ((io->notify_fd = notify_open(directory, io->domain->id, io->uid, &address, error)) < 0)
+        return false;
+    kept_add(io->notify_fd);
+    watch_notify_socket(io);
+    set_variable(launch, "NOTIFY_SOCKET", "%s", address);
+    /* With no WATCHDOG_PID, the program behind a wrapper takes it as meant for itself. */
+    if (settings->watchdog != NEVER)
+        set_variable(launch, "WATCHDOG_USEC", "%jd", (intmax_t)settings->watchdog * 1000);
+    return true;
+}
+
+static void plan_sockets(const struct domain_io *io, struct launch *launch)
+{
+    const struct settings *settings = settings_of(io);
+    if (!settings->listen.count)
+        return;
+    if (settings->sockets == SOCKETS_BIND) {
+        launch->filter = handover_filter();
+        return;
+    }
+    ports_sockets(app_of(io)->ports, io->domain->generation->slot, settings,
+                  launch->fds + launch->fd_count);
+    launch->fd_count += settings->listen.count;
+    AUTO_STRINGS struct strings names = {0};
+    while (names.count < settings->listen.count)
+        strings_add(&names, settings->name);
+    AUTO_FREE char *joined = strings_join(&names, ":");
+    set_variable(launch, "LISTEN_FDS", "%zu", names.count);
+    set_variable(launch, "LISTEN_FDNAMES", "%s", joined);
+    launch->pid_variable = "LISTEN_PID";
+}
+
+/* `output` gets the writing end of the pipe, for the caller to close. */
+static bool plan_output(struct domain_io *io, struct launch *launch, int *output, char **error)
+{
+    launch->fd_count = 3;
+    if (lends_terminal) {
+        for (int fd = 0; fd < 3; fd++)
+            launch->fds[fd] = fd;
+        return true;
+    }
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return FAIL(error, "cannot make a pipe for its output: %s", strerror(errno));
+    io->capture = capture_open(app_of(io)->log, ends[0], io->domain->id);
+    launch->fds[0] = supervisor.null_fd;
+    launch->fds[1] = launch->fds[2] = *output = ends[1];
+    return true;
+}
+
+static bool launch_domain(struct domain_io *io, const struct site *site, char **error)
+{
+    const struct domain *domain = io->domain;
+    const struct settings *settings = site->settings;
+    AUTO_LAUNCH struct launch launch;
+    plan_launch(site, &launch);
+    set_variable(&launch, "MOLT_DOMAIN", "%ju", (uintmax_t)domain->id);
+    set_variable(&launch, "MOLT_GENERATION", "%u", domain->generation->number);
+    set_variable(&launch, "MOLT_INSTANCE", "%u", domain->instance);
+    io->uid = site->identity.uid;
+
+    AUTO_CLOSE int output = -1;
+    AUTO_CLOSE int requests = -1;
+    if (!plan_output(io, &launch, &output, error) ||
+        (!domain->prepares && !plan_notifications(io, &launch, error)))
+        return false;
+    if (domain->prepares) {
+        plan_command(site, &settings->prepare, &launch);
+    } else if (settings->module) {
+        plan_module(site, &launch);
+        if (!orders_open(io, launch.fds + launch.fd_count, error))
+            return false;
+        requests = launch.fds[launch.fd_count + 1];
+        launch.fd_count += 2;
+    } else {
+        plan_command(site, &settings->command, &launch);
+        plan_sockets(io, &launch);
+    }
+    if (!(io->tree = tree_launch(&launch, domain->id, &tree_callbacks, io, error)))
+        return false;
+    if (launch.filter)
+        io->handover = handover_open(launch.listener, site->io->ports, domain->generation->slot,
+                                     domain->generation->release.settings, on_handover_failed, io);
+    return true;
+}
+
+/* Takes up whatever the domain's state says is in progress. */
+static void attend(struct domain_io *io)
+{
+    enum domain_state state = io->domain->state;
+    if (io->orders)
+        order_next_step(io, "stopped");
+    if (state == DOMAIN_RUNNING || (state == DOMAIN_STARTING && !io->orders))
+        checks_begin(io);
+}
+
+bool world_launch(struct domain *domain, char **error)
+{
+    const struct generation *generation = domain->generation;
+    struct domain_io *io = new_io(domain);
+    domain->id = state_next_id();
+    AUTO_SITE struct site site;
+    if (!site_open(&site, io_of(generation->app), &generation->release, generation->place, error) ||
+        !launch_domain(io, &site, error)) {
+        if (domain->prepares)
+            set_error(error, "prepare: %s", *error);
+        free_io(io);
+        return false;
+    }
+    domain->world = io;
+    attend(io);
+    return true;
+}
+
+void world_start(struct domain *domain)
+{
+    order_next_step(domain->world, NULL);
+}
+
+void world_stop(struct domain *domain, const char *why)
+{
+    struct domain_io *io = domain->world;
+    checks_end(io);
+    if (io->orders)
+        order_next_step(io, why);
+    tree_stop(io->tree, settings_of(io)->stop_signal, io->orders != NULL);
+}
+
+void world_kill(struct domain *domain)
+{
+    struct domain_io *io = domain->world;
+    checks_end(io);
+    tree_kill(io->tree);
+}
+
+json_t *domain_io_save(const struct domain_io *io, bool leaving)
+{
+    json_t *saved = json_pack("{soso*so*so*}", "tree", tree_save(io->tree), "capture",
+                              io->capture ? capture_save(io->capture, leaving) : NULL, "handover",
+                              io->handover ? handover_save(io->handover) : NULL, "orders",
+                              io->orders ? orders_save(io, leaving) : NULL);
+    if (io->notify_fd >= 0)
+        json_object_set_new(saved, "notify",
+                            json_pack("{sisIsb}", "fd", io->notify_fd, "uid", (json_int_t)io->uid,
+                                      "ready", io->notified));
+    return saved;
+}
+
+void domain_io_resume(struct domain *domain, const json_t *saved)
+{
+    struct domain_io *io = domain->world = new_io(domain);
+    struct generation *generation = domain->generation;
+    const json_t *part;
+    io->tree = tree_resume(json_object_get(saved, "tree"), domain->id, &tree_callbacks, io);
+    if ((part = json_object_get(saved, "capture")))
+        io->capture = capture_resume(app_of(io)->log, part, domain->id);
+    if ((part = json_object_get(saved, "handover")))
+        io->handover = handover_resume(part, app_of(io)->ports, generation->slot,
+                                       generation->release.settings, on_handover_failed, io);
+    if ((part = json_object_get(saved, "orders")))
+        orders_resume(io, part);
+    if ((part = json_object_get(saved, "notify")) && kept_claim((int)integer_member(part, "fd"))) {
+        io->notify_fd = (int)integer_member(part, "fd");
+        io->uid = (uid_t)integer_member(part, "uid");
+        io->notified = flag_member(part, "ready");
+        watch_notify_socket(io);
+    }
+    attend(io);
+}

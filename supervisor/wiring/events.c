@@ -1,0 +1,111 @@
+/* The one stream of events, and all who read it. */
+#include "base/timestamp.h"
+#include "supervisor/state/files.h"
+#include "supervisor/wiring/clients.h"
+
+struct news {
+    TAILQ_ENTRY(news) link;
+    struct app_io *io;
+    enum event_kind kind;
+    int exit_status;
+    char *json, *words;
+};
+
+static TAILQ_HEAD(, news) untold = TAILQ_HEAD_INITIALIZER(untold);
+
+static enum severity severity_of(enum event_kind kind)
+{
+    switch (kind) {
+    case EVENT_TRYING:
+    case EVENT_RETIRED:
+    case EVENT_PROVEN:
+        return SEVERITY_DEBUG;
+    case EVENT_REJECTED:
+    case EVENT_CRASHED:
+    case EVENT_UNHEALTHY:
+    case EVENT_FAILED:
+        return SEVERITY_ERROR;
+    case EVENT_ROLLED_BACK:
+    case EVENT_BACKOFF:
+    case EVENT_WARNING:
+        return SEVERITY_WARNING;
+    default:
+        return SEVERITY_INFO;
+    }
+}
+
+static char *as_json(const char *app, const struct app_event *event)
+{
+    struct buffer out = {0};
+    buffer_add_string(&out, "{\"time\":\"");
+    buffer_add_string(&out, timestamp_now().text);
+    buffer_add_string(&out, "\"");
+    add_text_member(&out, "app", app);
+    add_text_member(&out, "event", event_names[event->kind]);
+    add_id_member(&out, "generation", event->generation);
+    add_text_member(&out, "snapshot", event->snapshot);
+    add_id_member(&out, "domain", event->domain);
+    add_text_member(&out, "cause", event->cause);
+    add_text_member(&out, "message", event->message);
+    buffer_add_string(&out, "}");
+    return buffer_take(&out);
+}
+
+static char *as_words(const struct app_event *event)
+{
+    struct buffer out = {0};
+    if (event->generation)
+        buffer_format(&out, "generation %u (%s%s%s) ", event->generation, event->cause,
+                      event->snapshot ? ", " : "", event->snapshot ? event->snapshot : "");
+    buffer_add_string(&out,
+                      event->kind == EVENT_ROLLED_BACK ? "live again" : event_names[event->kind]);
+    if (event->message)
+        buffer_format(&out, ": %s", event->message);
+    return buffer_take(&out);
+}
+
+void world_report(struct app *app, const struct app_event *event)
+{
+    struct news *news = NEW(struct news);
+    *news = (struct news){.io = io_of(app),
+                          .kind = event->kind,
+                          .exit_status = app->exit_status,
+                          .json = as_json(app->settings->name, event),
+                          .words = as_words(event)};
+    TAILQ_INSERT_TAIL(&untold, news, link);
+}
+
+void warn(struct app_io *io, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    AUTO_FREE char *message = format_list(text, arguments);
+    va_end(arguments);
+    world_report(io->app, &(struct app_event){.kind = EVENT_WARNING, .message = message});
+}
+
+static void tell(const struct news *news)
+{
+    struct app_io *io = news->io;
+    AUTO_FREE char *directory = app_directory(io);
+    own_log(severity_of(news->kind), io->name, "%s", news->words);
+    history_add(directory, news->json);
+    tell_subscribers(io->name, news->json);
+    run_hook(io, news->kind, news->json);
+    if (io->app->settings->critical && (news->kind == EVENT_EXITED || news->kind == EVENT_FAILED)) {
+        AUTO_FREE char *why = format("%s is critical, and has ended", io->name);
+        begin_shutdown(news->exit_status, why);
+    }
+}
+
+void tell_events(void)
+{
+    for (struct news *news; (news = TAILQ_FIRST(&untold));) {
+        TAILQ_REMOVE(&untold, news, link);
+        tell(news);
+        free(news->json);
+        free(news->words);
+        free(news);
+    }
+    history_flush();
+}

@@ -1,0 +1,167 @@
+/* What an app carries from one run of molt to the next, in its state.json. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "base/file.h"
+#include "supervisor/state/files.h"
+#include "supervisor/wiring/apps.h"
+
+enum {
+    FILE_LIMIT = 64 << 20
+};
+
+static void table_add(struct settings_table *table, struct settings *settings)
+{
+    table->items = reallocate(table->items, table->count + 1, sizeof(struct settings *));
+    table->items[table->count++] = settings;
+}
+
+size_t table_index(struct settings_table *table, struct settings *settings)
+{
+    size_t index = 0;
+    while (index < table->count && !same_string(table->items[index]->text, settings->text))
+        index++;
+    if (index == table->count)
+        table_add(table, settings_hold(settings));
+    return index;
+}
+
+json_t *table_save(const struct settings_table *table)
+{
+    json_t *texts = json_array();
+    for (size_t i = 0; i < table->count; i++)
+        json_array_append_new(texts, json_string_nocheck(table->items[i]->text));
+    return texts;
+}
+
+struct settings_table table_load(const json_t *saved, struct settings *known)
+{
+    struct settings_table table = {0};
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        const char *text = json_string_value(json_array_get(saved, i));
+        AUTO_FREE char *error = NULL;
+        if (known && same_string(text, known->text))
+            table_add(&table, settings_hold(known));
+        else
+            table_add(&table, text ? settings_parse(text, &error) : NULL);
+    }
+    return table;
+}
+
+void table_free(struct settings_table *table)
+{
+    for (size_t i = 0; i < table->count; i++)
+        settings_drop(table->items[i]);
+    free(table->items);
+}
+
+json_t *release_save(const struct release *release, struct settings_table *table)
+{
+    if (!release->settings)
+        return NULL;
+    return json_pack("[sI]", release->snapshot, (json_int_t)table_index(table, release->settings));
+}
+
+void release_load(struct release *release, const json_t *saved, const struct settings_table *table)
+{
+    const char *snapshot = json_string_value(json_array_get(saved, 0));
+    size_t index = (size_t)json_integer_value(json_array_get(saved, 1));
+    if (snapshot && index < table->count && table->items[index])
+        release_set(release, snapshot, table->items[index]);
+}
+
+static json_t *list_unless_empty(const struct strings *list)
+{
+    return list->count ? json_from_strings(list) : NULL;
+}
+
+json_t *memory_save(const struct app_io *io, struct settings_table *table)
+{
+    const struct app *app = io->app;
+    json_t *saved =
+        json_pack("{sIss*ss*so*so*sO*}", "generations", (json_int_t)app->generations, "source",
+                  *app->source ? app->source : NULL, "place", *app->place ? app->place : NULL,
+                  "kept", list_unless_empty(&app->kept), "prepared",
+                  list_unless_empty(&app->prepared), "owners", io->owners);
+    json_object_set_new(saved, "newest", release_save(&app->newest, table));
+    json_object_set_new(saved, "latest", release_save(&app->latest, table));
+    json_object_set_new(saved, "previous", release_save(&app->previous, table));
+    json_object_set_new(saved, "good", release_save(&app->good, table));
+    return saved;
+}
+
+void load_snapshot_name(char name[static SNAPSHOT_NAME_SIZE], const json_t *saved,
+                        const char *member)
+{
+    const char *text = string_member(saved, member);
+    set_snapshot_name(name, text ? text : "");
+}
+
+void memory_load(struct app_io *io, const json_t *saved, const struct settings_table *table)
+{
+    struct app *app = io->app;
+    app->generations = (unsigned)integer_member(saved, "generations");
+    load_snapshot_name(app->source, saved, "source");
+    load_snapshot_name(app->place, saved, "place");
+    app->kept = json_to_strings(json_object_get(saved, "kept"));
+    app->prepared = json_to_strings(json_object_get(saved, "prepared"));
+    io->owners = json_incref(json_object_get(saved, "owners"));
+    release_load(&app->newest, json_object_get(saved, "newest"), table);
+    release_load(&app->latest, json_object_get(saved, "latest"), table);
+    release_load(&app->previous, json_object_get(saved, "previous"), table);
+    release_load(&app->good, json_object_get(saved, "good"), table);
+}
+
+static void on_write_failed(const char *directory, int cause)
+{
+    struct app_io *io = find_app(path_name(directory));
+    own_log(SEVERITY_ERROR, path_name(directory), "cannot write %s/state.json: %s", directory,
+            strerror(cause));
+    /* So that its next change, or the shutdown, tries again. */
+    if (io)
+        io->remembered = 0;
+}
+
+/* An app with no snapshots has nothing worth a file until its settings are the last good ones, and
+ * nothing worth waiting for the disk. A candidate is not worth one either. */
+void remember(struct app_io *io)
+{
+    const struct app *app = io->app;
+    bool has_snapshot = *app->source != '\0';
+    if ((!has_snapshot && !app->good.settings) || (app->candidate && !app->prepared.count))
+        return;
+    AUTO_TABLE struct settings_table table = {0};
+    AUTO_JSON json_t *saved = memory_save(io, &table);
+    json_object_set_new(saved, "settings", table_save(&table));
+    AUTO_FREE char *text = json_line(saved);
+    uint64_t hash = XXH3_64bits(text, strlen(text));
+    if (hash == io->remembered)
+        return;
+    io->remembered = hash;
+    AUTO_FREE char *directory = app_directory(io);
+    memory_write(directory, text, has_snapshot, on_write_failed);
+}
+
+void recall(struct app_io *io)
+{
+    AUTO_FREE char *directory = app_directory(io);
+    AUTO_FREE char *path = format("%s/state.json", directory);
+    AUTO_BUFFER struct buffer text = {0};
+    if (!read_file(AT_FDCWD, path, FILE_LIMIT, &text) && errno == ENOENT)
+        return;
+    AUTO_JSON json_t *saved = text.length ? json_loadb(text.bytes, text.length, 0, NULL) : NULL;
+    if (!json_is_object(saved)) {
+        AUTO_FREE char *aside = format("%s.damaged", path);
+        rename(path, aside);
+        warn(io, "%s cannot be read, so the last good release is unknown; it is kept as %s", path,
+             path_name(aside));
+        return;
+    }
+    AUTO_TABLE struct settings_table table =
+        table_load(json_object_get(saved, "settings"), io->app->settings);
+    memory_load(io, saved, &table);
+    io->remembered = XXH3_64bits(text.bytes, text.length);
+}

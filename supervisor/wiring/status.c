@@ -1,0 +1,170 @@
+/* The answer to `status`, written straight to text: it is asked often, and of thousands of apps. */
+#include <string.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "supervisor/deploy/store.h"
+#include "supervisor/deploy/watcher.h"
+#include "supervisor/logs/capture.h"
+#include "supervisor/state/directory.h"
+#include "supervisor/wiring/domains.h"
+
+static void add_name(struct buffer *out, const char *name)
+{
+    buffer_add_string(out, out->bytes[out->length - 1] == '{' ? "\"" : ",\"");
+    buffer_add_string(out, name);
+    buffer_add_string(out, "\":");
+}
+
+void add_text_member(struct buffer *out, const char *name, const char *text)
+{
+    add_name(out, name);
+    if (text)
+        add_json_string(out, text, strlen(text));
+    else
+        buffer_add_string(out, "null");
+}
+
+static void add_number_member(struct buffer *out, const char *name, uint64_t number)
+{
+    add_name(out, name);
+    add_number(out, number);
+}
+
+void add_id_member(struct buffer *out, const char *name, uint64_t id)
+{
+    if (id)
+        add_number_member(out, name, id);
+    else
+        add_text_member(out, name, NULL);
+}
+
+static void add_item(struct buffer *out, const char *start)
+{
+    buffer_add_string(out, out->bytes[out->length - 1] == '[' ? "" : ",");
+    buffer_add_string(out, start);
+}
+
+static const char *or_null(const char *text)
+{
+    return *text ? text : NULL;
+}
+
+static char *describe_candidate(const struct generation *candidate)
+{
+    static const char *const doing[STAGES] = {
+        [STAGE_QUEUED] = "waits for earlier ones to stop",
+        [STAGE_CHECKING] = "has its snapshot checked",
+        [STAGE_PREPARING] = "runs `prepare`",
+        [STAGE_LOADING] = "is loading",
+        [STAGE_CLEARING] = "waits for the old one to stop",
+        [STAGE_STARTING] = "is starting",
+    };
+    return format("generation %u (%s) %s", candidate->number, cause_names[candidate->cause],
+                  doing[candidate->stage]);
+}
+
+static char *describe_activity(const struct app_io *io)
+{
+    const struct app *app = io->app;
+    struct store_progress progress;
+    if (io->store && store_progress(io->store, &progress))
+        return format("taking a snapshot: %ju of %ju files", (uintmax_t)progress.files,
+                      (uintmax_t)progress.total_files);
+    if (app->candidate)
+        return describe_candidate(app->candidate);
+    if (app->dormant)
+        return copy_string("starts on demand");
+    if (app->wish.made && app_blocker(app))
+        return format("waits for %s", app_blocker(app)->settings->name);
+    if (app_state(app) == APP_BACKOFF)
+        return format("tries again in %s", duration_label(app->retry_at - loop_now()).text);
+    return app->ending == ENDED_WELL ? copy_string("finished") : NULL;
+}
+
+static char *describe_source(const struct app_io *io)
+{
+    const struct app *app = io->app;
+    if (!app->wanted || !(app->settings->source || app->settings->follows))
+        return NULL;
+    char *waiting = io->watcher ? watcher_waiting_for(io->watcher) : NULL;
+    if (waiting || !app->live || app->candidate)
+        return waiting;
+    if (app->refusal)
+        return format("rejected: %.*s", (int)strcspn(app->refusal, "\n"), app->refusal);
+    if (!same_string(app->source, app->live->release.snapshot))
+        return format("rolled back from %s, until the next deploy", app->source);
+    return NULL;
+}
+
+static void add_domain(struct buffer *out, const struct domain *domain, bool usage)
+{
+    const struct domain_io *io = domain->world;
+    add_item(out, "{");
+    add_number_member(out, "id", domain->id);
+    add_number_member(out, "pid", (uint64_t)tree_pid(io->tree));
+    add_text_member(
+        out, "state",
+        domain_state_names[domain->state == DOMAIN_KILLED ? DOMAIN_STOPPING : domain->state]);
+    add_number_member(out, "generation", domain->generation->number);
+    add_number_member(out, "uptime_ms", (uint64_t)(loop_now() - domain->launched_at));
+    if (usage) {
+        struct usage used = tree_usage(io->tree);
+        add_number_member(out, "memory", used.memory);
+        add_number_member(out, "cpu_ms", used.cpu_ms);
+    }
+    buffer_add_string(out, "}");
+}
+
+void add_app_status(struct buffer *out, struct app_io *io, bool usage)
+{
+    const struct app *app = io->app;
+    struct generation *live = app->live;
+    AUTO_FREE char *note = describe_activity(io);
+    AUTO_FREE char *ahead = describe_source(io);
+    buffer_add_string(out, "{");
+    add_text_member(out, "name", io->name);
+    add_text_member(out, "state", app_state_names[app_state(app)]);
+    add_id_member(out, "generation", live ? live->number : 0);
+    add_text_member(out, "snapshot", live ? or_null(live->release.snapshot) : NULL);
+    add_text_member(out, "version", live && live->world ? generation_io(live)->version : NULL);
+    add_id_member(out, "uptime_ms", live ? (uint64_t)(loop_now() - live->live_at + 1) : 0);
+    add_number_member(out, "restarts", app->restarts);
+    add_text_member(out, "last_error", app->last_error);
+    add_text_member(out, "last_good", or_null(app->good.snapshot));
+    add_text_member(out, "note", note);
+    add_text_member(out, "source_ahead", ahead);
+    add_number_member(out, "dropped_log_lines", app_log_dropped(io->log));
+    buffer_add_string(out, ",\"snapshots\":[");
+    EACH_STRING (snapshot, &app->kept) {
+        add_item(out, "");
+        add_json_string(out, snapshot, strlen(snapshot));
+    }
+    buffer_add_string(out, "],\"domains\":[");
+    EACH_GENERATION (generation, app)
+        EACH (domain, &generation->domains)
+            add_domain(out, domain, usage);
+    buffer_add_string(out, "]}");
+}
+
+void add_status(struct buffer *out, struct app_io *only, bool usage)
+{
+    if (usage)
+        trees_survey();
+    AUTO_FREE char *directory = state_path("%s", "");
+    buffer_add_string(out, "{\"supervisor\":{");
+    add_number_member(out, "pid", (uint64_t)getpid());
+    add_number_member(out, "keeper", (uint64_t)supervisor.keeper);
+    add_text_member(out, "version", MOLT_VERSION);
+    add_text_member(out, "state_dir", directory);
+    buffer_add_string(out, "},\"apps\":[");
+    if (only) {
+        add_app_status(out, only, usage);
+    } else {
+        EACH_APP (io) {
+            add_item(out, "");
+            add_app_status(out, io, usage);
+        }
+    }
+    buffer_add_string(out, "]}");
+}
