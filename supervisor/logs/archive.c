@@ -102,10 +102,12 @@ static struct queue pruning = {.chores = TAILQ_HEAD_INITIALIZER(pruning.chores),
 static struct queue compressing = {.chores = TAILQ_HEAD_INITIALIZER(compressing.chores),
                                    .run = compress_one};
 
+static bool winding_down;
+
 static void advance(void *context)
 {
     struct chore *chore = context;
-    if (chore->asked_again || chore->unfinished) {
+    if (!winding_down && (chore->asked_again || chore->unfinished)) {
         chore->asked_again = chore->unfinished = false;
         chore->keep = chore->next_keep;
         work_submit(&chore->queue->lane, chore->queue->run, advance, chore);
@@ -137,4 +139,9 @@ void archive_tidy(const char *path, unsigned keep, bool compress)
     ask(&pruning, path, keep);
     if (compress)
         ask(&compressing, path, keep);
+}
+
+void archive_wind_down(void)
+{
+    winding_down = true;
 }

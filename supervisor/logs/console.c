@@ -57,11 +57,11 @@ void console_open(bool show_apps)
 
 void console_flush(millis patience)
 {
-    millis deadline = patience == NEVER ? NEVER : loop_now() + patience;
+    millis deadline = loop_now() + 5 * patience;
     if (own.outlet)
-        outlet_flush(own.outlet, deadline);
+        outlet_flush(own.outlet, patience, deadline);
     if (apps.outlet)
-        outlet_flush(apps.outlet, deadline);
+        outlet_flush(apps.outlet, patience, deadline);
 }
 
 enum console_kind console_own_kind(void)

@@ -171,12 +171,16 @@ bool outlet_dropping(struct outlet *outlet)
     return dropping;
 }
 
-void outlet_flush(struct outlet *outlet, millis deadline)
+void outlet_flush(struct outlet *outlet, millis patience, millis deadline)
 {
-    const struct timespec end = {deadline / SECOND, deadline % SECOND * 1000000};
     pthread_mutex_lock(&outlet->lock);
-    while (outlet->started && outlet->writing)
-        if (pthread_cond_clockwait(&outlet->changed, &outlet->lock, CLOCK_MONOTONIC, &end))
+    while (outlet->started && outlet->writing) {
+        millis stalled = outlet->last_stride + patience;
+        millis end = stalled < deadline ? stalled : deadline;
+        if (loop_now() >= end)
             break;
+        pthread_cond_clockwait(&outlet->changed, &outlet->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){end / SECOND, end % SECOND * 1000000});
+    }
     pthread_mutex_unlock(&outlet->lock);
 }

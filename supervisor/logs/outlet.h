@@ -15,5 +15,5 @@ NEVER_NULL struct outlet *outlet_new(int fd);
 void outlet_add(struct outlet *outlet, const char *lines, size_t length, bool precious);
 bool outlet_behind(struct outlet *outlet);
 bool outlet_dropping(struct outlet *outlet);
-/* Waits until all is written, or until `deadline` on the loop's clock. */
-void outlet_flush(struct outlet *outlet, millis deadline);
+/* Waits until all is written, or the reader has stalled for `patience`, or `deadline` comes. */
+void outlet_flush(struct outlet *outlet, millis patience, millis deadline);

@@ -18,5 +18,6 @@ void own_log_open(const char *directory, bool show_apps);
 void own_log_set_level(const char *level);
 /* `app` may be NULL. Whatever the message holds, it cannot pass for another entry. */
 PRINTF(3, 4) void own_log(enum severity severity, const char *app, const char *text, ...);
-/* Gives the console at most `patience` to take what is buffered. */
+/* Lets the console take what is buffered: until it has stalled for `patience`, and at most for five
+ * times that. */
 void own_log_close(millis patience);

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "supervisor/logs/archive.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/domains.h"
@@ -118,6 +119,8 @@ void advance_upgrade(void)
 {
     if (approved && supervisor.shutting_down)
         refuse("molt is shutting down");
+    if (approved)
+        archive_wind_down();
     if (!approved || apply_in_progress() || work_pending())
         return;
     own_log(SEVERITY_INFO, NULL, "handing over to %s", successor_path);
