@@ -1,5 +1,5 @@
-# Each directory of unit/ and system/ is one Criterion program, such as tests/unit/core for the
-# target unit-core. A suite.cmake in the directory can add to it; ${suite} names the target there.
+# Each directory of unit/, system/ and extra/ is one Criterion program, such as tests/unit/core for
+# the target unit-core. A suite.cmake in the directory can add to it; ${suite} names the target.
 
 # A plain build makes only molt; the target `suites` makes every test.
 set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
@@ -32,7 +32,7 @@ function(molt_suite kind name)
   target_compile_options(${suite} PRIVATE -O0 -U_FORTIFY_SOURCE)
   # Nothing refers to the sections in which Criterion finds its tests.
   target_link_options(${suite} PRIVATE LINKER:--no-gc-sections)
-  if(kind STREQUAL "system")
+  if(NOT kind STREQUAL "unit")
     add_dependencies(${suite} molt molt-keeper molt-supervisor molt-runner fixtures)
   elseif(TARGET ${name})
     # The part of that name. Parts are archives, so a suite can define what its part only calls.
@@ -46,7 +46,7 @@ function(molt_suite kind name)
   add_dependencies(suites ${suite})
 endfunction()
 
-foreach(kind unit system)
+foreach(kind unit system extra)
   file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/${kind} ${kind}/*/*.c)
   list(TRANSFORM names REPLACE "/.*" "")
   list(REMOVE_DUPLICATES names)

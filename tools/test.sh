@@ -5,13 +5,15 @@ source "$(dirname "$0")/common.sh"
 suites_at_once=$(nproc)
 tests_at_once=${MOLT_TEST_JOBS:-4}
 
-# Prints KIND/NAME for each suite that NAME, KIND or KIND/NAME selects; the slower kind first.
+# Prints KIND/NAME for each suite that NAME, KIND or KIND/NAME selects; the slower kinds first.
+# Nothing selects all but the extra ones, and "all" those too.
 find_suites() {
     local source suite
-    for source in "$root"/tests/system/*/*.c "$root"/tests/unit/*/*.c; do
+    for source in "$root"/tests/{extra,system,unit}/*/*.c; do
         suite=${source#"$root/tests/"}
         suite=${suite%/*}
-        if [[ -e $source && (-z $1 || /$suite/ == */"$1"/*) ]]; then
+        [[ -e $source ]] || continue
+        if [[ $1 == all || /$suite/ == */"$1"/* || (-z $1 && $suite != extra/*) ]]; then
             echo "$suite"
         fi
     done | uniq
@@ -45,9 +47,13 @@ fi
 (($# <= 2)) || die "usage: ./dev test [--sanitize] [SUITE [FILTER]]"
 filter=${2:-}
 mapfile -t suites < <(find_suites "${1:-}")
-((${#suites[@]})) || die "there is no suite \"$1\"; there are: $(find_suites "" | xargs)"
+((${#suites[@]})) || die "there is no suite \"$1\"; there are: $(find_suites all | xargs)"
 
-need build test
+lists=(build test)
+for suite in "${suites[@]}"; do
+    [[ ! -e $root/tools/packages/$suite.txt ]] || lists+=("$suite")
+done
+need "${lists[@]}"
 compile program-contain "${suites[@]/\//-}"
 
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/molt-XXXX")
