@@ -2,9 +2,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/fsuid.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "ipc/stream.h"
 #include "supervisor/keeper/keeper.h"
 
 struct packet {
@@ -49,6 +53,25 @@ static void acknowledge(struct keeper *keeper, size_t count)
     keeper->exits_sent -= bytes;
 }
 
+/* Under Yama, only an ancestor may open it; and root without CAP_SYS_PTRACE, only as its user. */
+static void open_memory(struct packet *packet, pid_t thread)
+{
+    AUTO_CLOSE int reply = next_fd(packet);
+    AUTO_FREE char *path = format("/proc/%d/mem", thread);
+    AUTO_CLOSE int memory = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat owner;
+    if (memory < 0 && geteuid() == 0 && stat(path, &owner) == 0) {
+        int dumpable = prctl(PR_GET_DUMPABLE);
+        setfsgid(owner.st_gid);
+        setfsuid(owner.st_uid);
+        memory = open(path, O_RDONLY | O_CLOEXEC);
+        setfsuid(geteuid());
+        setfsgid(getegid());
+        prctl(PR_SET_DUMPABLE, dumpable);
+    }
+    stream_send(reply, "", 1, &memory, memory >= 0);
+}
+
 static void obey(struct keeper *keeper, struct packet *packet, const struct keeper_message *message)
 {
     switch (message->operation) {
@@ -79,6 +102,9 @@ static void obey(struct keeper *keeper, struct packet *packet, const struct keep
         break;
     case KEEPER_NOTIFY:
         notify_service_manager((enum keeper_notice)message->value);
+        break;
+    case KEEPER_OPEN_MEMORY:
+        open_memory(packet, message->subject);
         break;
     default:
         break;

@@ -23,6 +23,7 @@ enum keeper_operation {
     KEEPER_UPGRADE = 5,     /* when this supervisor exits, run the attached program */
     KEEPER_FINISH = 6,      /* when this supervisor exits, end everything and exit with `value` */
     KEEPER_NOTIFY = 7,      /* tell the service manager: a `value` of enum keeper_notice */
+    KEEPER_OPEN_MEMORY = 8, /* send /proc/`subject`/mem back over the attached socket */
 
     /* To the supervisor. */
     KEEPER_EXITED = 64,    /* process `subject` ended with wait status `value` */

@@ -14,6 +14,7 @@
 
 #include "base/file.h"
 #include "base/strings.h"
+#include "supervisor/traffic/handover.h"
 
 enum {
     PROC_FILE_LIMIT = 1 << 20
@@ -25,6 +26,13 @@ struct inspection {
     struct buffer status;
     int error;
 };
+
+static int (*open_through_ancestor)(pid_t thread);
+
+void handover_read_through(int (*open_memory)(pid_t thread))
+{
+    open_through_ancestor = open_memory;
+}
 
 /* The number after `label` in a file of /proc, or -1. */
 static long proc_field(const struct buffer *file, const char *label, int base)
@@ -67,7 +75,13 @@ static bool read_address(struct caller *caller, const struct seccomp_notif *call
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it is an address in another process
     struct iovec there = {(void *)(uintptr_t)call->data.args[1], here.iov_len};
     /* A bad pointer leaves no address, and is the kernel's to complain of. */
-    return process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, 0) >= 0 || errno == EFAULT;
+    if (process_vm_readv((pid_t)call->pid, &here, 1, &there, 1, 0) >= 0 || errno == EFAULT)
+        return true;
+    AUTO_CLOSE int memory = open_through_ancestor ? open_through_ancestor((pid_t)call->pid) : -1;
+    errno = EPERM;
+    return memory >= 0 &&
+           (pread(memory, here.iov_base, here.iov_len, (off_t)call->data.args[1]) >= 0 ||
+            errno == EIO);
 }
 
 static bool inspect(struct inspection *inspection)

@@ -10,6 +10,10 @@ struct handover;
 /* The seccomp filter that a launch installs, with SECCOMP_FILTER_FLAG_NEW_LISTENER. */
 const struct sock_fprog *handover_filter(void);
 
+/* Where only a domain's ancestors may read its memory, `open_memory` gives a descriptor for its
+ * /proc/PID/mem, or -1. */
+void handover_read_through(int (*open_memory)(pid_t thread));
+
 /* Takes over and keeps `listener`, the filter's descriptor, and holds `settings`. `failed` is
  * called, as the last thing in a callback, if the system or the address refuses a hand-over. */
 struct handover *handover_open(int listener, struct ports *ports, int slot,

@@ -1,6 +1,7 @@
 /* The supervisor's end of keeper/protocol.h. */
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -8,6 +9,7 @@
 #include "ipc/stream.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/process/tree.h"
+#include "supervisor/traffic/handover.h"
 #include "supervisor/wiring/supervisor.h"
 
 static struct keeper_message outgoing[KEEPER_BATCH];
@@ -42,8 +44,27 @@ static void tell_kept(int fd, bool keep)
     link_tell(keep ? KEEPER_KEEP : KEEPER_DROP, fd, 0, keep ? fd : -1);
 }
 
+/* The one question that is waited for. The keeper never blocks, so it answers at once. */
+static int open_memory(pid_t thread)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, ends) != 0)
+        return -1;
+    link_tell(KEEPER_OPEN_MEMORY, thread, 0, ends[1]);
+    link_flush();
+    close_at(&ends[1]);
+    struct line_reader reader = {0};
+    if (poll(&(struct pollfd){.fd = ends[0], .events = POLLIN}, 1, SECOND) > 0)
+        reader_fill(&reader, ends[0], true);
+    int memory = reader.fd_count ? reader.fds[--reader.fd_count] : -1;
+    reader_free(&reader);
+    close_at(&ends[0]);
+    return memory;
+}
+
 void link_init(void)
 {
+    handover_read_through(open_memory);
     fcntl(KEEPER_LOCK_FD, F_SETFD, FD_CLOEXEC);
     fcntl(KEEPER_LINK_FD, F_SETFD, FD_CLOEXEC);
     kept_init(KEEPER_FIRST_KEPT, tell_kept);

@@ -113,9 +113,21 @@ SystemTest(addresses, the_hand_over_works_with_a_containers_rights)
     CHECK(served_version(address) == 2);
 }
 
+/* As under Yama, where the keeper, being the app's ancestor, has to help. */
+SystemTest(addresses, the_hand_over_works_where_the_supervisor_may_not_read_memory)
+{
+    const char *address = start_confined("process_vm_readv");
+    EVENTUALLY(served_version(address) == 1);
+}
+
 SystemTest(addresses, a_refused_hand_over_names_inherit)
 {
-    start_confined("process_vm_readv");
+    write_text("app/secretive.py",
+               "import ctypes, os, socket\n"
+               "ctypes.CDLL(None).prctl(4, 0)  # PR_SET_DUMPABLE\n"
+               "socket.socket().bind(('127.0.0.1', int(os.environ['PORT'])))\n");
+    start_web_as(ORDINARY, "command = \"/usr/bin/python3 secretive.py\"; listen = [\"%s\"];",
+                 free_address());
     EVENTUALLY(contains(status_text("web", "last_error"), "sockets = \"inherit\""));
 }
 
