@@ -19,7 +19,8 @@ enum {
 };
 
 /* What a supervisor writes in, replaces and prunes. */
-static const char *const supervisor_entries[] = {"apps", "logs", "run"};
+static const char *const supervisor_entries[] = {"apps",    "data", "format",
+                                                 "last-id", "logs", "notify"};
 
 /* Apps of other users must be able to pass through root's, to their snapshots. */
 static mode_t private_mode(void)
