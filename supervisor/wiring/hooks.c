@@ -51,7 +51,7 @@ static void run_next(struct app_io *io)
 {
     struct hooks *hooks = io->hooks;
     AUTO_FREE char *error = NULL;
-    if (hooks->events.count) {
+    if (hooks->events.count && !shutdown_is_forced()) {
         if (!start_hook(io, hooks->events.items[0], &error))
             on_done(io, error);
         return;

@@ -24,6 +24,11 @@ void force_shutdown(const char *why)
     loop_set(deadline, LAST_WAIT);
 }
 
+bool shutdown_is_forced(void)
+{
+    return forced;
+}
+
 ON_EVENT(on_deadline, unused)
 {
     abandoned = forced;

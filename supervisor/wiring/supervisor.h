@@ -64,6 +64,7 @@ bool apply_has_backlog(void);
 
 void begin_shutdown(int exit_status, const char *why);
 void force_shutdown(const char *why);
+bool shutdown_is_forced(void);
 void answer_after_shutdown(struct request *request);
 void advance_shutdown(void);
 
