@@ -33,7 +33,7 @@ static const struct flag *find_flag(const struct flag *const *flags, const char 
 {
     for (; flags && *flags; flags++)
         if (same_string(after_prefix(word, "--"), (*flags)->name) ||
-            (word[1] == (*flags)->letter && !word[2]))
+            (word[1] == (*flags)->letter && (!word[2] || (*flags)->value)))
             return *flags;
     return NULL;
 }
@@ -67,7 +67,8 @@ static bool read_flag(struct arguments *arguments, char *const *words, size_t *a
 
     const char *value = "";
     if (flag->value) {
-        value = *equals ? equals + 1 : words[++*at];
+        bool joined = word[1] != '-' && word[2]; /* as in -n20 */
+        value = joined ? words[*at] + 2 : *equals ? equals + 1 : words[++*at];
         if (!value || !*value || same_string(value, "--"))
             return FAIL(error, "%s needs a value: %s %s", word, word, flag->value);
         if (!flag->repeats && has_flag(arguments, flag->name))
