@@ -100,6 +100,35 @@ int molt_call_one(molt_domain *domain, const char *app, uint64_t id, const char 
     return call(app, &id, method, params, answer);
 }
 
+static bool add_handle(struct buffer *object, const char *handle)
+{
+    AUTO_FREE char *text =
+        handle && !check_value(handle, NULL) ? value_string(slice_of(handle)) : NULL;
+    if (text)
+        add_text(object, "handle", text);
+    return text != NULL;
+}
+
+int molt_call_handle(molt_domain *domain, const char *handle, const char *method,
+                     const char *params, char **answer)
+{
+    (void)domain;
+    AUTO_BUFFER struct buffer object = {0};
+    if (!method || !add_handle(&object, handle))
+        return refuse(answer, "a call needs ", method ? "a handle, as JSON" : "a method");
+    add_text(&object, "method", method);
+    return ask(REQUEST_ONCE, "call", &object, "params", params, answer);
+}
+
+int molt_drop_handle(molt_domain *domain, const char *handle)
+{
+    (void)domain;
+    AUTO_BUFFER struct buffer object = {0};
+    if (!add_handle(&object, handle))
+        return MOLT_INVALID;
+    return ask(REQUEST_REPEATABLE, "handle.drop", &object, NULL, NULL, NULL);
+}
+
 int molt_control(molt_domain *domain, const char *method, const char *params, char **answer)
 {
     (void)domain;

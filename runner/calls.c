@@ -16,7 +16,8 @@ enum {
 struct call {
     uintptr_t ticket;
     unsigned holders; /* the method while it runs, and the answer until it is sent */
-    bool answered;
+    bool answered, abandoned;
+    void *object;
     struct slice id;
     char text[]; /* the parameters, a NUL, the id */
 };
@@ -68,10 +69,10 @@ static void grow_table(void)
             *slot_of(old[i]->ticket) = old[i];
 }
 
-static struct call *open_call(struct slice id, struct slice params)
+static struct call *open_call(struct slice id, struct slice params, void *object)
 {
     struct call *call = reallocate(NULL, sizeof *call + params.length + 1 + id.length, 1);
-    *call = (struct call){.holders = 2};
+    *call = (struct call){.holders = 2, .object = object};
     char *end = mempcpy(call->text, params.bytes, params.length);
     *end++ = '\0';
     if (id.bytes)
@@ -119,17 +120,39 @@ static struct call *claim(const molt_call *ticket)
     return call;
 }
 
-bool call_run(const molt_method *methods, struct slice id, struct slice name, struct slice params)
+bool call_run(const molt_method *methods, void *object, struct slice id, struct slice name,
+              struct slice params)
 {
     for (const molt_method *method = methods; method && method->name; method++) {
         if (!value_is(name, method->name))
             continue;
-        struct call *call = open_call(id, params.bytes ? params : slice_of("null"));
+        struct call *call = open_call(id, params.bytes ? params : slice_of("null"), object);
         method->answer((molt_call *)call->ticket); /* NOLINT(performance-no-int-to-ptr) */
         let_go(call);
         return true;
     }
     return false;
+}
+
+void call_abandon(struct slice id)
+{
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; id.bytes && i < capacity; i++) {
+        struct call *call = slots[i];
+        if (call && !call->answered && call->id.length == id.length &&
+            memcmp(call->id.bytes, id.bytes, id.length) == 0)
+            call->abandoned = true;
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+void *molt_object(molt_call *call)
+{
+    pthread_mutex_lock(&lock);
+    const struct call *found = find_call(call);
+    void *object = found ? found->object : NULL;
+    pthread_mutex_unlock(&lock);
+    return object;
 }
 
 const char *molt_params(molt_call *call)
@@ -142,6 +165,10 @@ const char *molt_params(molt_call *call)
 
 static int answer_with(const struct call *call, struct slice result)
 {
+    if (call->abandoned) {
+        send_error(call->id, RPC_FAILED, "the caller has left");
+        return MOLT_ANSWERED;
+    }
     if (result.length > REPLY_LIMIT) {
         send_error(call->id, RPC_LIMIT, "the method's reply is past the limit of 16 MiB");
         return MOLT_LIMIT;
@@ -174,8 +201,9 @@ int molt_fail(molt_call *call, const char *message)
     /* Escaping makes a byte at most six. */
     AUTO_FREE char *text = format("%.*s", REPLY_LIMIT / 6, message ? message : "the method failed");
     send_error(claimed->id, RPC_FAILED, text);
+    int code = claimed->abandoned ? MOLT_ANSWERED : 0;
     let_go(claimed);
-    return 0;
+    return code;
 }
 
 molt_domain *molt_call_domain(molt_call *call)

@@ -6,7 +6,10 @@
 
 /* Runs the one of `methods` that is called `name`. False if there is none. The slices are not
  * used once the method has begun. */
-bool call_run(const molt_method *methods, struct slice id, struct slice name, struct slice params);
+bool call_run(const molt_method *methods, void *object, struct slice id, struct slice name,
+              struct slice params);
+/* Nobody waits for that call any more, which its answer will be told. */
+void call_abandon(struct slice id);
 
 /* Each writes one whole line to the supervisor, from any thread. */
 void send_result(struct slice id, struct slice result);

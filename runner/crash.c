@@ -7,10 +7,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 #include <unwind.h>
 
 #include "base/file.h"
+#include "ipc/domain.h"
 #include "runner/events.h"
 #include "runner/image.h"
 
@@ -34,6 +36,7 @@ struct location {
 
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
 
+static bool holding;
 static pthread_key_t stack_key;
 static atomic_int reporter; /* the thread that writes the one report */
 static sigjmp_buf next_step;
@@ -160,6 +163,19 @@ static void on_impatience(int number)
     tgkill(getpid(), reporter, number);
 }
 
+/* The replacement needs this domain's ports and locks, and its clients must not wait for it. */
+static void hold_for_debugger(int number)
+{
+    static char line[128];
+    snprintf(line, sizeof line,
+             "\n{\"jsonrpc\":\"2.0\",\"method\":\"crashed\",\"params\":{\"signal\":%d}}\n", number);
+    if (!write_all(DOMAIN_REQUESTS_FD, line, strlen(line)))
+        return;
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    close_range(0, ~0U, 0);
+    raise(SIGSTOP);
+}
+
 static void on_fault(int number, siginfo_t *information, void *context)
 {
     int first = 0;
@@ -177,6 +193,8 @@ static void on_fault(int number, siginfo_t *information, void *context)
     attempt(say_report);
     if (in_domain_process())
         attempt(tell_hooks);
+    if (holding && in_domain_process())
+        hold_for_debugger(number);
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -202,8 +220,9 @@ void molt_watch_thread(molt_domain *domain)
     pthread_setspecific(stack_key, stack.ss_sp);
 }
 
-void crash_init(void)
+void crash_init(bool hold)
 {
+    holding = hold;
     pthread_key_create(&stack_key, free_stack);
     molt_watch_thread(&this_domain);
     struct sigaction action = {.sa_sigaction = on_fault,

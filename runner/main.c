@@ -1,7 +1,8 @@
 /* The runner: the process in which a module lives.
  *
- *   molt-runner APP MODULE                    a domain, with the sockets of ipc/domain.h
+ *   molt-runner APP MODULE [MANAGER]          a domain, with the sockets of ipc/domain.h
  *   molt-runner --main APP MODULE [ARG...]    runs `load` and `main`, with no supervisor
+ *   molt-runner --template [LIBRARY...]       forks domains, as ipc/template.h says
  *
  * It links only libc and exports only the module API, so that a module may bring any library. */
 #include <fcntl.h>
@@ -17,6 +18,7 @@
 #include "runner/orders.h"
 #include "runner/requests.h"
 #include "runner/resolver.h"
+#include "runner/template.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -29,13 +31,15 @@ static bool adopt_socket(int fd)
            fcntl(fd, F_SETFD, FD_CLOEXEC) == 0 && fcntl(fd, F_SETFL, 0) == 0;
 }
 
-static bool load(const char *app, const char *path, char **error)
+static bool load(const char *app, const char *path, const char *manager, char **error)
 {
     if (!domain_init(app, path, error))
         return false;
     resolver_init(path);
-    crash_init();
-    return module_load(path, error);
+    crash_init(getenv(DOMAIN_HOLD_VARIABLE) != NULL);
+    unsetenv(DOMAIN_HOLD_VARIABLE);
+    return (!manager || module_load(manager, "manager", error)) &&
+           module_load(path, "module", error);
 }
 
 static void do_nothing(int number)
@@ -43,20 +47,20 @@ static void do_nothing(int number)
     (void)number;
 }
 
-static int run_domain(const char *app, const char *path)
+static int run_domain(const char *app, const char *path, const char *manager)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
     /* A client that hangs up must not end a server. Unlike SIG_IGN, a handler ends at exec. */
     signal(SIGPIPE, do_nothing);
     AUTO_FREE char *error = NULL;
-    bool loaded = requests_init(&error) && load(app, path, &error);
+    bool loaded = requests_init(&error) && load(app, path, manager, &error);
     return orders_serve(loaded ? NULL : error);
 }
 
 static int run_main(const char *app, int argc, char **argv)
 {
     AUTO_FREE char *error = NULL;
-    if (load(app, argv[0], &error)) {
+    if (load(app, argv[0], NULL, &error)) {
         const molt_module *hooks = &module_at(module_count() - 1)->hooks;
         if (hooks->main) {
             int status = hooks->main(&this_domain, argc, argv);
@@ -71,10 +75,18 @@ static int run_main(const char *app, int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    if (argc == 2 && same_string(argv[1], "--version"))
+        return puts("molt-runner " MOLT_VERSION) < 0;
+    if (argc >= 2 && same_string(argv[1], "--template")) {
+        struct strings arguments = template_serve(argv + 2);
+        argc = (int)arguments.count;
+        argv = arguments.items;
+    }
     if (argc >= 4 && same_string(argv[1], "--main"))
         return run_main(argv[2], argc - 3, argv + 3);
-    if (argc == 3 && adopt_socket(DOMAIN_ORDERS_FD) && adopt_socket(DOMAIN_REQUESTS_FD))
-        return run_domain(argv[1], argv[2]);
+    if ((argc == 3 || argc == 4) && adopt_socket(DOMAIN_ORDERS_FD) &&
+        adopt_socket(DOMAIN_REQUESTS_FD))
+        return run_domain(argv[1], argv[2], argv[3]);
     fputs("molt-runner is for molt to start: try `molt run MODULE.so`\n", stderr);
     return EXIT_USAGE;
 }

@@ -7,7 +7,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "runner/events.h"
+#include "runner/handles.h"
 #include "runner/resolver.h"
+#include "runner/template.h"
 
 static struct module modules[2];
 static atomic_size_t count;
@@ -45,13 +47,13 @@ static bool run_hook(const struct module *module, int (*hook)(molt_domain *), co
 {
     int result = hook ? hook(&this_domain) : 0;
     events_notice_libraries();
-    return !result || FAIL(error, "the %s's `%s` returned %d",
-                           module == &modules[count - 1] ? "module" : "manager", name, result);
+    return !result || FAIL(error, "the %s's `%s` returned %d", module->role, name, result);
 }
 
-bool module_load(const char *path, char **error)
+bool module_load(const char *path, const char *role, char **error)
 {
     struct module *module = &modules[count];
+    module->role = role;
     module->library = resolver_open(path, error);
     if (!module->library || !read_hooks(module, path_name(path), error))
         return false;
@@ -77,6 +79,13 @@ void modules_describe(struct buffer *out)
             add_json_string(out, method->name, strlen(method->name));
             separator = ",";
         }
+    }
+    buffer_add_string(out, "],\"shared\":[");
+    separator = "";
+    EACH_STRING (path, template_libraries()) {
+        buffer_add_string(out, separator);
+        add_json_string(out, path, strlen(path));
+        separator = ",";
     }
     buffer_add_string(out, "]}");
 }
@@ -119,6 +128,7 @@ int modules_stop(const char *reason)
             modules[i].hooks.stop(&this_domain, reason);
         if (modules[i].running)
             pthread_join(modules[i].thread, NULL);
+        handles_release_all();
     }
     return exit_status;
 }

@@ -8,6 +8,7 @@
 #include "runner/domain.h"
 
 struct module {
+    const char *role; /* "module" or "manager" */
     void *library;
     molt_module hooks; /* what an older module lacks is NULL */
     bool started, running;
@@ -19,7 +20,7 @@ size_t module_count(void);
 struct module *module_at(size_t index);
 
 /* Opens the file and runs its `load` hook. */
-bool module_load(const char *path, char **error);
+bool module_load(const char *path, const char *role, char **error);
 /* Appends the answer to the `load` order. */
 void modules_describe(struct buffer *out);
 bool modules_start(char **error);

@@ -11,6 +11,7 @@
 #include "ipc/stream.h"
 #include "runner/calls.h"
 #include "runner/events.h"
+#include "runner/handles.h"
 #include "runner/requests.h"
 
 enum {
@@ -63,25 +64,36 @@ static void obey_start(struct slice id)
         send_result(slice_of(saved_id), slice_of(NULL));
 }
 
+/* The module's methods come before its manager's. */
+static bool run_module_method(struct slice id, struct slice name, struct slice params)
+{
+    for (size_t i = module_count(); i--;)
+        if (call_run(module_at(i)->hooks.methods, NULL, id, name, params))
+            return true;
+    return false;
+}
+
 static void obey_call(const struct message *order)
 {
-    static const char *const names[] = {"method", "params"};
+    static const char *const names[] = {"method", "params", "handle"};
     struct slice values[COUNT(names)];
     value_members(order->params, names, values, COUNT(names));
+    struct slice id = order->id, method = values[0], params = values[1], handle = values[2];
+    struct object object;
     if (!serving) {
-        send_error(order->id, RPC_NOT_RUNNING, "the module has not started");
-        return;
+        send_error(id, RPC_NOT_RUNNING, "the module has not started");
+    } else if (handle.bytes && !handle_find(handle, &object)) {
+        send_error(id, RPC_NOT_RUNNING, "that handle has been released");
+    } else if (handle.bytes ? call_run(object.methods, object.value, id, method, params)
+                            : run_module_method(id, method, params)) {
+        events_notice_libraries();
+    } else {
+        AUTO_FREE char *name = value_string(method);
+        AUTO_FREE char *error =
+            format("%s has no method \"%.200s\"", handle.bytes ? "that object" : this_domain.name,
+                   name ? name : "");
+        send_error(id, RPC_NO_SUCH_METHOD, error);
     }
-    for (size_t i = module_count(); i--;) {
-        if (call_run(module_at(i)->hooks.methods, order->id, values[0], values[1])) {
-            events_notice_libraries();
-            return;
-        }
-    }
-    AUTO_FREE char *name = value_string(values[0]);
-    AUTO_FREE char *error =
-        format("%s has no method \"%.200s\"", this_domain.name, name ? name : "");
-    send_error(order->id, RPC_NO_SUCH_METHOD, error);
 }
 
 static void obey_stop(struct slice params)
@@ -98,6 +110,10 @@ static void obey(const struct message *order)
         obey_call(order);
     else if (value_is(order->method, "stop"))
         obey_stop(order->params);
+    else if (value_is(order->method, "abandon"))
+        call_abandon(value_member(order->params, "id"));
+    else if (value_is(order->method, "release"))
+        handle_release(value_member(order->params, "handle"));
     else if (load_failure)
         refuse(order->id, load_failure);
     else if (value_is(order->method, "load"))
@@ -125,7 +141,7 @@ static void take_line(struct slice line, bool waiting)
     struct message order;
     if (message_parse(line, &order, &error) || !order.method.bytes)
         return;
-    if (!waiting) {
+    if (!waiting || value_is(order.method, "abandon")) {
         obey(&order);
     } else if (value_is(order.method, "call") && value_member(order.params, "from").bytes) {
         obey_nested_call(&order);

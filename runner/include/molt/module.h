@@ -94,6 +94,16 @@ MOLT_PUBLIC int molt_reply(molt_call *call, const char *json);
 MOLT_PUBLIC int molt_fail(molt_call *call, const char *message);
 MOLT_PUBLIC molt_domain *molt_call_domain(molt_call *call);
 
+/* Objects by reference. A handle is a JSON string. Whoever gets it in a call or a result holds
+ * it, and may pass it on or call it; the call runs here, on the main thread. */
+
+/* Answers with a new handle. `methods` is borrowed for good. `release`, which may be NULL, runs on
+ * the main thread once no holder is left, or after `stop`; on an error the object stays yours. */
+MOLT_PUBLIC int molt_reply_handle(molt_call *call, void *object, const molt_method *methods,
+                                  void (*release)(void *object));
+/* The object whose method this is, or NULL. */
+MOLT_PUBLIC void *molt_object(molt_call *call);
+
 /* Domain data: the app's own, kept by the supervisor over swaps, crashes and restarts. A
  * candidate's writes count only once it is live. Both wait for the supervisor. */
 
@@ -112,6 +122,11 @@ MOLT_PUBLIC int molt_call_app(molt_domain *domain, const char *app, const char *
 /* The same, to the one domain of `app` that has this id. */
 MOLT_PUBLIC int molt_call_one(molt_domain *domain, const char *app, uint64_t id, const char *method,
                               const char *params, char **answer);
+/* The same, to an object. `handle` is its JSON text, as you got it. */
+MOLT_PUBLIC int molt_call_handle(molt_domain *domain, const char *handle, const char *method,
+                                 const char *params, char **answer);
+/* This domain holds the handle no longer, however often it got it. Unloading drops them all. */
+MOLT_PUBLIC int molt_drop_handle(molt_domain *domain, const char *handle);
 /* Any method of the control socket, as far as `control` allows. */
 MOLT_PUBLIC int molt_control(molt_domain *domain, const char *method, const char *params,
                              char **answer);

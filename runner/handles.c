@@ -1,0 +1,91 @@
+#include "runner/handles.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <search.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "ipc/domain.h"
+
+struct issued {
+    char handle[HANDLE_SIZE]; /* as JSON; first, so that a bare string serves as a key */
+    struct object object;
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void *entries; /* a tsearch tree */
+
+static int compare_handles(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* With `removing`, the entry is the caller's. */
+static struct issued *find_entry(struct slice handle, bool removing)
+{
+    AUTO_FREE char *key = copy_bytes(handle.bytes, handle.length);
+    pthread_mutex_lock(&lock);
+    struct issued **node = tfind(key, &entries, compare_handles);
+    struct issued *entry = node ? *node : NULL;
+    if (entry && removing)
+        tdelete(key, &entries, compare_handles);
+    pthread_mutex_unlock(&lock);
+    return entry;
+}
+
+bool handle_find(struct slice handle, struct object *object)
+{
+    const struct issued *entry = find_entry(handle, false);
+    if (entry)
+        *object = entry->object;
+    return entry != NULL;
+}
+
+static void release_entry(void *node)
+{
+    AUTO_FREE struct issued *entry = node;
+    if (entry && entry->object.release)
+        entry->object.release(entry->object.value);
+}
+
+void handle_release(struct slice handle)
+{
+    release_entry(find_entry(handle, true));
+}
+
+void handles_release_all(void)
+{
+    pthread_mutex_lock(&lock);
+    void *all = take_pointer(&entries);
+    pthread_mutex_unlock(&lock);
+    tdestroy(all, release_entry);
+}
+
+int molt_reply_handle(molt_call *call, void *object, const molt_method *methods,
+                      void (*release)(void *object))
+{
+    uint64_t secret[2];
+    if (TEMP_FAILURE_RETRY(getrandom(secret, sizeof secret, 0)) != sizeof secret) {
+        molt_fail(call, "the system gives no random numbers for a handle");
+        return MOLT_FAILED;
+    }
+    char handle[HANDLE_SIZE];
+    snprintf(handle, sizeof handle, "\"" HANDLE_PREFIX "%" PRIu64 ":%016" PRIx64 "%016" PRIx64 "\"",
+             this_domain.id, secret[0], secret[1]);
+    struct issued *entry = NEW(struct issued);
+    memcpy(entry->handle, handle, sizeof handle);
+    entry->object = (struct object){object, methods, release};
+    pthread_mutex_lock(&lock);
+    if (!tsearch(entry, &entries, compare_handles))
+        abort();
+    pthread_mutex_unlock(&lock);
+
+    int code = molt_reply(call, handle);
+    if (code)
+        free(find_entry(slice_of(handle), true));
+    return code;
+}

@@ -1,0 +1,17 @@
+/* Objects that this domain has given out by reference. The supervisor knows who holds each. */
+#pragma once
+
+#include "ipc/message.h"
+#include "runner/domain.h"
+
+struct object {
+    void *value;
+    const molt_method *methods;
+    void (*release)(void *value);
+};
+
+/* False if the handle is not one of this domain's live ones. */
+bool handle_find(struct slice handle, struct object *object);
+/* These two are for the main thread, with no method under way. */
+void handle_release(struct slice handle);
+void handles_release_all(void);

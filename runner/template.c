@@ -1,0 +1,178 @@
+#include "runner/template.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/single_threaded.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "ipc/domain.h"
+#include "ipc/template.h"
+
+enum {
+    EXIT_NOT_RUN = 127,
+};
+
+struct fork_request {
+    int fds[FORK_DESCRIPTORS];
+    char *fields;
+    size_t length;
+};
+
+static struct strings held_names, held_paths;
+
+const struct strings *template_libraries(void)
+{
+    return &held_paths;
+}
+
+static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    char *path = library->dlpi_name[0] == '/' ? realpath(library->dlpi_name, NULL) : NULL;
+    if (path) {
+        strings_add(&held_names, library->dlpi_name);
+        strings_push(&held_paths, path);
+    }
+    return 0;
+}
+
+static bool receive(struct fork_request *request)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof request->fds)];
+    struct iovec space = {request->fields, FORK_REQUEST_LIMIT};
+    struct msghdr header = {.msg_iov = &space,
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control};
+    ssize_t length = TEMP_FAILURE_RETRY(recvmsg(TEMPLATE_FD, &header, MSG_CMSG_CLOEXEC));
+    const struct cmsghdr *part = length > 0 ? CMSG_FIRSTHDR(&header) : NULL;
+    if (!part || part->cmsg_len != CMSG_LEN(sizeof request->fds) || request->fields[length - 1])
+        return false;
+    memcpy(request->fds, CMSG_DATA(part), sizeof request->fds);
+    request->length = (size_t)length;
+    return true;
+}
+
+/* The field of that kind which follows `previous`, or with NULL the first. */
+static char *next_field(const struct fork_request *request, enum fork_field kind, char *previous)
+{
+    char *at = previous ? previous + strlen(previous) + 1 : request->fields;
+    for (; at < request->fields + request->length; at += strlen(at) + 1)
+        if (*at == (char)kind)
+            return at + 1;
+    return NULL;
+}
+
+#define EACH_FIELD(item, request, kind)                                                            \
+    for (char *(item) = NULL; ((item) = next_field(request, kind, item));)
+
+/* Forks by way of a process that exits at once, which leaves the child to the keeper. That one
+ * only borrows this memory, so the cost is one fork; and it is the C library's own fork, so the
+ * libraries' handlers run, and reseed what must not be shared. */
+static pid_t fork_orphan(rlim_t mark)
+{
+    static volatile pid_t child;
+    child = -1;
+    /* NOLINTBEGIN(*vfork*,*Vfork*) */
+    pid_t between = vfork();
+    if (between == 0) {
+        bool marked = setrlimit(RLIMIT_LOCKS, &(struct rlimit){mark, RLIM_INFINITY}) == 0;
+        pid_t forked = marked ? fork() : -1;
+        if (forked == 0)
+            return 0;
+        child = forked;
+        _exit(EXIT_SUCCESS);
+    }
+    /* NOLINTEND(*vfork*,*Vfork*) */
+    if (between > 0)
+        waitpid(between, NULL, 0);
+    return child;
+}
+
+/* Whether the app has a library of its own that a fresh process would take for one of these. */
+static bool is_shadowed(void)
+{
+    AUTO_FREE char *search_path = copy_string(getenv("LD_LIBRARY_PATH"));
+    for (char *rest = search_path; rest;) {
+        const char *directory = strsep(&rest, ":");
+        EACH_STRING (held, &held_names) {
+            AUTO_FREE char *rival = path_from(*directory ? directory : ".", path_name(held));
+            if (!same_string(rival, held) && access(rival, F_OK) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* The loader read its search path when the template began. So the app's own libraries are loaded
+ * by their paths, and then meet the module's needs by their sonames. */
+static bool load_own_libraries(const struct fork_request *request)
+{
+    EACH_FIELD (path, request, FORK_LIBRARY) {
+        void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+        if (!library || dlopen(path_name(path), RTLD_NOW | RTLD_NOLOAD) != library)
+            return false;
+    }
+    return true;
+}
+
+static struct strings become_domain(const struct fork_request *request)
+{
+    setsid();
+    if (read(request->fds[FORK_GATE], &(char){0}, 1) != 1)
+        _exit(EXIT_SUCCESS);
+    for (int i = 0; i < FORK_DESCRIPTORS; i++) {
+        if (i < FORK_GATE)
+            dup2(request->fds[i], i);
+        close(request->fds[i]);
+    }
+    const char *directory = next_field(request, FORK_DIRECTORY, NULL);
+    if (directory && chdir(directory) < 0) {
+        fprintf(stderr, "cannot enter the workdir %s: %m\n", directory);
+        _exit(EXIT_NOT_RUN);
+    }
+    clearenv();
+    EACH_FIELD (variable, request, FORK_VARIABLE)
+        putenv(variable);
+    struct strings arguments = {0};
+    EACH_FIELD (argument, request, FORK_ARGUMENT)
+        strings_add(&arguments, argument);
+    if (!is_shadowed() && load_own_libraries(request))
+        return arguments;
+
+    /* Sharing would change what is loaded, so this domain does without. */
+    execv("/proc/self/exe", arguments.items);
+    fprintf(stderr, "cannot execute the runner: %m\n");
+    _exit(EXIT_NOT_RUN);
+}
+
+struct strings template_serve(char **libraries)
+{
+    /* Keeps whatever a library opens clear of the numbers that a domain's sockets get. */
+    dup2(TEMPLATE_FD, DOMAIN_REQUESTS_FD);
+    /* What fails here fails again in the domain, which can say why. */
+    for (; *libraries; libraries++)
+        dlopen(*libraries, RTLD_NOW | RTLD_LOCAL);
+    dl_iterate_phdr(note_library, NULL);
+
+    static char fields[FORK_REQUEST_LIMIT];
+    struct fork_request request = {.fields = fields};
+    /* A thread that a library has started would be missing from a fork. */
+    while (__libc_single_threaded && receive(&request)) {
+        const char *mark = next_field(&request, FORK_MARK, NULL);
+        pid_t child = mark ? fork_orphan(strtoull(mark, NULL, 10)) : -1;
+        if (child == 0)
+            return become_domain(&request);
+        send(TEMPLATE_FD, &child, sizeof child, MSG_NOSIGNAL);
+        for (int i = 0; i < FORK_DESCRIPTORS; i++)
+            close(request.fds[i]);
+    }
+    _exit(EXIT_SUCCESS);
+}
