@@ -87,11 +87,21 @@ bool group_is_free(const struct pools *own, const struct endpoint *endpoint, cha
     return fd >= 0 || cannot_listen(endpoint, error);
 }
 
+/* By asking for the highest time to live, which a packet has only if a neighbour sent it so on
+ * purpose. Newer kernels keep socket filters on TCP for CAP_NET_ADMIN. */
+static bool set_dropping(int fd, bool dropping)
+{
+    int least = dropping ? UINT8_MAX : 0;
+    return set_socket_option(fd, IPPROTO_IP, IP_MINTTL, least) &&
+           (socket_option(fd, SOL_SOCKET, SO_DOMAIN) == AF_INET ||
+            set_socket_option(fd, IPPROTO_IPV6, IPV6_MINHOPCOUNT, least));
+}
+
 /* The sink listens alone first: of two molts that race for a port, one fails there. */
 static bool open_sink(struct pool *pool)
 {
     AUTO_CLOSE int fd = claim_endpoint(pool->siblings, &pool->endpoint);
-    if (fd < 0 || !set_dropping(fd, true) || !listen_fully(fd) ||
+    if (fd < 0 || !set_dropping(fd, true) || listen(fd, 0) != 0 ||
         !set_socket_option(fd, SOL_SOCKET, SO_REUSEPORT, 1))
         return false;
     pool_place(pool, SINK, take_fd(&fd));

@@ -16,5 +16,3 @@ bool group_mend(struct pool *pool);
 bool group_steer(struct pool *pool);
 bool group_knock(struct pool *pool, struct knock *knock, char **error);
 void group_end_knock(struct knock *knock);
-/* Makes a listener drop every packet, or stop doing so. */
-bool set_dropping(int fd, bool dropping);

@@ -76,13 +76,6 @@ static bool needs_steering(const struct knock *knock)
     return knock->place != knock->pool->target + 1;
 }
 
-static bool attach(int fd, int option, const struct buffer *program)
-{
-    struct sock_fprog whole = {(unsigned short)(program->length / sizeof(struct sock_filter)),
-                               (struct sock_filter *)program->bytes};
-    return setsockopt(fd, SOL_SOCKET, option, &whole, sizeof whole) == 0;
-}
-
 bool group_steer(struct pool *pool)
 {
     AUTO_BUFFER struct buffer program = {0};
@@ -90,16 +83,10 @@ bool group_steer(struct pool *pool)
         if (needs_steering(knock))
             emit_knock(&program, knock);
     emit_place(&program, pool->target + 1);
-    return attach(pool->members[SINK], SO_ATTACH_REUSEPORT_CBPF, &program);
-}
-
-bool set_dropping(int fd, bool dropping)
-{
-    if (!dropping)
-        return set_socket_option(fd, SOL_SOCKET, SO_DETACH_FILTER, 0);
-    AUTO_BUFFER struct buffer program = {0};
-    emit(&program, (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, 0));
-    return attach(fd, SO_ATTACH_FILTER, &program);
+    struct sock_fprog whole = {(unsigned short)(program.length / sizeof(struct sock_filter)),
+                               (struct sock_filter *)program.bytes};
+    return setsockopt(pool->members[SINK], SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF, &whole,
+                      sizeof whole) == 0;
 }
 
 static bool reaches(const struct pool *pool, const union inet_address *destination)

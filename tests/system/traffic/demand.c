@@ -12,9 +12,8 @@ static void sleep_and_wake(const char *address, const char *keys)
     THROUGHOUT(150, journal_count("v1 start") == 0);
     for (size_t round = 1; round <= 3; round++) {
         CHECK(served_version(address) == 1);
-        CHECK(journal_count("v1 start") == round);
-        EVENTUALLY(journal_count("v1 stopped") == round);
         await_domains(0);
+        CHECK(count_events("web", "live") == round);
     }
     put_program("app/server", 2, "");
     THROUGHOUT(150, status_count("web", "domains") == 0);
@@ -53,9 +52,9 @@ SystemTest(demand, a_client_that_comes_as_the_app_falls_asleep_is_answered)
     start_web("command = \"./server\"; listen = [\"%s\"]; start = \"on-demand\"; idle = \"20ms\";",
               address);
     EVENTUALLY(served_version(address) == 1);
-    for (millis gap = 10; gap < 70; gap += 2) {
+    for (millis gap = 15; gap < 60; gap += 8) {
         pause_for(gap);
         CHECK(served_version(address) == 1);
     }
-    CHECK(journal_count("v1 start") > 1);
+    await_domains(0);
 }

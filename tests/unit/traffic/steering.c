@@ -47,15 +47,21 @@ TrafficTest(steering, only_probes_reach_a_candidate_on_every_kind_of_address)
 
 TrafficTest(steering, a_paused_port_answers_nobody_and_loses_nobody)
 {
-    const char *address = free_address();
-    struct settings *settings = inheriting(address);
-    int old = go_live(settings), next = lend(settings);
+    unsigned port = free_port();
+    const char *only_four = free_address();
+    struct settings *settings =
+        app("'sockets': 'inherit', 'listen': ['[::]:%u', '%s']", port, only_four);
+    int old = go_live(settings), next = lend(settings), fds[2];
     ports_pause(ports);
-    int client = hopeful_client_of(address);
+    int clients[] = {hopeful_client_of(text("127.0.0.1:%u", port)),
+                     hopeful_client_of(text("[::1]:%u", port)), hopeful_client_of(only_four)};
     turn();
-    cr_assert(!ports_queued(ports, old) && !poll_now(client, POLLOUT));
+    cr_assert(!ports_queued(ports, old));
+    for (size_t i = 0; i < COUNT(clients); i++)
+        cr_assert(!poll_now(clients[i], POLLOUT));
     ports_switch(ports, next);
-    cr_assert(accept_from(socket_of(next, settings)) >= 0);
+    ports_sockets(ports, next, settings, fds);
+    cr_assert(accept_from(fds[0]) >= 0 && accept_from(fds[0]) >= 0 && accept_from(fds[1]) >= 0);
 }
 
 TrafficTest(steering, clients_wait_in_the_front_while_nobody_has_it)
