@@ -128,7 +128,7 @@ static void method_release(struct ask *ask)
 {
     struct app_io *io = ask->io;
     bool deploy = flag(ask, "deploy", false);
-    if (!release_hold(ask->client, io->name, false))
+    if (!release_hold(ask->client, io->name, deploy))
         request_fail(ask->request, RPC_FAILED, "this connection has no hold on it");
     else if (deploy && !io->holds && io->app->wanted)
         app_reload(io->app, false, false, ticket(ask));
