@@ -42,9 +42,10 @@ json_t *control_clients_save(void);
 /* After every app and client has been resumed. */
 void renew_holds(void);
 
-/* ---- methods.c, calls.c ---- */
+/* ---- methods.c, calls.c, log_tail.c ---- */
 
 void dispatch(struct client *client, const struct message *message);
 void method_call(struct ask *ask);
+void method_logs(struct ask *ask);
 json_t *calls_save(void);
 void calls_resume(const json_t *saved);

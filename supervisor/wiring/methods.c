@@ -249,6 +249,7 @@ static const struct method {
     {"status", CONTROL_READ, ANY_APP, method_status},
     {"history", CONTROL_READ, ONE_APP, method_history},
     {"events", CONTROL_READ, ANY_APP, method_events},
+    {"logs", CONTROL_FULL, ONE_APP, method_logs},
     {"start", CONTROL_FULL, ONE_APP, method_start},
     {"stop", CONTROL_FULL, ONE_APP, method_stop},
     {"restart", CONTROL_FULL, ONE_APP, method_restart},
