@@ -5,6 +5,10 @@
 #include "supervisor/traffic/group.h"
 #include "supervisor/traffic/slots.h"
 
+enum {
+    MOST_HOSTS = 32 /* of one port: a program must not be able to use up molt's descriptors */
+};
+
 static struct address parsed(const char *text)
 {
     struct address address;
@@ -154,9 +158,21 @@ bool addresses_assign(struct ports *ports, int slot, const struct settings *sett
     return true;
 }
 
+static bool has_room_for(const struct ports *ports, const struct endpoint *endpoint, char **error)
+{
+    unsigned port = inet_port(&endpoint->inet), others = 0;
+    EACH (pool, &ports->pools)
+        others +=
+            inet_port(&pool->endpoint.inet) == port && !endpoint_equal(&pool->endpoint, endpoint);
+    return others < MOST_HOSTS ||
+           FAIL(error, "it binds port %u on more than %d addresses", port, MOST_HOSTS);
+}
+
 struct pool *addresses_bind(struct ports *ports, int slot, const struct endpoint *endpoint,
                             char **error)
 {
+    if (!has_room_for(ports, endpoint, error))
+        return NULL;
     struct pool *bound = serve_tcp(ports, slot, endpoint, error);
     if (!bound)
         return NULL;

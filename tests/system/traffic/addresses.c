@@ -1,4 +1,5 @@
 #include <pwd.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -161,4 +162,40 @@ SystemTest(addresses, instances_share_the_clients_of_a_single_threaded_server)
         MUST("recycle", "web");
         await_domains(3);
     }
+}
+
+SystemTest(addresses, a_program_cannot_have_molt_open_sockets_without_end)
+{
+    unsigned port = free_port();
+    write_text("app/greedy.py", text("import socket\n"
+                                     "for host in range(1, 200):\n"
+                                     "    socket.socket().bind((f'127.0.0.{host}', %u))\n",
+                                     port));
+    start_web("command = \"/usr/bin/python3 greedy.py\"; listen = [\"%u\"];", port);
+    EVENTUALLY(contains(status_text("web", "last_error"), "more than 32 addresses"));
+}
+
+SystemTest(addresses, no_bind_is_left_hanging_by_a_killed_supervisor)
+{
+    write_text("app/restless.py", text("import os, socket\n"
+                                       "address = ('127.0.0.1', int(os.environ['PORT']))\n"
+                                       "open('%s', 'w')\n"
+                                       "while not os.path.exists('%s'):\n"
+                                       "    socket.socket().bind(address)\n"
+                                       "os.execl('./server', 'server')\n",
+                                       sandbox_path("binding"), sandbox_path("enough")));
+    put_program("app/server", 1, "");
+    const char *address = free_address();
+    start_web("command = \"/usr/bin/python3 restless.py\"; listen = [\"%s\"];", address);
+    current_molt()->may_be_replaced = true;
+    EVENTUALLY(exists("binding"));
+    pid_t pid = domain_pid("web");
+    for (int i = 0; i < 4; i++) {
+        pid_t supervisor = supervisor_pid();
+        send_signal(supervisor, SIGKILL);
+        EVENTUALLY(!is_alive(supervisor) && status_count("web", "domains") == 1);
+    }
+    write_text("enough", "");
+    AWAIT_STATE("web", "running");
+    CHECK(page_pid(http_get(address, "/")) == pid);
 }
