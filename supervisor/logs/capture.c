@@ -14,8 +14,9 @@
 #include "supervisor/loop/loop.h"
 
 enum {
-    /* What one pipe gets in one turn of the loop. */
+    /* What one pipe gets in one turn of the loop: less while that takes longer than TURN. */
     READ_SIZE = 256 * 1024,
+    SHORTEST_READ = 16 * 1024,
     /* A pipe is busy when one read gives this much, or one millisecond this many reads. */
     LARGE_READ = 32 * 1024,
     MANY_READS = 8,
@@ -27,6 +28,7 @@ enum {
     STDIO_BLOCK = 1024,
 };
 
+#define TURN ((millis)2)
 #define REST ((millis)1)
 #define PROMPT_DELAY ((millis)250)
 
@@ -40,6 +42,7 @@ struct capture {
     struct buffer unfinished;
     size_t shown; /* how much of that the console already has */
     struct buffer tail;
+    size_t read_size;
     millis last_read;
     unsigned quick_reads;
     bool large;
@@ -160,9 +163,13 @@ static void rest(struct capture *capture)
 
 /* A busy pipe is made large. If it is busy with small writes it is also left to fill for a moment,
  * which spares both ends a wake-up for each line. */
-static void pace(struct capture *capture, size_t got)
+static void pace(struct capture *capture, size_t got, millis began)
 {
     millis now = loop_now();
+    if (now - began > TURN && capture->read_size > SHORTEST_READ)
+        capture->read_size /= 2;
+    else if (now == began && capture->read_size < READ_SIZE)
+        capture->read_size *= 2;
     capture->quick_reads = now == capture->last_read ? capture->quick_reads + 1 : 0;
     capture->last_read = now;
     if (got < LARGE_READ && capture->quick_reads < MANY_READS)
@@ -184,12 +191,13 @@ static void on_output(evutil_socket_t fd, short what, void *context)
         rest(capture);
         return;
     }
-    ssize_t got = read(fd, landing, READ_SIZE);
+    millis began = loop_now();
+    ssize_t got = read(fd, landing, capture->read_size);
     if (got > 0) {
         absorb(capture, (size_t)got);
         if (got % STDIO_BLOCK)
             expect_prompt(capture);
-        pace(capture, (size_t)got);
+        pace(capture, (size_t)got, began);
     } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
         finish_line(capture);
         loop_forget(&capture->watch);
@@ -211,7 +219,7 @@ static void catch_up(struct capture *capture)
 static struct capture *capture_new(struct app_log *log, int pipe, uint64_t domain)
 {
     struct capture *capture = NEW(struct capture);
-    *capture = (struct capture){.log = log, .domain = domain, .pipe = pipe};
+    *capture = (struct capture){.log = log, .domain = domain, .pipe = pipe, .read_size = READ_SIZE};
     fcntl(pipe, F_SETFL, O_NONBLOCK);
     capture->watch = loop_watch(pipe, EV_READ, on_output, capture);
     return capture;

@@ -87,8 +87,7 @@ SystemTest(manager, a_reload_that_fails_does_not_leave_it_waiting)
     forget();
     write_config("apps = ({ nmae = \"app\"; });");
     CHECK(VERB("apply").status == 2);
-    THROUGHOUT(100, status_number(NULL, "supervisor.pid") > 0);
-    EVENTUALLY(occurrences(heard(), "RELOADING=1") == occurrences(heard(), "READY=1"));
+    THROUGHOUT(200, !contains(heard(), "RELOADING=1"));
 }
 
 static void await_pings(void)
