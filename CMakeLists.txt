@@ -33,7 +33,9 @@ molt_program(molt bin supervisor/cli config import ipc logs)
 molt_program(molt-keeper libexec/molt supervisor/keeper ipc)
 molt_program(molt-supervisor libexec/molt supervisor/wiring
              core config deploy logs traffic process control state)
+molt_program(molt-exec libexec/molt supervisor/exec deploy process)
+molt_program(molt-host libexec/molt supervisor/host deploy ipc)
 
-foreach(directory etc runner plugins tests)
+foreach(directory etc runner ipc/libmolt plugins tests)
   add_subdirectory(${directory})
 endforeach()

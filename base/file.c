@@ -79,6 +79,18 @@ bool list_directory(const char *path, struct strings *names)
     return true;
 }
 
+char *make_temporary_directory(const char *label, char **error)
+{
+    const char *parent = getenv("TMPDIR");
+    parent = parent && *parent ? parent : "/tmp";
+    AUTO_FREE char *resolved = realpath(parent, NULL);
+    AUTO_FREE char *path = resolved ? format("%s/%s-XXXXXX", resolved, label) : NULL;
+    if (path && mkdtemp(path))
+        return take_pointer(&path);
+    set_error(error, "cannot make a directory in %s: %s", parent, strerror(errno));
+    return NULL;
+}
+
 char *path_from(const char *directory, const char *path)
 {
     AUTO_FREE char *whole = path[0] == '/' ? copy_string(path) : format("%s/%s", directory, path);

@@ -15,6 +15,8 @@ bool write_all(int fd, const void *bytes, size_t length);
 bool replace_file(const char *path, const void *bytes, size_t length, bool durable);
 /* As `mkdir -p`; what it creates gets exactly `mode`. */
 bool make_directories(const char *path, mode_t mode);
+/* A new, private one in TMPDIR, as a resolved path that the caller frees; NULL on an error. */
+char *make_temporary_directory(const char *label, char **error);
 /* Appends the names in a directory, without "." and "..", in no order. */
 bool list_directory(const char *path, struct strings *names);
 

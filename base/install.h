@@ -3,5 +3,5 @@
 
 #include "base/memory.h"
 
-/* The absolute path of "molt-keeper", "molt-supervisor" or "molt-runner", as seen from `molt`. */
+/* The absolute path of "molt", or of a helper such as "molt-keeper", as seen from any of them. */
 NEVER_NULL char *installed_program(const char *name);

@@ -73,6 +73,28 @@ bool response_answers(const struct message *response, uint64_t id)
     return !value_integer(response->id, &answered) || (uint64_t)answered == id;
 }
 
+/* The supervisor stops reading from a client that is far behind, so this reads as it waits. */
+bool client_write(struct client *client, const struct buffer *lines)
+{
+    for (size_t done = 0; done < lines->length;) {
+        ssize_t put = send(client->fd, lines->bytes + done, lines->length - done,
+                           MSG_DONTWAIT | MSG_NOSIGNAL);
+        if (put >= 0) {
+            done += (size_t)put;
+            continue;
+        }
+        if (errno != EAGAIN)
+            return false;
+        struct pollfd ready = {.fd = client->fd, .events = POLLIN | POLLOUT};
+        if (poll(&ready, 1, -1) > 0 && ready.revents == POLLIN &&
+            reader_fill(&client->reader, client->fd, false) <= 0) {
+            errno = EPIPE;
+            return false;
+        }
+    }
+    return true;
+}
+
 int client_send(struct client *client, const char *method, struct slice params, char **error)
 {
     AUTO_BUFFER struct buffer request = {0};
@@ -82,8 +104,7 @@ int client_send(struct client *client, const char *method, struct slice params, 
         return RPC_LIMIT;
     }
     /* A supervisor that hung up may have said why, so that is read like any answer. */
-    if (stream_send_all(client->fd, request.bytes, request.length) || errno == EPIPE ||
-        errno == ECONNRESET)
+    if (client_write(client, &request) || errno == EPIPE || errno == ECONNRESET)
         return 0;
     set_error(error, "cannot write to the supervisor: %s", strerror(errno));
     return RPC_FAILED;

@@ -30,6 +30,8 @@ int client_receive_within(struct client *client, int wait_ms, struct message *me
                           char **error);
 /* A response with no id, such as a refusal of the whole connection, answers any request. */
 bool response_answers(const struct message *response, uint64_t id);
+/* Ends the validity of the last message. On failure the cause is in errno. */
+bool client_write(struct client *client, const struct buffer *lines);
 
 /* These three return 0, or an enum rpc_code and an error. */
 

@@ -7,3 +7,7 @@ pkg_check_modules(evhttp REQUIRED IMPORTED_TARGET libevent)
 molt_module(http http.c)
 target_link_libraries(http PRIVATE PkgConfig::evhttp)
 install(TARGETS http DESTINATION lib/molt)
+
+molt_module(guest guest.c)
+add_executable(example-host host.c)
+target_link_libraries(example-host PRIVATE libmolt)

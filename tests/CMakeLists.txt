@@ -33,7 +33,7 @@ function(molt_suite kind name)
   # Nothing refers to the sections in which Criterion finds its tests.
   target_link_options(${suite} PRIVATE LINKER:--no-gc-sections)
   if(NOT kind STREQUAL "unit")
-    add_dependencies(${suite} molt molt-keeper molt-supervisor molt-runner fixtures)
+    add_dependencies(${suite} molt molt-keeper molt-supervisor molt-runner molt-exec fixtures)
   elseif(TARGET ${name})
     # The part of that name. Parts are archives, so a suite can define what its part only calls.
     target_link_libraries(${suite} PRIVATE ${name})

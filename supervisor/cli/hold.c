@@ -1,49 +1,21 @@
 /* `molt hold`. The hold lasts as long as the connection, so this process outlasts its command. */
 #include <errno.h>
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
+#include "base/child.h"
 #include "supervisor/cli/changes.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/cli/verbs.h"
 
-static int wait_passing_signals(pid_t child, const sigset_t *signals)
-{
-    int status;
-    while (waitpid(child, &status, WNOHANG) == 0) {
-        siginfo_t got;
-        /* What the terminal sent has reached the command too. */
-        if (sigwaitinfo(signals, &got) > 0 && got.si_signo != SIGCHLD && got.si_code != SI_KERNEL)
-            kill(child, got.si_signo);
-    }
-    return status;
-}
-
 static bool run_command(char *const *command, char **error)
 {
-    static const int awaited[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    sigset_t signals, before;
-    sigemptyset(&signals);
-    for (size_t i = 0; i < COUNT(awaited); i++)
-        sigaddset(&signals, awaited[i]);
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &signals, &before);
-
-    posix_spawnattr_t attributes;
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &before);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    pid_t child;
-    int cause = posix_spawnp(&child, command[0], NULL, &attributes, command, environ);
-    posix_spawnattr_destroy(&attributes);
-    int status = cause ? 0 : wait_passing_signals(child, &signals);
-    sigprocmask(SIG_SETMASK, &before, NULL);
-
-    if (cause)
-        return FAIL(error, "cannot run %s: %s", command[0], strerror(cause));
+    sigset_t held = hold_signals();
+    pid_t child = start_child(command, 0);
+    if (child < 0)
+        return FAIL(error, "cannot run %s: %s", command[0], strerror(errno));
+    int status = await_child(child);
+    sigprocmask(SIG_UNBLOCK, &held, NULL);
     if (WIFSIGNALED(status))
         return FAIL(error, "%s was ended by a signal (%s)", command[0],
                     strsignal(WTERMSIG(status)));

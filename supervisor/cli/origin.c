@@ -20,12 +20,12 @@ static const char *module_suffix(const char *name)
     return NULL;
 }
 
-bool names_module(const char *path)
+static bool names_module(const char *path)
 {
     return module_suffix(path_name(path)) != NULL;
 }
 
-char *name_after(const char *path)
+static char *name_after(const char *path)
 {
     const char *start = path_name(path);
     while (*start && !isalnum((unsigned char)*start))
@@ -101,12 +101,14 @@ json_t *make_origin(const struct arguments *arguments, char **error)
 {
     const char *given = operand(arguments, 0);
     AUTO_FREE char *home = getcwd(NULL, 0);
-    bool is_file = given ? !names_module(given) : !arguments->tail.count;
+    bool has_command = arguments->verb->tail == TAIL_COMMAND && arguments->tail.count;
+    bool is_file =
+        arguments->verb->tail != TAIL_ARGUMENTS && (given ? !names_module(given) : !has_command);
     if (!home && !(is_file && given && given[0] == '/')) {
         set_error(error, "cannot find the working directory: %s", strerror(errno));
         return NULL;
     }
-    if (given && arguments->tail.count) {
+    if (given && has_command) {
         set_error(error, "give either %s or a command, not both", given);
         return NULL;
     }

@@ -1,4 +1,4 @@
-/* `molt run` and `molt check`. */
+/* `molt run`, `molt check` and `molt exec`. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -89,4 +89,19 @@ int verb_run(const struct arguments *arguments)
     if (!named_state_directory(arguments))
         tell_how_to_reach(folder, directory);
     return become_keeper(lock, resolved, origin, has_flag(arguments, "quiet"));
+}
+
+int verb_exec(const struct arguments *arguments)
+{
+    AUTO_FREE char *error = NULL;
+    AUTO_JSON json_t *origin = make_origin(arguments, &error);
+    if (!origin)
+        return complain(EXIT_USAGE, "%s", error);
+    AUTO_STRINGS struct strings command = {0};
+    strings_push(&command, installed_program("molt-exec"));
+    strings_push(&command, json_line(origin));
+    EACH_STRING (word, &arguments->tail)
+        strings_add(&command, word);
+    execv(command.items[0], command.items);
+    return complain(EXIT_FAILED, "cannot run %s: %s", command.items[0], strerror(errno));
 }

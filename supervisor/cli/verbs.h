@@ -14,6 +14,7 @@ void print_help(const struct verb *verb);
 int verb_run(const struct arguments *arguments);
 int verb_check(const struct arguments *arguments);
 int verb_import(const struct arguments *arguments);
+int verb_exec(const struct arguments *arguments);
 int verb_status(const struct arguments *arguments);
 int verb_history(const struct arguments *arguments);
 int verb_events(const struct arguments *arguments);

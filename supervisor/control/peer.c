@@ -297,6 +297,17 @@ void request_fail(struct request *request, int code, const char *text, ...)
     free(request);
 }
 
+void request_relay(struct request *request, const struct message *response)
+{
+    if (!response->error.bytes) {
+        request_answer(request, response->result);
+        return;
+    }
+    int code;
+    AUTO_FREE char *why = message_error(response, &code);
+    request_fail(request, code, "%s", why);
+}
+
 void request_notify(struct request *request, const char *method, struct slice params)
 {
     if (request)

@@ -42,6 +42,8 @@ struct request;
 struct request *request_new(struct peer *peer, struct slice id);
 void request_answer(struct request *request, struct slice result);
 PRINTF(3, 4) void request_fail(struct request *request, int code, const char *text, ...);
+/* Answers it with a response that came from elsewhere. */
+void request_relay(struct request *request, const struct message *response);
 void request_notify(struct request *request, const char *method, struct slice params);
 
 /* What is in transit, for the next supervisor. */

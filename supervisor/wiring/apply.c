@@ -1,7 +1,7 @@
 /* Making the apps match the config. */
 #include "supervisor/control/server.h"
 #include "supervisor/logs/capture.h"
-#include "supervisor/wiring/clients.h"
+#include "supervisor/wiring/hosting.h"
 
 /* Launching takes a while, so thousands of apps are started a slice at a time. */
 #define SLICE ((millis)10)
@@ -123,6 +123,7 @@ static void plan_changes(const struct config *config, struct outcome *outcome)
         if (!io)
             recall(io = add_app(settings));
         io->removed = false;
+        end_stay(io);
         TAILQ_REMOVE(&apps, io, link);
         TAILQ_INSERT_TAIL(&apps, io, link);
         if (added || !same_string(settings->text, configured_settings(io)->text))
@@ -131,7 +132,7 @@ static void plan_changes(const struct config *config, struct outcome *outcome)
     EACH_APP (io) {
         if (config->app_count && same_string(io->name, config->apps[0]->name))
             break;
-        if (io->removed)
+        if (io->removed || io->guest)
             continue;
         io->removed = true;
         list_in_report(outcome, "removed", io);

@@ -13,6 +13,7 @@ struct app_io {
     struct settings *next_settings; /* applied, and still in the backlog */
     bool changed;                   /* since it was last saved */
     bool removed;                   /* from the config; it goes once it is down */
+    bool guest;                     /* a client added it; it is in no config */
     unsigned busy;                  /* things in progress that point here */
     struct event *timer;
     struct record record;

@@ -1,5 +1,5 @@
 /* A call on its way from a client to a domain, and back. */
-#include "supervisor/wiring/clients.h"
+#include "supervisor/wiring/hosting.h"
 
 #define DEFAULT_TIMEOUT (30 * SECOND)
 
@@ -45,12 +45,8 @@ static void on_settled(struct order *order, const struct message *reply, bool wa
         request_fail(proxy->request, RPC_OUTCOME_UNKNOWN,
                      "outcome unknown: domain %ju ended before it answered",
                      (uintmax_t)proxy->call.domain->id);
-    } else if (reply->error.bytes) {
-        int code;
-        AUTO_FREE char *why = message_error(reply, &code);
-        request_fail(proxy->request, code, "%s", why);
     } else {
-        request_answer(proxy->request, reply->result);
+        request_relay(proxy->request, reply);
     }
     call_finished(&proxy->call);
     free_proxy(proxy);
@@ -119,6 +115,8 @@ static struct buffer params_for_domain(const struct client *client, struct slice
     add_value(&out, method);
     if (client->domain)
         add_text_member(&out, "from", app_of(client->domain)->name);
+    else if (client == host_client())
+        add_text_member(&out, "from", HOST_APP);
     if (params.bytes) {
         buffer_add_string(&out, ",\"params\":");
         add_value(&out, params);
@@ -151,7 +149,7 @@ void method_call(struct ask *ask)
                !read_positive(values[TIMEOUT], &timeout)) {
         request_fail(ask->request, RPC_INVALID_PARAMS,
                      "\"domain\" and \"timeout\" must be positive whole numbers");
-    } else if (!ask->io->app->settings->module) {
+    } else if (ask->io && !ask->io->app->settings->module) {
         request_fail(ask->request, RPC_FAILED, "%s is a command, and serves no methods",
                      ask->io->name);
     } else if (ask->params.length + ENVELOPE_SIZE > MESSAGE_LIMIT) {
@@ -160,6 +158,10 @@ void method_call(struct ask *ask)
     } else if (proxy_count >= MOST_CALLS || proxy_bytes > MOST_CALL_BYTES) {
         request_fail(ask->request, RPC_LIMIT, "too many calls are waiting: the limit is %d, or %s",
                      MOST_CALLS, size_label(MOST_CALL_BYTES).text);
+    } else if (!ask->io) {
+        AUTO_BUFFER struct buffer params =
+            params_for_domain(ask->client, values[METHOD], values[PARAMS]);
+        call_host(ask->request, (struct slice){params.bytes, params.length}, timeout);
     } else {
         struct buffer params = params_for_domain(ask->client, values[METHOD], values[PARAMS]);
         struct proxy *proxy = new_proxy(ask->request, params, timeout, timeout);

@@ -7,6 +7,7 @@
 #include "supervisor/deploy/watcher.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/state/directory.h"
+#include "supervisor/wiring/hosting.h"
 
 enum {
     MOST_CLIENTS = 4096
@@ -19,6 +20,8 @@ static void on_message(void *client, const struct message *message)
 {
     if (message->method.bytes)
         dispatch(client, message);
+    else if (client == host_client())
+        host_answered(message);
 }
 
 static void on_ended(void *context)
@@ -78,6 +81,8 @@ void client_close(struct client *client)
     /* Whatever held the deploy did not say that it had finished. */
     while (client->holds.count)
         release_hold(client, client->holds.items[0], false);
+    if (client == host_client())
+        set_host(NULL);
     control_clients -= !client->domain;
     subscribers -= client->subscribed;
     TAILQ_REMOVE(&clients, client, link);
@@ -155,9 +160,10 @@ bool open_control_socket(int inherited, char **error)
 
 json_t *client_save(const struct client *client, bool leaving)
 {
-    return json_pack("{sisisbss*soso*}", "fd", peer_fd(client->peer), "access", client->access,
-                     "subscribed", client->subscribed, "subscribed_to", client->subscribed_to,
-                     "holds", json_from_strings(&client->holds), "transit",
+    return json_pack("{sisisbsbss*soso*}", "fd", peer_fd(client->peer), "access", client->access,
+                     "host", client == host_client(), "subscribed", client->subscribed,
+                     "subscribed_to", client->subscribed_to, "holds",
+                     json_from_strings(&client->holds), "transit",
                      leaving ? peer_save(client->peer) : NULL);
 }
 
@@ -170,6 +176,8 @@ struct client *client_resume(const json_t *saved, struct domain_io *domain)
         client_open(fd, (enum control_access)integer_member(saved, "access"), domain);
     if (flag_member(saved, "subscribed"))
         subscribe(client, string_member(saved, "subscribed_to"));
+    if (flag_member(saved, "host"))
+        set_host(client);
     client->holds = json_to_strings(json_object_get(saved, "holds"));
     const json_t *transit = json_object_get(saved, "transit");
     if (transit) {

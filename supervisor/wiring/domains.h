@@ -109,6 +109,7 @@ bool orders_open(struct domain_io *io, int far_ends[static 2], char **error);
 void orders_close(struct domain_io *io);
 /* Sends what the domain's state calls for: `load`, `start` or, with a reason, `stop`. */
 void order_next_step(struct domain_io *io, const char *why);
+uint64_t next_order_id(void);
 void order_send(struct domain_io *io, struct order *order, struct slice params);
 void order_adopt(struct domain_io *io, struct order *order);
 void order_cancel(struct order *order);

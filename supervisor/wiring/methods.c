@@ -2,7 +2,7 @@
 #include "base/spelling.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/state/files.h"
-#include "supervisor/wiring/clients.h"
+#include "supervisor/wiring/hosting.h"
 
 static struct slice parameter(const struct ask *ask, const char *name)
 {
@@ -260,6 +260,9 @@ static const struct method {
     {"release", CONTROL_FULL, ONE_APP, method_release},
     {"signal", CONTROL_FULL, ONE_APP, method_signal},
     {"apply", CONTROL_FULL, NO_APP, method_apply},
+    {"add", CONTROL_FULL, NO_APP, method_add},
+    {"remove", CONTROL_FULL, ONE_APP, method_remove},
+    {"serve", CONTROL_FULL, NO_APP, method_serve},
     {"upgrade", CONTROL_FULL, NO_APP, method_upgrade},
     {"shutdown", CONTROL_FULL, NO_APP, method_shutdown},
 };
@@ -310,7 +313,9 @@ static void invoke(struct ask *ask, const struct method *method)
         return;
     }
     ask->io = find_app(app);
-    if (app &&
+    bool for_host =
+        method->subject == CALLED_APP && !ask->io && host_client() && same_string(app, HOST_APP);
+    if (app && !for_host &&
         (!ask->io || (ask->io->removed && !own_generation(ask) && method->access == CONTROL_FULL)))
         fail_no_such_app(ask->request, app);
     else

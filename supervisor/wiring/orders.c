@@ -16,7 +16,7 @@ enum {
 
 /* A domain may still answer an earlier supervisor, whose ids must not be given out again. The
  * clock sees to that, as nobody makes ten thousand calls in a millisecond. */
-static uint64_t next_id(void)
+uint64_t next_order_id(void)
 {
     static uint64_t last;
     if (!last)
@@ -145,7 +145,7 @@ void order_adopt(struct domain_io *io, struct order *order)
 
 void order_send(struct domain_io *io, struct order *order, struct slice params)
 {
-    order->id = next_id();
+    order->id = next_order_id();
     add_request(peer_output(io->orders), order->id, "call", params);
     order->end = peer_queued(io->orders);
     order_adopt(io, order);

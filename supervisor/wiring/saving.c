@@ -2,8 +2,8 @@
  * the supervisor. resuming.c reads them. */
 #include "supervisor/control/server.h"
 #include "supervisor/traffic/ports.h"
-#include "supervisor/wiring/clients.h"
 #include "supervisor/wiring/fields.h"
+#include "supervisor/wiring/hosting.h"
 
 static struct record own_record;
 
@@ -71,6 +71,7 @@ void save_changes(bool leaving)
         remember(io);
         if (io->removed && app_is_down(io->app) && !io->busy) {
             journal_put(&io->record, io->name, NULL);
+            end_stay(io);
             free_app(io);
         } else if (!supervisor.shutting_down) {
             save_app(io, leaving);

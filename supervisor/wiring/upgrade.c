@@ -11,7 +11,7 @@
 #include "supervisor/logs/archive.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/state/directory.h"
-#include "supervisor/wiring/domains.h"
+#include "supervisor/wiring/hosting.h"
 
 #define CHECK_TIMEOUT (10 * SECOND)
 /* What `--can-take-over` exits with. Not 0, which any program might. */
@@ -121,7 +121,8 @@ void advance_upgrade(void)
         refuse("molt is shutting down");
     if (approved)
         archive_wind_down();
-    if (!approved || apply_in_progress() || work_pending())
+    if (!approved || apply_in_progress() || work_pending() || guests_pending() ||
+        host_calls_pending())
         return;
     own_log(SEVERITY_INFO, NULL, "handing over to %s", successor_path);
     save_changes(true);

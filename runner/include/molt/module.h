@@ -40,7 +40,8 @@ enum molt_error {
     MOLT_TIMED_OUT = -32003,
     MOLT_OUTCOME_UNKNOWN = -32004, /* the call may have run */
     MOLT_DENIED = -32005,          /* see `may_call` and `control` */
-    MOLT_LIMIT = -32006            /* a message holds 16 MiB */
+    MOLT_LIMIT = -32006,           /* a message holds 16 MiB */
+    MOLT_BAD_CONFIG = -32007
 };
 
 /* What the `event` hook hears, with its `detail`. Ignore kinds that you do not know. */
