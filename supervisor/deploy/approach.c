@@ -111,7 +111,7 @@ static void visit(void *context, const struct route *route, const char *name,
     /* It may have changed between the look and the watch. */
     struct stat now;
     uint64_t stamp = found ? stamp_of(found) : 0;
-    approach->stale |= stamp != (lstat(path, &now) == 0 ? stamp_of(&now) : 0);
+    approach->stale |= lstat(path, &now) == 0 ? stamp != stamp_of(&now) : found && errno == ENOENT;
     approach->fingerprint = approach->fingerprint * 1000003 + stamp;
     if (is_file && trace->goal == TO_MODULE) {
         approach->complete = found;

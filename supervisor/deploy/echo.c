@@ -65,8 +65,12 @@ millis echo_delay(const struct echo *echo, const struct settings *settings,
     unsigned total = score(echo, settings, backlog, suspects(settings, backlog, file));
     if (total < TOLERATED_SCORE)
         return 0;
-    unsigned doublings =
-        (total - TOLERATED_SCORE) / (echo->while_starting ? WEIGHT_WHILE_STARTING : 1);
+    /* One change after each start could still be a user's script, so that wait does not grow. */
+    unsigned excess = total - TOLERATED_SCORE;
+    bool keeps_changing = backlog->last_change - backlog->first_change > SECOND;
+    unsigned doublings = echo->while_starting ? excess / WEIGHT_WHILE_STARTING
+                         : keeps_changing     ? excess
+                                              : 0;
     millis delay = FIRST_DELAY << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
     return backlog->first_change + delay - loop_now();
 }

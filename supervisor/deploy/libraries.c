@@ -84,8 +84,10 @@ static void plan_library(struct planner *planner, char *origin, const struct elf
         if (!directory || !try_directory(planner, &where, name))
             continue;
         if (where.needs_help && needs->overriding && path_below(directory, planner->place)) {
+            /* A bare name also serves a library with no soname, but a program's own DT_RPATH
+             * would decide where it is found. */
             AUTO_FREE char *path = entry_path(directory, name);
-            add_once(&planner->plan->preload, path);
+            add_once(&planner->plan->preload, planner->siblings ? name : path);
         }
         return;
     }
@@ -96,6 +98,18 @@ static void plan_library(struct planner *planner, char *origin, const struct elf
         if (try_directory(planner, &(struct redirect){planner->plan->directories.items[i], false},
                           name))
             return;
+}
+
+/* The loader opens such a path whatever the plan says, but takes symbols from what is preloaded. */
+static void plan_named_by_path(struct planner *planner, const char *origin, const char *name)
+{
+    struct redirect where = redirect(planner, origin, name);
+    AUTO_FREE char *path = where.directory;
+    if (!path || !path_below(path, planner->place) || access(path, F_OK) < 0)
+        return;
+    if (where.needs_help)
+        add_once(&planner->plan->preload, path);
+    plan_file(planner, path);
 }
 
 static void plan_file(struct planner *planner, const char *path)
@@ -110,9 +124,19 @@ static void plan_file(struct planner *planner, const char *path)
         return;
     close_at(&fd);
     AUTO_FREE char *origin = path_directory(path);
-    EACH_STRING (name, &needs.libraries)
-        if (!strchr(name, '/'))
+    EACH_STRING (name, &needs.libraries) {
+        if (strchr(name, '/'))
+            plan_named_by_path(planner, origin, name);
+        else
             plan_library(planner, origin, &needs, name);
+    }
+    /* For what it opens later, with dlopen. */
+    EACH_STRING (item, &needs.run_path) {
+        struct redirect where = redirect(planner, origin, item);
+        AUTO_FREE char *directory = where.directory;
+        if (where.needs_help)
+            add_once(&planner->plan->directories, directory);
+    }
 }
 
 void plan_libraries(const char *source, const char *place, const char *program, bool siblings,

@@ -75,7 +75,7 @@ static void start_reading(struct tree_watch *tree)
         tree->remote |= is_remote(dirfd(tree->reading));
         return;
     }
-    if (errno != ENOENT && errno != ENOTDIR && errno != ENAMETOOLONG)
+    if (errno != ENOENT && errno != ENOTDIR)
         go_blind(tree, errno);
     stop_reading(tree);
 }

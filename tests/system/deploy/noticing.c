@@ -49,12 +49,17 @@ TreeTest(noticing, a_change_during_the_snapshot_starts_it_again)
     start_app("");
     put_version("next", 2, "");
     write_text("next/a", "old");
-    shell("truncate -s 500M next/big; mv src old; mv next src");
-    const char *copied = text("%s/staging/spare/a", app_directory());
-    for (millis since = clock_ms(); !exists(copied) && tries() == 1; pause_for(1))
+    const char *copy = text("%s/staging/spare/big", app_directory());
+    pid_t supervisor = supervisor_pid();
+    shell("truncate -s 100M next/big; mv src old; mv next src");
+    for (millis since = clock_ms(); !exists(copy) && tries() == 1; pause_for(1))
         CHECK(clock_ms() - since < PATIENCE);
-    bool in_time = exists(copied);
+    send_signal(supervisor, SIGSTOP);
+    EVENTUALLY(contains(read_text(text("/proc/%d/status", supervisor)), "(stopped)"));
+    struct stat status;
+    bool in_time = stat(copy, &status) == 0 && status.st_size == 0;
     shell("echo new > src/a; rm src/big");
+    send_signal(supervisor, SIGCONT);
     EVENTUALLY(same_string(read_text(text("%s/a", live_place())), "new\n"));
     CHECK(!in_time || tries() == 2);
 }

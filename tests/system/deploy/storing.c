@@ -45,7 +45,7 @@ TreeTest(storing, a_copy_that_a_kill_cut_short_is_never_used)
     struct molt *molt = start_app("");
     const char *copy = text("%s/staging/spare/big", app_directory());
     put_version("next", 2, "");
-    shell("truncate -s 500M next/big; mv src old; mv next src");
+    shell("truncate -s 100M next/big; mv src old; mv next src");
     for (millis since = clock_ms(); !exists(copy) && served() == 1; pause_for(1))
         CHECK(clock_ms() - since < PATIENCE);
     send_signal(molt->job->pid, SIGKILL);

@@ -64,7 +64,9 @@ RigTest(formats, run_paths_lead_into_the_snapshot_or_where_they_led_before)
     struct library_plan plan = plan_for("-Wl,--enable-new-dtags,-rpath,$PWD/src/lib");
     expect_plan(plan, in_place(request.current, "lib"), "");
     plan = plan_for("-Wl,--disable-new-dtags,-rpath,$PWD/src/lib");
-    expect_plan(plan, in_place(request.current, "lib"),
-                in_place(request.current, "lib/libhelper.so"));
+    expect_plan(plan, in_place(request.current, "lib"), "libhelper.so");
     expect_plan(plan_for("-Wl,-rpath,'$ORIGIN/../outside'"), sandbox_path("outside"), "");
+    shell("cc -xc -shared -o src/nameless.so /dev/null");
+    plan = plan_for("$PWD/src/nameless.so");
+    expect_plan(plan, "", in_place(request.current, "nameless.so"));
 }
