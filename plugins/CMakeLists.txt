@@ -8,6 +8,8 @@ molt_module(http http.c)
 target_link_libraries(http PRIVATE PkgConfig::evhttp)
 install(TARGETS http DESTINATION lib/molt)
 
+add_subdirectory(dashboard)
+
 molt_module(guest guest.c)
 add_executable(example-host host.c)
 target_link_libraries(example-host PRIVATE libmolt)

@@ -1,0 +1,103 @@
+/* The dashboard: a module like any other, which knows molt only through <molt/module.h>.
+ *
+ * One thread serves HTTP. The guard sees each request first; whatever then has to ask the
+ * supervisor is an errand on a thread of its own, as a reload may take minutes. */
+#pragma once
+
+#include <molt/module.h>
+
+#include <event2/buffer.h>
+#include <event2/event.h>
+#include <event2/http.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <time.h>
+
+#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define PLAIN_TEXT "text/plain; charset=utf-8"
+
+enum {
+    HTTP_UNAUTHORIZED = 401,
+    HTTP_FORBIDDEN = 403,
+    HTTP_CONFLICT = 409,
+};
+
+/* ---- module.c ---- */
+
+extern molt_domain *dashboard;
+
+/* ---- control.c ---- */
+
+/* A value of the dashboard's domain data, or NULL. */
+json_t *setting(const char *key);
+/* Asks the supervisor, about `app` unless that is NULL. Gives 0 and the result, or an
+ * enum molt_error and its message as a JSON string. */
+int control(const char *method, const char *app, json_t **answer);
+bool may_change_apps(void);
+const char *text_of(const json_t *object, const char *name);
+json_int_t number_of(const json_t *object, const char *name);
+
+/* ---- token.c ---- */
+
+/* Reads the token, after making one if there is none. Logs why if it cannot. */
+bool token_load(void);
+const char *token_text(void);
+/* Takes the same time wherever the first difference is. */
+bool token_matches(const char *offered, size_t length);
+
+/* ---- guard.c ---- */
+
+bool guard_load(void);
+/* False, with the request answered, unless it has the token and no other site made it. */
+bool guard_admits(struct evhttp_request *request);
+
+/* ---- replies.c ---- */
+
+/* Sends what is in the request's output buffer. */
+void reply(struct evhttp_request *request, int status, const char *type);
+void refuse(struct evhttp_request *request, int status, const char *why);
+
+/* ---- routes.c ---- */
+
+void route(struct evhttp_request *request, void *base);
+
+/* ---- errands.c ---- */
+
+struct errand {
+    /* Runs off the loop, and fills in what follows `app`. */
+    void (*run)(struct errand *errand);
+    struct evhttp_request *request; /* NULL if nobody waits */
+    const char *method;
+    char *app;
+
+    int status;
+    const char *type;
+    struct evbuffer *body;
+};
+
+/* Takes over `errand.app`. The request is answered when the errand is done. */
+void errand_start(struct event_base *base, struct errand errand);
+unsigned errands_pending(void);
+
+/* ---- usage.c: memory and CPU over time. Safe in any thread. ---- */
+
+/* As control("status"), with `memory`, `cpu_ms` and `cpu_percent` added to each app. Unlike the
+ * sum over its domains, `cpu_ms` keeps what ended ones had used. With `sampling`, this is also the
+ * plots' next point. */
+int usage_status(bool sampling, json_t **answer);
+/* {"time": [ms], "memory": [bytes], "cpu": [percent]} of an app, or for NULL of all together. */
+json_t *usage_samples(const char *app);
+json_int_t clock_ms(clockid_t clock);
+
+/* ---- news.c: events since the dashboard started. Safe in any thread. ---- */
+
+void news_add(const char *notification);
+/* {app: {event: count}} */
+json_t *news_counts(void);
+/* The last few, oldest first. */
+json_t *news_recent(void);
+
+/* ---- metrics.c ---- */
+
+/* In Prometheus's text format, from what usage_status and news_counts gave. */
+void add_metrics(struct evbuffer *out, const json_t *status, const json_t *counts);

@@ -1,0 +1,18 @@
+# Writes OUTPUT, the C source of the table in page.h, from FILES.
+set(type.css "text/css; charset=utf-8")
+set(type.html "text/html; charset=utf-8")
+set(type.js "text/javascript; charset=utf-8")
+set(type.svg "image/svg+xml")
+
+set(source "#include \"plugins/dashboard/page.h\"\n\nconst struct page_file page_files[] = {\n")
+foreach(file IN LISTS FILES)
+  cmake_path(GET file FILENAME name)
+  cmake_path(GET file EXTENSION LAST_ONLY extension)
+  if(DEFINED type${extension})
+    file(SIZE ${file} size)
+    file(READ ${file} hex HEX)
+    string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${hex}")
+    string(APPEND source "    {\"/${name}\", \"${type${extension}}\", \"${bytes}\", ${size}},\n")
+  endif()
+endforeach()
+file(WRITE ${OUTPUT} "${source}    {0},\n};\n")

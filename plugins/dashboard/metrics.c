@@ -1,0 +1,137 @@
+#include <string.h>
+
+#include "plugins/dashboard/dashboard.h"
+
+/* One metric of one app. */
+struct subject {
+    struct evbuffer *out;
+    const struct metric *metric;
+    const json_t *app, *counts;
+};
+
+struct metric {
+    const char *name, *help;
+    void (*add)(const struct subject *subject);
+    const char *field; /* of the app's status */
+};
+
+static void add_label(struct evbuffer *out, const char *separator, const char *name,
+                      const char *value)
+{
+    evbuffer_add_printf(out, "%s%s=\"", separator, name);
+    for (; *value; value++) {
+        if (strchr("\\\"\n", *value))
+            evbuffer_add(out, "\\", 1);
+        evbuffer_add(out, *value == '\n' ? "n" : value, 1);
+    }
+    evbuffer_add(out, "\"", 1);
+}
+
+/* `labels` holds names and values in turn, and ends in NULL. */
+static void add_sample(const struct subject *subject, const char *const *labels, double value)
+{
+    evbuffer_add_printf(subject->out, "%s", subject->metric->name);
+    add_label(subject->out, "{", "app", text_of(subject->app, "name"));
+    for (; labels && *labels; labels += 2)
+        add_label(subject->out, ",", labels[0], labels[1]);
+    evbuffer_add_printf(subject->out, "} %.15g\n", value);
+}
+
+static const json_t *field_of(const struct subject *subject)
+{
+    return json_object_get(subject->app, subject->metric->field);
+}
+
+static bool is_in_state(const struct subject *subject, const char *state)
+{
+    return strcmp(text_of(subject->app, "state"), state) == 0;
+}
+
+static void add_number(const struct subject *subject)
+{
+    add_sample(subject, NULL, json_number_value(field_of(subject)));
+}
+
+static void add_seconds(const struct subject *subject)
+{
+    add_sample(subject, NULL, json_number_value(field_of(subject)) / 1000);
+}
+
+static void add_length(const struct subject *subject)
+{
+    add_sample(subject, NULL, (double)json_array_size(field_of(subject)));
+}
+
+static void add_presence(const struct subject *subject)
+{
+    add_sample(subject, NULL, json_is_string(field_of(subject)));
+}
+
+static void add_up(const struct subject *subject)
+{
+    add_sample(subject, NULL, is_in_state(subject, "running"));
+}
+
+static void add_states(const struct subject *subject)
+{
+    static const char *const states[] = {"stopped", "starting", "running",
+                                         "backoff", "stopping", "failed"};
+    for (size_t i = 0; i < COUNT(states); i++)
+        add_sample(subject, (const char *[]){"state", states[i], NULL},
+                   is_in_state(subject, states[i]));
+}
+
+static void add_info(const struct subject *subject)
+{
+    add_sample(subject,
+               (const char *[]){"snapshot", text_of(subject->app, "snapshot"), "version",
+                                text_of(subject->app, "version"), NULL},
+               1);
+}
+
+/* Zeros too: increase() cannot see the first event of a series that begins with it. */
+static void add_events(const struct subject *subject)
+{
+    static const char *const kinds[] = {"live",    "rejected",  "rolled-back",
+                                        "crashed", "unhealthy", "failed"};
+    const json_t *counts = json_object_get(subject->counts, text_of(subject->app, "name"));
+    for (size_t i = 0; i < COUNT(kinds); i++)
+        add_sample(subject, (const char *[]){"event", kinds[i], NULL},
+                   (double)number_of(counts, kinds[i]));
+}
+
+static const struct metric metrics[] = {
+    {"molt_app_up", "Whether the app is running.", add_up, NULL},
+    {"molt_app_state", "Whether the app is in this state.", add_states, NULL},
+    {"molt_app_info", "The live snapshot, and a module's own version.", add_info, NULL},
+    {"molt_app_generation", "The live generation, or 0.", add_number, "generation"},
+    {"molt_app_uptime_seconds", "Time since that went live.", add_seconds, "uptime_ms"},
+    {"molt_app_source_ahead", "Whether the source is not what runs.", add_presence, "source_ahead"},
+    {"molt_app_domains", "Domains of every generation.", add_length, "domains"},
+    {"molt_app_memory_bytes", "Resident memory of all its processes.", add_number, "memory"},
+    {"molt_app_cpu_seconds_total", "CPU time of all its processes.", add_seconds, "cpu_ms"},
+    {"molt_app_restarts_total", "Restarts after a failure.", add_number, "restarts"},
+    {"molt_app_events_total", "Events since the dashboard started.", add_events, NULL},
+    {"molt_app_dropped_log_lines_total", "Lines that could not be logged.", add_number,
+     "dropped_log_lines"},
+};
+
+static void add_heading(struct evbuffer *out, const char *name, const char *help)
+{
+    evbuffer_add_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+                        strstr(name, "_total") ? "counter" : "gauge");
+}
+
+void add_metrics(struct evbuffer *out, const json_t *status, const json_t *counts)
+{
+    add_heading(out, "molt_info", "The supervisor's version.");
+    add_label(out, "molt_info{", "version",
+              text_of(json_object_get(status, "supervisor"), "version"));
+    evbuffer_add_printf(out, "} 1\n");
+    const json_t *apps = json_object_get(status, "apps");
+    for (const struct metric *metric = metrics; metric < metrics + COUNT(metrics); metric++) {
+        add_heading(out, metric->name, metric->help);
+        for (size_t i = 0; i < json_array_size(apps); i++)
+            metric->add(&(struct subject){out, metric, json_array_get(apps, i), counts});
+    }
+}
