@@ -44,6 +44,9 @@ static void set_up_process(void)
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     prctl(PR_SET_NAME, "molt-supervisor");
     mallopt(M_ARENA_MAX, 2);
+    /* Fixed, or glibc raises them after one large snapshot and the workers' arena never shrinks. */
+    mallopt(M_TRIM_THRESHOLD, 512 * 1024);
+    mallopt(M_MMAP_THRESHOLD, 4 * 1024 * 1024);
     launch_init();
 }
 

@@ -69,8 +69,10 @@ static char *describe_activity(const struct app_io *io)
     const struct app *app = io->app;
     struct store_progress progress;
     if (io->store && store_progress(io->store, &progress))
-        return format("taking a snapshot: %ju of %ju files", (uintmax_t)progress.files,
-                      (uintmax_t)progress.total_files);
+        return !progress.total_files
+                   ? copy_string("scanning the source")
+                   : format("taking a snapshot: %ju of %ju files", (uintmax_t)progress.files,
+                            (uintmax_t)progress.total_files);
     if (app->candidate)
         return describe_candidate(app->candidate);
     if (app->dormant)

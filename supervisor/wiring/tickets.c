@@ -49,7 +49,7 @@ ON_EVENT(on_progress, context)
         return;
     }
     loop_set(io->progress, PROGRESS_STEP);
-    if (!store_progress(io->store, &progress))
+    if (!store_progress(io->store, &progress) || !progress.total_files)
         return;
     AUTO_FREE char *params = format(
         "{\"app\":\"%s\",\"files\":%ju,\"total_files\":%ju,\"bytes\":%ju,\"total_bytes\":%ju}",
