@@ -48,15 +48,29 @@ void launch_init(void)
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){given_files.rlim_max, given_files.rlim_max});
 }
 
+#ifndef SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+#define SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV (1U << 5)
+#endif
+
+/* From Linux 5.19 on, a signal need not fail a call that the supervisor is answering. */
+IN_CHILD static long load_filter(const struct sock_fprog *filter)
+{
+    const unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    long fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER,
+                      flags | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV, filter);
+    if (fd < 0 && errno == EINVAL)
+        fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, filter);
+    return fd;
+}
+
 /* Comes first, while descriptors are still shared, so that the listener is the supervisor's. */
 IN_CHILD static bool install_filter(struct launch *launch)
 {
     if (!launch->filter)
         return true;
-    const unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_SPEC_ALLOW;
-    long fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, launch->filter);
+    long fd = load_filter(launch->filter);
     if (fd < 0 && errno == EACCES && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0)
-        fd = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, launch->filter);
+        fd = load_filter(launch->filter);
     launch->listener = (int)fd;
     return fd >= 0;
 }

@@ -131,9 +131,11 @@ SystemTest(draining, drain_bounds_the_wait_for_an_idle_connection)
     CHECK(http_receive(held).status == 0);
 }
 
-SystemTest(draining, a_supervisor_killed_amid_swaps_costs_no_request)
+static void kill_supervisors_amid_swaps(const char *address, const char *keys)
 {
-    const char *address = start_server("", "");
+    put_program("app/server", 1, "");
+    start_web("command = \"./server\"; listen = [\"%s\"]; %s", address, keys);
+    AWAIT_STATE("web", "running");
     current_molt()->may_be_replaced = true;
     struct load *load = start_load((struct load_plan){.address = address});
     for (int version = 2; version <= 9; version++) {
@@ -148,4 +150,15 @@ SystemTest(draining, a_supervisor_killed_amid_swaps_costs_no_request)
     }
     await_domains(1);
     finish_flawless_load(load);
+}
+
+SystemTest(draining, a_supervisor_killed_amid_swaps_costs_no_tcp_request)
+{
+    kill_supervisors_amid_swaps(text("%u", free_port()), "");
+}
+
+SystemTest(draining, a_supervisor_killed_amid_swaps_costs_no_unix_request)
+{
+    kill_supervisors_amid_swaps(text("unix:%s", sandbox_path("web.sock")),
+                                "sockets = \"inherit\";");
 }
