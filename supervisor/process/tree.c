@@ -26,6 +26,8 @@ struct tree {
     int stop_signal; /* 0 until it is stopped */
     struct pids signalled;
     struct pids orphans; /* as of the last survey */
+    struct usage main_usage;
+    uint64_t measured_at; /* the main process's CPU clock, if it was alone then; else 0 */
     const struct tree_callbacks *callbacks;
     void *context;
 };
@@ -240,12 +242,25 @@ void trees_survey(void)
     survey();
 }
 
-struct usage tree_usage(const struct tree *tree)
+/* A lone process that has not run since it was measured has neither grown nor forked. Its clock is
+ * far cheaper to read than /proc. */
+static struct usage measure_main(struct tree *tree)
 {
+    uint64_t clock = proc_cpu_clock(tree->pid);
+    if (clock && clock == tree->measured_at)
+        return tree->main_usage;
     struct process_facts total = {0};
     AUTO_PIDS struct pids members = {0};
-    if (!tree->ended)
-        choose_all(tree->pid, &members, &total);
+    choose_all(tree->pid, &members, &total);
+    tree->measured_at = members.count == 1 && total.memory ? clock : 0;
+    return tree->main_usage = (struct usage){total.memory, total.cpu_ms};
+}
+
+struct usage tree_usage(struct tree *tree)
+{
+    struct usage own = tree->ended ? (struct usage){0} : measure_main(tree);
+    struct process_facts total = {.memory = own.memory, .cpu_ms = own.cpu_ms};
+    AUTO_PIDS struct pids members = {0};
     for (size_t i = 0; i < tree->orphans.count; i++)
         choose_all(tree->orphans.items[i], &members, &total);
     return (struct usage){total.memory, total.cpu_ms};

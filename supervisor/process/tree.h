@@ -44,7 +44,7 @@ struct usage {
 
 /* Finds the trees' orphans, for tree_usage to count. */
 void trees_survey(void);
-struct usage tree_usage(const struct tree *tree);
+struct usage tree_usage(struct tree *tree);
 
 json_t *tree_save(const struct tree *tree);
 /* `exited` is called again if it was before. */

@@ -125,3 +125,18 @@ SystemTest(processes, a_signal_reaches_each_domain_or_the_one_named)
     MUST("stop", "a");
     CHECK(VERB("signal", "a", "USR1").status == 1);
 }
+
+SystemTest(processes, status_counts_the_memory_of_a_child_that_comes_and_goes)
+{
+    const long large = 20 << 20;
+    shell("mkfifo grow shrink end");
+    pid_t pid =
+        RUN_APP("command = \"read x <grow; dd if=/dev/zero bs=20M count=1 | (read x <shrink); "
+                "read x <end\"; " QUICK);
+    THROUGHOUT(100, status_number("a", "domains.0.memory") < large);
+    shell("echo >grow");
+    EVENTUALLY(status_number("a", "domains.0.memory") > large);
+    shell("echo >shrink");
+    EVENTUALLY(status_number("a", "domains.0.memory") < large);
+    CHECK(domain_pid("a") == pid);
+}
