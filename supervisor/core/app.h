@@ -199,6 +199,8 @@ struct app {
     unsigned reliefs; /* since the last swap */
     millis retry_at;
     bool retry_newest;
+    unsigned shortages; /* deploys in a row that failed for lack of something */
+    millis redeploy_at; /* when the last of them is tried again; 0 if it is not */
     char *last_error;
     char *refusal; /* why the source, as it is, does not run */
 

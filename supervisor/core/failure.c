@@ -64,8 +64,22 @@ void start_failed(struct app *app, int status, const char *why)
     back_off(app, status, why);
 }
 
+/* A deploy that failed through no fault of its own is tried again, patiently. */
+void refuse_source(struct app *app, const char *why)
+{
+    replace_string(&app->refusal, why);
+    app->shortages = world_is_shortage(why) ? app->shortages + 1 : 0;
+    millis delay = SECOND << (app->shortages < 6 ? app->shortages : 6) >> 1;
+    app->redeploy_at = app->shortages ? from_now(delay) : 0;
+}
+
 void advance_retry(struct app *app)
 {
+    if (app->redeploy_at && app->refusal && app->live && !app->candidate &&
+        due(app, app->redeploy_at)) {
+        app->redeploy_at = 0;
+        wish_for(app, (struct wish){.cause = CAUSE_RETRY});
+    }
     if (!app->retry_newest || app->candidate || app->leaving || !due(app, app->retry_at))
         return;
     app->retry_newest = false;
@@ -80,7 +94,7 @@ static void blame(struct app *app, const struct generation *generation, const ch
     replace_string(&app->last_error, why);
     if (release_equal(&generation->release, &app->newest) && generation->cause != CAUSE_RECYCLE &&
         !release_equal(&generation->release, &app->good))
-        replace_string(&app->refusal, why);
+        refuse_source(app, why);
 }
 
 static void fall_back(struct app *app, const struct release *to, const struct generation *from)

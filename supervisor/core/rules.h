@@ -71,6 +71,8 @@ void reject_candidate(struct app *app, int status, const char *why);
 /* Nothing runs, and the attempt to change that has failed. */
 void start_failed(struct app *app, int status, const char *why);
 void forgive_failures(struct app *app);
+/* Records why the source does not run. */
+void refuse_source(struct app *app, const char *why);
 void advance_retry(struct app *app);
 void advance_finished(struct app *app);
 

@@ -62,7 +62,8 @@ static void deploy(struct app *app, const char *snapshot)
         keep_course(app);
         return;
     }
-    if (!takes_source && is_under_way(app)) {
+    bool tries_again = wish.cause == CAUSE_RETRY && app->shortages && !app->candidate;
+    if (!takes_source && !tries_again && is_under_way(app)) {
         keep_course(app);
         return;
     }
@@ -121,7 +122,7 @@ void app_snapshot_failed(struct app *app, const char *why)
 {
     struct wish wish;
     if (still_wished(app, &wish)) {
-        replace_string(&app->refusal, why);
+        refuse_source(app, why);
         replace_string(&app->last_error, why);
         report(app, EVENT_REJECTED, NULL, NULL, why);
         answer_waiters(app, WAIT_SNAPSHOT, why);

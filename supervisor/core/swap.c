@@ -129,7 +129,7 @@ static void go_live(struct app *app)
     retire(&app->relief, why);
     app->live = take_pointer(&app->candidate);
     app->paused = false;
-    app->reliefs = 0;
+    app->reliefs = app->shortages = 0;
     app->retry_at = 0;
     remember_live(fresh);
     world_promote(fresh);

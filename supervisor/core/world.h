@@ -11,6 +11,8 @@ millis world_jitter(millis most);
  */
 void world_wake_at(struct app *app, millis time);
 void world_report(struct app *app, const struct app_event *event);
+/* Whether a failure comes from a lack of disk, memory or the like, and so may pass by itself. */
+bool world_is_shortage(const char *why);
 /* `failure` is NULL on success. */
 void world_answer(struct app *app, struct waiter *waiter, const char *failure);
 

@@ -1,6 +1,7 @@
 /* The list of apps, their timers, and the parts of world.h that concern a whole generation. */
 #include "supervisor/wiring/apps.h"
 
+#include <errno.h>
 #include <search.h>
 #include <string.h>
 #include <sys/random.h>
@@ -127,6 +128,17 @@ millis world_jitter(millis most)
     if (getrandom(&random, sizeof random, GRND_INSECURE) < 0)
         return 0;
     return (millis)(random % (uint64_t)(most + 1));
+}
+
+/* Errors come as words from every part. The first line is molt's own. */
+bool world_is_shortage(const char *why)
+{
+    static const int shortages[] = {ENOSPC, EDQUOT, EMFILE, ENFILE, ENOMEM, EAGAIN};
+    AUTO_FREE char *own = copy_bytes(why, strcspn(why, "\n"));
+    for (size_t i = 0; i < COUNT(shortages); i++)
+        if (strstr(own, strerror(shortages[i])))
+            return true;
+    return false;
 }
 
 void world_wake_at(struct app *app, millis time)

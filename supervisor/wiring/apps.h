@@ -18,6 +18,7 @@ struct app_io {
     struct event *timer;
     struct record record;
     uint64_t remembered; /* a hash of its state.json */
+    bool failed_to_remember;
 
     /* Each is made when it is first needed. */
     struct app_log *log;

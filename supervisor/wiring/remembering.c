@@ -9,6 +9,8 @@
 #include "supervisor/state/files.h"
 #include "supervisor/wiring/apps.h"
 
+#define REWRITE_DELAY (2 * SECOND)
+
 enum {
     FILE_LIMIT = 64 << 20
 };
@@ -115,14 +117,28 @@ void memory_load(struct app_io *io, const json_t *saved, const struct settings_t
     release_load(&app->good, json_object_get(saved, "good"), table);
 }
 
+ON_EVENT(on_rewrite_due, unused)
+{
+    EACH_APP (io)
+        if (!io->remembered)
+            remember(io);
+}
+
 static void on_write_failed(const char *directory, int cause)
 {
+    static struct event *rewrite;
     struct app_io *io = find_app(path_name(directory));
-    own_log(SEVERITY_ERROR, path_name(directory), "cannot write %s/state.json: %s", directory,
-            strerror(cause));
-    /* So that its next change, or the shutdown, tries again. */
-    if (io)
-        io->remembered = 0;
+    if (!io)
+        return;
+    if (!io->failed_to_remember)
+        own_log(SEVERITY_ERROR, io->name, "cannot write %s/state.json, and will try again: %s",
+                directory, strerror(cause));
+    io->failed_to_remember = true;
+    io->remembered = 0;
+    if (!rewrite)
+        rewrite = loop_timer(on_rewrite_due, NULL);
+    if (!evtimer_pending(rewrite, NULL))
+        loop_set(rewrite, REWRITE_DELAY);
 }
 
 /* An app with no snapshots has nothing worth a file until its settings are the last good ones, and

@@ -5,20 +5,19 @@
 #include "tests/unit/core/facts.h"
 
 struct fake_world world;
-static uint64_t seed_in_use, state;
+static unsigned seed_in_use, state;
 
 unsigned draw(unsigned bound)
 {
-    state = state * 6364136223846793005U + 1442695040888963407U;
-    return (unsigned)(state >> 33) % bound;
+    return (unsigned)rand_r(&state) % bound;
 }
 
 void broken_promise(const char *promise)
 {
-    cr_assert_fail("seed %ju, at %jd ms: %s", (uintmax_t)seed_in_use, (intmax_t)world.now, promise);
+    cr_assert_fail("seed %u, at %jd ms: %s", seed_in_use, (intmax_t)world.now, promise);
 }
 
-void world_open(uint64_t seed)
+void world_open(unsigned seed)
 {
     world = (struct fake_world){.now = 1000};
     state = seed_in_use = seed;
@@ -135,6 +134,11 @@ void world_wake_at(struct app *app, millis time)
             if (domain->state == DOMAIN_DRAINING && domain == TAILQ_FIRST(&generation->domains))
                 draining++;
     PROMISE(draining <= MOST_DRAINING, "draining generations are bounded");
+}
+
+bool world_is_shortage(const char *why)
+{
+    return same_string(why, "the disk is full") || same_string(why, "the port is taken");
 }
 
 void world_report(struct app *app, const struct app_event *event)

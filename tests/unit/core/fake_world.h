@@ -45,7 +45,7 @@ struct fake_world {
 
 extern struct fake_world world;
 
-void world_open(uint64_t seed);
+void world_open(unsigned seed);
 /* Shuts every app down, and checks that nothing is left over or unanswered. */
 void world_close(void);
 unsigned draw(unsigned bound);

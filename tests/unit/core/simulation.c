@@ -103,7 +103,7 @@ static void check_recovery(struct fake_app *fake)
 Test(simulation, every_promise_holds_through_random_lives)
 {
     unsigned events[EVENT_KINDS] = {0}, calls_run = 0;
-    for (uint64_t seed = 1; seed <= SEEDS; seed++) {
+    for (unsigned seed = 1; seed <= SEEDS; seed++) {
         world_open(seed);
         world.mischief = true;
         for (size_t i = 0; i < FAKE_APPS; i++)
