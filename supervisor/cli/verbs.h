@@ -17,6 +17,7 @@ int verb_import(const struct arguments *arguments);
 int verb_exec(const struct arguments *arguments);
 int verb_status(const struct arguments *arguments);
 int verb_history(const struct arguments *arguments);
+int verb_inspect(const struct arguments *arguments);
 int verb_events(const struct arguments *arguments);
 int verb_logs(const struct arguments *arguments);
 /* start, stop, restart and recycle. */

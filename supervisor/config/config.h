@@ -31,5 +31,16 @@ struct settings *settings_parse(const char *text, char **error);
 /* The same settings, with `env_file` as it reads now. */
 struct settings *settings_refresh(const struct settings *settings, char **error);
 
+/* What a source says about itself, in the file that shipped_name gives. */
+struct shipped {
+    char *data;
+    struct strings probe_path; /* absolute */
+};
+
+/* `root` is the source or a copy. With no such file it is empty. Free it even after a failure. */
+bool shipped_read(const struct settings *settings, const char *root, struct shipped *shipped,
+                  char **error);
+void shipped_free(struct shipped *shipped);
+
 /* "TERM", "SIGTERM", "term" or "15"; 0 if it names no signal. */
 int signal_from_name(const char *name);

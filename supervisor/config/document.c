@@ -86,9 +86,9 @@ static bool make_layer(const struct document *document, const config_setting_t *
     return true;
 }
 
-static bool parse(struct document *document, char **error)
+static bool parse(struct document *document, const char *path, char **error)
 {
-    AUTO_FREE char *text = read_saved_text(document->path, document->path, error);
+    AUTO_FREE char *text = read_saved_text(path, document->path, error);
     if (!text || !syntax_check(document->path, text, error))
         return false;
     config_t *tree = &document->tree;
@@ -109,11 +109,16 @@ static bool parse(struct document *document, char **error)
 
 struct document *document_open(const char *path, char **error)
 {
+    return document_open_as(path, path, error);
+}
+
+struct document *document_open_as(const char *path, const char *name, char **error)
+{
     struct document *document = NEW(struct document);
     config_init(&document->tree);
-    document->path = path;
-    document->home = path_directory(path);
-    if (parse(document, error))
+    document->path = name;
+    document->home = path_directory(name);
+    if (parse(document, path, error))
         return document;
     document_close(document);
     return NULL;
@@ -129,6 +134,12 @@ void document_close(struct document *document)
 bool document_top(const struct document *document, struct layer *layer, char **error)
 {
     return make_layer(document, config_root_setting(&document->tree), layer, error);
+}
+
+bool document_whole(const struct document *document, struct layer *layer, char **error)
+{
+    const struct document plain = {.path = document->path, .home = document->home};
+    return make_layer(&plain, config_root_setting(&document->tree), layer, error);
 }
 
 bool document_defaults(const struct document *document, struct layer *layer, char **error)

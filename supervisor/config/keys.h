@@ -11,6 +11,8 @@
 enum need {
     NEEDS_NOTHING,
     NEEDS_MODULE,
+    NEEDS_COMMAND,
+    NEEDS_METHODS,
     NEEDS_NO_LEADER,
     NEEDS_SOURCE,
     NEEDS_SNAPSHOT, /* its own or a leader's */

@@ -78,8 +78,8 @@ static json_t *anchored(const struct key *key, json_t *value, const char *home,
         return json_true();
     if ((!list && key->type != &type_path) || json_is_boolean(value))
         return json_incref(value);
-    if (same_string(key->name, "module") ? footing.source
-                                         : same_string(key->name, "workdir") && footing.snapshot)
+    bool module = same_string(key->name, "module") || same_string(key->name, "manager");
+    if (module ? footing.source : same_string(key->name, "workdir") && footing.snapshot)
         return json_incref(value);
     AUTO_STRINGS struct strings items = list_items(value);
     if (key->type == &type_command && items.count && !footing.source)
@@ -126,6 +126,21 @@ static void merge_into(json_t *merged, const struct layer *layer, struct footing
     }
 }
 
+/* Makes the path under `key` relative to `source`, which is NULL for a leader's. */
+static bool place_inside(json_t *values, const char *key, const char *source, struct fault *fault)
+{
+    AUTO_FREE char *written = json_bytes_value(json_object_get(values, key));
+    if (!written)
+        return true;
+    AUTO_FREE char *whole = path_from(source ? source : ".", written);
+    const char *inner = source ? path_below(whole, source) : whole;
+    AUTO_FREE char *framed = format("/%s/", inner ? inner : "");
+    if (strstr(framed, "//") || strstr(framed, "/../"))
+        return REFUSE(fault, key, "%s \"%s\" must lie inside the source%s%s", key, written,
+                      source ? " " : "", source ? source : "");
+    return json_object_set_new(values, key, json_bytes(inner)) == 0;
+}
+
 static bool place_module(json_t *values, struct fault *fault)
 {
     AUTO_FREE char *written = json_bytes_value(json_object_get(values, "module"));
@@ -135,14 +150,10 @@ static bool place_module(json_t *values, struct fault *fault)
     if (has_suffix(written, "/") || has_suffix(written, "/.."))
         return REFUSE(fault, "module", "module must name a file, not the directory %s", written);
     if (!source && !json_object_get(values, "follows"))
-        return true;
-    AUTO_FREE char *whole = path_from(source ? source : ".", written);
-    const char *inner = source ? path_below(whole, source) : whole;
-    AUTO_FREE char *framed = format("/%s/", inner ? inner : "");
-    if (strstr(framed, "//") || strstr(framed, "/../"))
-        return REFUSE(fault, "module", "module \"%s\" must lie inside the source%s%s", written,
-                      source ? " " : "", source ? source : "");
-    return json_object_set_new(values, "module", json_bytes(inner)) == 0;
+        source = path_directory(written);
+    else if (!place_inside(values, "module", source, fault))
+        return false;
+    return place_inside(values, "manager", source, fault);
 }
 
 json_t *layer_merge(const struct layer *app, bool dev, struct fault *fault)

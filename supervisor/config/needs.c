@@ -32,12 +32,17 @@ static const char *lack(enum need need, const json_t *values)
 {
     bool module = has(values, "module"), follows = has(values, "follows");
     bool source = module || has(values, "source");
+    bool methods = module || flag_member(values, "methods");
     AUTO_STRINGS struct strings listen = list_items(json_object_get(values, "listen"));
     switch (need) {
     case NEEDS_NOTHING:
         break;
     case NEEDS_MODULE:
         return module ? NULL : "needs a module";
+    case NEEDS_COMMAND:
+        return module ? "is for commands" : NULL;
+    case NEEDS_METHODS:
+        return methods ? NULL : "needs a module, or methods = true";
     case NEEDS_NO_LEADER:
     case NEEDS_SOURCE:
         if (follows)
@@ -50,7 +55,7 @@ static const char *lack(enum need need, const json_t *values)
     case NEEDS_UNIX_SOCKET:
         return has_unix_socket(&listen) ? NULL : "needs a \"unix:\" address in listen";
     case NEEDS_CALLERS:
-        return listen.count || module ? NULL : "needs listen or a module, to wake the app";
+        return listen.count || methods ? NULL : "needs listen or a module, to wake the app";
     case NEEDS_HTTP_CHECK:
         return has(values, "health.http") ? NULL : "needs health.http";
     case NEEDS_CHECK:

@@ -27,8 +27,10 @@ static void add_file_variables(struct settings *settings, const json_t *values)
 static void complete(struct settings *settings, const json_t *values)
 {
     bool listens = settings->listen.count > 0;
-    if (settings->module)
+    if (settings->module) {
         settings->sockets = SOCKETS_INHERIT;
+        settings->methods = true;
+    }
     if (!json_object_get(values, "umask"))
         settings->umask = -1;
     if (!json_object_get(values, "swap"))

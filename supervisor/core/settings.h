@@ -38,6 +38,17 @@ enum control_access {
     CONTROL_FULL,
 };
 
+enum sharing_mode {
+    SHARING_NONE,
+    SHARING_HOST,
+    SHARING_ALL,
+};
+
+enum crash_policy {
+    CRASH_EXIT,
+    CRASH_HOLD,
+};
+
 /* A resource limit; UINT64_MAX is unlimited. */
 struct limit {
     int resource;
@@ -138,9 +149,16 @@ struct settings {
     struct strings probe_path; /* absolute */
     struct strings may_call;
     enum control_access control;
+    bool methods;  /* it has a domain's two sockets; true for a module */
+    char *manager; /* relative to the source */
+    enum sharing_mode sharing;
+    enum crash_policy on_crash;
 
     bool dev; /* `molt run --dev`: never fall back */
 };
+
+/* The file, relative to the source, of settings that ship with it. The caller frees it. */
+NEVER_NULL char *shipped_name(const struct settings *settings);
 
 struct settings *settings_hold(struct settings *settings);
 /* NULL is fine. Defined beside the table of keys, which knows what there is to free. */

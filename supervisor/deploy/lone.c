@@ -106,7 +106,9 @@ bool lone_list(const struct settings *settings, const struct route *directory,
                               .listing = listing,
                               .trouble = trouble};
     AUTO_FREE char *module = path_from(".", settings->module);
-    bool listed = add_file(&closure, module, true);
+    AUTO_FREE char *shipped = shipped_name(settings);
+    bool listed = add_file(&closure, module, true) && add_file(&closure, shipped, false) &&
+                  (!settings->manager || add_file(&closure, settings->manager, true));
     strings_free(&closure.tried);
     return listed;
 }

@@ -68,19 +68,66 @@ static struct tree *marked(uint64_t mark)
     return found(tfind(&(struct tree){.mark = mark}, &by_mark, compare_marks));
 }
 
+uint64_t tree_mark(uint64_t id)
+{
+    return own_marks | (id & ID_MASK);
+}
+
+struct tree *tree_expect(uint64_t id, const struct tree_callbacks *callbacks, void *context)
+{
+    struct tree *tree = NEW(struct tree);
+    *tree = (struct tree){
+        .pidfd = -1, .mark = tree_mark(id), .callbacks = callbacks, .context = context};
+    TAILQ_INSERT_TAIL(&running, tree, link);
+    if (!tsearch(tree, &by_mark, compare_marks))
+        abort();
+    return tree;
+}
+
+static struct tree *give_process(struct tree *tree, pid_t pid, int pidfd)
+{
+    tree->pid = pid;
+    tree->pidfd = pidfd;
+    if (!tsearch(tree, &by_pid, compare_pids))
+        abort();
+    return tree;
+}
+
 static struct tree *add_tree(pid_t pid, int pidfd, uint64_t id,
                              const struct tree_callbacks *callbacks, void *context)
 {
-    struct tree *tree = NEW(struct tree);
-    *tree = (struct tree){.pid = pid,
-                          .pidfd = pidfd,
-                          .mark = own_marks | (id & ID_MASK),
-                          .callbacks = callbacks,
-                          .context = context};
-    TAILQ_INSERT_TAIL(&running, tree, link);
-    if (!tsearch(tree, &by_pid, compare_pids) || !tsearch(tree, &by_mark, compare_marks))
-        abort();
-    return tree;
+    return give_process(tree_expect(id, callbacks, context), pid, pidfd);
+}
+
+bool tree_is_expected(const struct tree *tree)
+{
+    return !tree->pid && !tree->ended;
+}
+
+bool tree_runs(const struct tree *tree)
+{
+    return tree->pid && !tree->ended;
+}
+
+bool tree_adopt(struct tree *tree, pid_t pid)
+{
+    AUTO_CLOSE int pidfd = pid > 0 && !running_as(pid) ? pidfd_open(pid, 0) : -1;
+    struct process_facts facts;
+    if (pidfd < 0 || proc_mark(pid) != tree->mark || !proc_facts(pid, &facts) ||
+        facts.parent != keeper)
+        return false;
+    kept_add(give_process(tree, pid, take_fd(&pidfd))->pidfd);
+    return true;
+}
+
+bool tree_start(struct tree *tree, struct launch *launch, char **error)
+{
+    pid_t pid;
+    int pidfd;
+    if (!launch_process(launch, tree->mark, &pid, &pidfd, error))
+        return false;
+    kept_add(give_process(tree, pid, pidfd)->pidfd);
+    return true;
 }
 
 struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_callbacks *callbacks,
@@ -88,7 +135,7 @@ struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_c
 {
     pid_t pid;
     int pidfd;
-    if (!launch_process(launch, own_marks | (id & ID_MASK), &pid, &pidfd, error))
+    if (!launch_process(launch, tree_mark(id), &pid, &pidfd, error))
         return NULL;
     kept_add(pidfd);
     return add_tree(pid, pidfd, id, callbacks, context);
@@ -170,10 +217,24 @@ void tree_stop(struct tree *tree, int signal, bool main_knows)
 void tree_kill(struct tree *tree)
 {
     tree->killed = true;
+    if (tree_is_expected(tree))
+        end(tree, SIGKILL);
     if (tree->ended)
         loop_set(poller, 0);
     else if (holds_its_id(tree))
         kill_from(tree->pid);
+}
+
+struct tree *tree_split(struct tree *tree, int status, uint64_t id,
+                        const struct tree_callbacks *callbacks, void *context)
+{
+    AUTO_PIDS struct pids family = {0};
+    choose_all(tree->pid, &family, NULL);
+    signal_each(&family, 1, SIGKILL);
+    int pidfd = take_fd(&tree->pidfd);
+    end(tree, status);
+    loop_set(poller, 0);
+    return add_tree(tree->pid, pidfd, id, callbacks, context);
 }
 
 void tree_signal(struct tree *tree, int signal)
@@ -258,7 +319,7 @@ static struct usage measure_main(struct tree *tree)
 
 struct usage tree_usage(struct tree *tree)
 {
-    struct usage own = tree->ended ? (struct usage){0} : measure_main(tree);
+    struct usage own = tree_runs(tree) ? measure_main(tree) : (struct usage){0};
     struct process_facts total = {.memory = own.memory, .cpu_ms = own.cpu_ms};
     AUTO_PIDS struct pids members = {0};
     for (size_t i = 0; i < tree->orphans.count; i++)

@@ -12,6 +12,7 @@
 #include "supervisor/state/data.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/traffic/ports.h"
+#include "supervisor/wiring/templates.h"
 
 struct app_list apps = TAILQ_HEAD_INITIALIZER(apps);
 static struct app_list changed = TAILQ_HEAD_INITIALIZER(changed);
@@ -147,6 +148,7 @@ void world_wake_at(struct app *app, millis time)
     loop_set(io->timer, time == NEVER ? NEVER : time - loop_now());
     if (io->watcher)
         watcher_set_starting(io->watcher, app->candidate != NULL);
+    review_held(io);
     mark_changed(io);
 }
 
@@ -168,6 +170,9 @@ void world_release(struct generation *generation)
         ports_give_back(io_of(generation->app)->ports, generation->slot);
     struct generation_io *io = generation_io(generation);
     json_decref(io->unpublished);
+    json_decref(io->loaded);
+    sharing_free(io->sharing);
+    free(io->shipped_data);
     free(io->version);
     free(io);
 }

@@ -28,6 +28,7 @@ struct app_io {
     struct data *data;
     struct hooks *hooks;
     struct event *progress;
+    struct held *held;
 
     json_t *owners; /* under root: for each snapshot, who controlled the source */
     unsigned holds;
@@ -40,6 +41,9 @@ struct app_io {
 struct generation_io {
     char *version;       /* a module's own */
     json_t *unpublished; /* a candidate's writes to domain data */
+    json_t *loaded;      /* the runner's answer to `load` */
+    char *shipped_data;  /* first values from the source */
+    struct sharing *sharing;
 };
 
 TAILQ_HEAD(app_list, app_io);
@@ -104,6 +108,20 @@ void tell_events(void);
 void run_hook(struct app_io *io, enum event_kind kind, const char *event_json);
 void review_recycling(void);
 
+/* ---- held.c ---- */
+
+/* A crashed runner that waits for a debugger. */
+struct held {
+    struct app_io *io;
+    struct tree *tree;
+    uint64_t id, domain;
+};
+
+/* Ends it once the app is told to stop. */
+void review_held(struct app_io *io);
+json_t *held_save(const struct held *held);
+void held_resume(struct app_io *io, const json_t *saved);
+
 /* ---- tickets.c ---- */
 
 /* Someone who waits for a verb's outcome: a client, or else a callback. */
@@ -127,6 +145,7 @@ void tickets_resume(struct app *app, const json_t *saved);
 /* Each appends a comma and a member of a JSON object. NULL, and an id of 0, are null. */
 void add_text_member(struct buffer *out, const char *name, const char *text);
 void add_id_member(struct buffer *out, const char *name, uint64_t id);
+const char *shown_state(const struct domain *domain);
 void add_app_status(struct buffer *out, struct app_io *io, bool usage);
 /* Of every app, if `only` is NULL. */
 void add_status(struct buffer *out, struct app_io *only, bool usage);

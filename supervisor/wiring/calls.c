@@ -1,4 +1,6 @@
 /* A call on its way from a client to a domain, and back. */
+#include <poll.h>
+
 #include "supervisor/wiring/hosting.h"
 
 #define DEFAULT_TIMEOUT (30 * SECOND)
@@ -11,12 +13,27 @@ enum {
     ENVELOPE_SIZE = 256,
 };
 
+/* Of a call's parameters. */
+enum member {
+    APP,
+    METHOD,
+    PARAMS,
+    DOMAIN,
+    TIMEOUT,
+    HANDLE,
+    MEMBERS,
+};
+
+static const char *const member_names[MEMBERS] = {"app",    "method",  "params",
+                                                  "domain", "timeout", "handle"};
+
 struct proxy {
     struct call call;
     TAILQ_ENTRY(proxy) link;
     struct order order;
     struct request *request;
-    struct buffer params; /* as the domain gets them */
+    struct client *client; /* NULL once it asks no more */
+    struct buffer params;  /* as the domain gets them */
     struct event *timer;
     millis timeout, deadline;
 };
@@ -27,6 +44,8 @@ static size_t proxy_count, proxy_bytes;
 static void free_proxy(struct proxy *proxy)
 {
     TAILQ_REMOVE(&proxies, proxy, link);
+    if (proxy->client)
+        proxy->client->calls--;
     proxy_count--;
     proxy_bytes -= proxy->params.length;
     loop_forget(&proxy->timer);
@@ -41,10 +60,13 @@ static void on_settled(struct order *order, const struct message *reply, bool wa
         call_unread(&proxy->call);
         return;
     }
+    AUTO_FREE char *why = NULL;
     if (!reply) {
         request_fail(proxy->request, RPC_OUTCOME_UNKNOWN,
                      "outcome unknown: domain %ju ended before it answered",
                      (uintmax_t)proxy->call.domain->id);
+    } else if (!handles_answer(proxy->call.domain->world, proxy->client, reply->result, &why)) {
+        request_fail(proxy->request, RPC_LIMIT, "%s", why);
     } else {
         request_relay(proxy->request, reply);
     }
@@ -66,6 +88,7 @@ ON_EVENT(on_timeout, context)
             "timed out after %s waiting for the app to run; the call was not delivered%s%s",
             duration_label(proxy->timeout).text, last_error ? ". Its last error: " : "",
             last_error ? last_error : "");
+    order_abandon(&proxy->order);
     order_cancel(&proxy->order);
     call_withdraw(&proxy->call);
     free_proxy(proxy);
@@ -88,12 +111,35 @@ static struct proxy *new_proxy(struct request *request, struct buffer params, mi
     return proxy;
 }
 
+static void set_client(struct proxy *proxy, struct client *client)
+{
+    proxy->client = client;
+    client->calls++;
+}
+
+/* A client that has only shut its sending side still waits for its answers. */
+void calls_forget(struct client *client)
+{
+    if (!client->calls)
+        return;
+    bool left = client->domain || poll(&(struct pollfd){.fd = peer_fd(client->peer)}, 1, 0) > 0;
+    EACH (proxy, &proxies) {
+        if (proxy->client != client)
+            continue;
+        proxy->client = NULL;
+        if (left)
+            order_abandon(&proxy->order);
+    }
+}
+
 void world_deliver(struct call *call)
 {
     struct proxy *proxy = (struct proxy *)call;
     struct domain_io *io = call->domain->world;
     if (io->orders) {
-        order_send(io, &proxy->order, (struct slice){proxy->params.bytes, proxy->params.length});
+        struct slice params = {proxy->params.bytes, proxy->params.length};
+        handles_pass(proxy->client, io->requests, params);
+        order_send(io, &proxy->order, params);
         return;
     }
     call_withdraw(call);
@@ -108,7 +154,7 @@ void world_refuse(struct call *call, const char *why)
 }
 
 static struct buffer params_for_domain(const struct client *client, struct slice method,
-                                       struct slice params)
+                                       struct slice handle, struct slice params)
 {
     struct buffer out = {0};
     buffer_add_string(&out, "{\"method\":");
@@ -117,6 +163,10 @@ static struct buffer params_for_domain(const struct client *client, struct slice
         add_text_member(&out, "from", app_of(client->domain)->name);
     else if (client == host_client())
         add_text_member(&out, "from", HOST_APP);
+    if (handle.bytes) {
+        buffer_add_string(&out, ",\"handle\":");
+        add_value(&out, handle);
+    }
     if (params.bytes) {
         buffer_add_string(&out, ",\"params\":");
         add_value(&out, params);
@@ -131,43 +181,77 @@ static bool read_positive(struct slice value, int64_t *number)
            (value_integer(value, number) && *number > 0 && *number < INT64_MAX / 2);
 }
 
-void method_call(struct ask *ask)
+static bool refuse(const struct ask *ask, const char *why)
 {
-    static const char *const names[] = {"method", "params", "domain", "timeout"};
-    enum {
-        METHOD,
-        PARAMS,
-        DOMAIN,
-        TIMEOUT
-    };
-    struct slice values[COUNT(names)];
-    value_members(ask->params, names, values, COUNT(names));
-    int64_t domain = 0, timeout = DEFAULT_TIMEOUT;
-    if (!values[METHOD].bytes || values[METHOD].bytes[0] != '"') {
-        request_fail(ask->request, RPC_INVALID_PARAMS, "\"method\" must be a string");
-    } else if (!read_positive(values[DOMAIN], &domain) ||
-               !read_positive(values[TIMEOUT], &timeout)) {
-        request_fail(ask->request, RPC_INVALID_PARAMS,
-                     "\"domain\" and \"timeout\" must be positive whole numbers");
-    } else if (ask->io && !ask->io->app->settings->module) {
-        request_fail(ask->request, RPC_FAILED, "%s is a command, and serves no methods",
+    request_fail(ask->request, RPC_INVALID_PARAMS, "%s", why);
+    return false;
+}
+
+/* These three give false once they have answered the request. */
+
+static bool read_members(const struct ask *ask, const struct slice *values, int64_t *domain,
+                         int64_t *timeout)
+{
+    if (!values[METHOD].bytes || values[METHOD].bytes[0] != '"')
+        return refuse(ask, "\"method\" must be a string");
+    return (read_positive(values[DOMAIN], domain) && read_positive(values[TIMEOUT], timeout)) ||
+           refuse(ask, "\"domain\" and \"timeout\" must be positive whole numbers");
+}
+
+/* A call to a handle is one to its home. */
+static bool address(struct ask *ask, const struct slice *values, int64_t *domain)
+{
+    bool names_app = values[APP].bytes && values[APP].bytes[0] == '"';
+    if (!values[HANDLE].bytes)
+        return names_app || refuse(ask, "\"app\" must be a string");
+    if (names_app || *domain)
+        return refuse(ask, "\"handle\" goes without \"app\" and \"domain\"");
+    const struct domain_io *home = handle_home(ask, values[HANDLE]);
+    if (home) {
+        ask->io = app_of(home);
+        *domain = (int64_t)home->domain->id;
+    }
+    return home != NULL;
+}
+
+static bool admit(const struct ask *ask)
+{
+    if (ask->io && !ask->io->app->settings->methods)
+        request_fail(ask->request, RPC_FAILED,
+                     "%s is a command, and serves no methods without methods = true",
                      ask->io->name);
-    } else if (ask->params.length + ENVELOPE_SIZE > MESSAGE_LIMIT) {
+    else if (ask->params.length + ENVELOPE_SIZE > MESSAGE_LIMIT)
         request_fail(ask->request, RPC_LIMIT, "the call is too large: the limit is %s",
                      size_label(MESSAGE_LIMIT).text);
-    } else if (proxy_count >= MOST_CALLS || proxy_bytes > MOST_CALL_BYTES) {
+    else if (proxy_count >= MOST_CALLS || proxy_bytes > MOST_CALL_BYTES)
         request_fail(ask->request, RPC_LIMIT, "too many calls are waiting: the limit is %d, or %s",
                      MOST_CALLS, size_label(MOST_CALL_BYTES).text);
-    } else if (!ask->io) {
-        AUTO_BUFFER struct buffer params =
-            params_for_domain(ask->client, values[METHOD], values[PARAMS]);
-        call_host(ask->request, (struct slice){params.bytes, params.length}, timeout);
-    } else {
-        struct buffer params = params_for_domain(ask->client, values[METHOD], values[PARAMS]);
-        struct proxy *proxy = new_proxy(ask->request, params, timeout, timeout);
-        proxy->call.only_domain = (uint64_t)domain;
-        app_call(ask->io->app, &proxy->call);
+    else
+        return true;
+    return false;
+}
+
+void method_call(struct ask *ask)
+{
+    struct slice values[MEMBERS];
+    value_members(ask->params, member_names, values, MEMBERS);
+    int64_t domain = 0, timeout = DEFAULT_TIMEOUT;
+    if (!read_members(ask, values, &domain, &timeout) || !address(ask, values, &domain) ||
+        !admit(ask))
+        return;
+    struct buffer params =
+        params_for_domain(ask->client, values[METHOD], values[HANDLE], values[PARAMS]);
+    if (!ask->io) {
+        struct slice order = {params.bytes, params.length};
+        handles_pass(ask->client, host_client(), order);
+        call_host(ask->request, order, timeout);
+        buffer_free(&params);
+        return;
     }
+    struct proxy *proxy = new_proxy(ask->request, params, timeout, timeout);
+    set_client(proxy, ask->client);
+    proxy->call.only_domain = (uint64_t)domain;
+    app_call(ask->io->app, &proxy->call);
 }
 
 json_t *calls_save(void)
@@ -193,6 +277,10 @@ static void resume_call(const json_t *saved, struct app *app)
     struct proxy *proxy =
         new_proxy(request_resume(json_object_get(saved, "request")), params,
                   integer_member(saved, "timeout"), integer_member(saved, "deadline") - loop_now());
+    json_int_t fd = integer_member(json_object_get(saved, "request"), "fd");
+    for (struct client *client = NULL; (client = next_client(client));)
+        if (peer_fd(client->peer) == fd)
+            set_client(proxy, client);
     proxy->call.only_domain = (uint64_t)integer_member(saved, "only_domain");
     struct domain *domain = find_domain(app, (uint64_t)integer_member(saved, "domain"));
     if (!domain) {

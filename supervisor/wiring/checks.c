@@ -211,11 +211,11 @@ void checks_begin(struct domain_io *io)
     const struct settings *settings = settings_of(io);
     struct checks *checks = &io->checks;
     checks->timer = loop_timer(on_timer, io);
-    checks->began_at = io->orders ? loop_now() : io->domain->launched_at;
+    checks->began_at = takes_steps(io) ? loop_now() : io->domain->launched_at;
     checks->step = CHECK_NOTIFIED;
     if (io->domain->state == DOMAIN_RUNNING)
         keep_watch(io);
-    else if (io->orders)
+    else if (takes_steps(io))
         try_step(io);
     else /* A command is launched from within the core, which must not be called back. */
         loop_set(checks->timer, settings->listen.count ? 0 : settings->ready_after);

@@ -83,6 +83,8 @@ void client_close(struct client *client)
         release_hold(client, client->holds.items[0], false);
     if (client == host_client())
         set_host(NULL);
+    calls_forget(client);
+    handles_let_go(client);
     control_clients -= !client->domain;
     subscribers -= client->subscribed;
     TAILQ_REMOVE(&clients, client, link);
@@ -90,6 +92,11 @@ void client_close(struct client *client)
     strings_free(&client->holds);
     free(client->subscribed_to);
     free(client);
+}
+
+struct client *next_client(const struct client *client)
+{
+    return client ? TAILQ_NEXT(client, link) : TAILQ_FIRST(&clients);
 }
 
 void tell_subscribers(const char *app, const char *event_json)
@@ -160,10 +167,10 @@ bool open_control_socket(int inherited, char **error)
 
 json_t *client_save(const struct client *client, bool leaving)
 {
-    return json_pack("{sisisbsbss*soso*}", "fd", peer_fd(client->peer), "access", client->access,
+    return json_pack("{sisisbsbss*sosO*so*}", "fd", peer_fd(client->peer), "access", client->access,
                      "host", client == host_client(), "subscribed", client->subscribed,
                      "subscribed_to", client->subscribed_to, "holds",
-                     json_from_strings(&client->holds), "transit",
+                     json_from_strings(&client->holds), "handles", client->handles, "transit",
                      leaving ? peer_save(client->peer) : NULL);
 }
 
@@ -179,6 +186,7 @@ struct client *client_resume(const json_t *saved, struct domain_io *domain)
     if (flag_member(saved, "host"))
         set_host(client);
     client->holds = json_to_strings(json_object_get(saved, "holds"));
+    client->handles = json_incref(json_object_get(saved, "handles"));
     const json_t *transit = json_object_get(saved, "transit");
     if (transit) {
         peer_restore(client->peer, transit);

@@ -10,6 +10,8 @@ struct client {
     enum control_access access;
     struct domain_io *domain; /* NULL on the control socket */
     struct strings holds;     /* names of apps */
+    json_t *handles;          /* those that it holds, as keys */
+    size_t calls;             /* unanswered */
     bool subscribed;
     char *subscribed_to; /* NULL for every app */
 };
@@ -27,6 +29,8 @@ struct ask {
 bool open_control_socket(int inherited, char **error);
 struct client *client_open(int fd, enum control_access access, struct domain_io *domain);
 void client_close(struct client *client);
+/* NULL gives the first, and follows the last. */
+struct client *next_client(const struct client *client);
 void tell_subscribers(const char *app, const char *event_json);
 /* Ends one of the client's holds on the app. False if it has none. */
 bool release_hold(struct client *client, const char *name, bool deploy);
@@ -47,5 +51,26 @@ void renew_holds(void);
 void dispatch(struct client *client, const struct message *message);
 void method_call(struct ask *ask);
 void method_logs(struct ask *ask);
+/* Its calls go on, with nobody to pass handles to. */
+void calls_forget(struct client *client);
 json_t *calls_save(void);
 void calls_resume(const json_t *saved);
+
+/* ---- handles.c ---- */
+
+/* `to` comes to hold those in `value` that `from` may use. Either may be NULL. */
+void handles_pass(const struct client *from, struct client *to, struct slice value);
+/* The same for a method's result, which may also be a new handle. */
+bool handles_answer(struct domain_io *from, struct client *to, struct slice result, char **error);
+/* NULL, with the request answered, unless the asker may call that handle. */
+struct domain_io *handle_home(const struct ask *ask, struct slice value);
+void method_drop_handle(struct ask *ask);
+void handles_let_go(struct client *client);
+void handles_end(struct domain_io *home);
+/* After every app and client has been resumed. */
+void handles_recount(void);
+
+/* ---- held.c, inspect.c ---- */
+
+void method_crashed(struct ask *ask);
+void method_inspect(struct ask *ask);

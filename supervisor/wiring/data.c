@@ -1,5 +1,5 @@
 /* Domain data as a generation sees it: its own unpublished writes, then what is stored, then the
- * first values from the settings. */
+ * first values from the settings, then those that ship with the source. */
 #include "supervisor/state/data.h"
 
 #include <string.h>
@@ -25,6 +25,13 @@ static json_t *unpublished(const struct generation *generation)
     return io ? io->unpublished : NULL;
 }
 
+static const char *shipped_values(const struct app_io *io, const struct generation *generation)
+{
+    const struct generation *meant = generation ? generation : io->app->live;
+    const struct generation_io *its = meant ? meant->world : NULL;
+    return its && its->shipped_data ? its->shipped_data : "{}";
+}
+
 static struct slice look_up(const struct app_io *io, const struct generation *generation,
                             const char *first_values, const char *key)
 {
@@ -33,7 +40,8 @@ static struct slice look_up(const struct app_io *io, const struct generation *ge
         value = json_object_get(data_values(io->data), key);
     if (json_is_string(value))
         return slice_of(json_string_value(value));
-    return first_values ? value_member(slice_of(first_values), key) : slice_of(NULL);
+    struct slice first = value_member(slice_of(first_values), key);
+    return first.bytes ? first : value_member(slice_of(shipped_values(io, generation)), key);
 }
 
 bool data_get(struct app_io *io, struct generation *generation, const char *key,
@@ -49,6 +57,7 @@ bool data_get(struct app_io *io, struct generation *generation, const char *key,
         return true;
     }
     AUTO_JSON json_t *keys = json_loads(first_values ? first_values : "{}", 0, NULL);
+    json_object_update_new(keys, json_loads(shipped_values(io, generation), 0, NULL));
     json_object_update(keys, (json_t *)data_values(io->data));
     json_object_update(keys, unpublished(generation));
     const json_t *unused;

@@ -13,6 +13,7 @@
 #include "supervisor/process/notify.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/traffic/handover.h"
+#include "supervisor/wiring/templates.h"
 
 static bool lends_terminal;
 static struct termios terminal_modes;
@@ -99,6 +100,7 @@ static void free_io(struct domain_io *io)
 {
     checks_end(io);
     orders_close(io);
+    fork_cancel(io);
     capture_close(io->capture);
     if (io->handover)
         handover_close(io->handover);
@@ -185,6 +187,20 @@ static bool plan_output(struct domain_io *io, struct launch *launch, int *output
     return true;
 }
 
+/* `requests` gets the domain's end of that socket, for the caller to close. */
+static bool plan_orders(struct domain_io *io, struct launch *launch, int *requests, char **error)
+{
+    if (!orders_open(io, launch->fds + launch->fd_count, error))
+        return false;
+    if (!settings_of(io)->module) {
+        set_variable(launch, "MOLT_ORDERS_FD", "%zu", launch->fd_count);
+        set_variable(launch, "MOLT_REQUESTS_FD", "%zu", launch->fd_count + 1);
+    }
+    *requests = launch->fds[launch->fd_count + 1];
+    launch->fd_count += 2;
+    return true;
+}
+
 static bool launch_domain(struct domain_io *io, const struct site *site, char **error)
 {
     const struct domain *domain = io->domain;
@@ -205,15 +221,14 @@ static bool launch_domain(struct domain_io *io, const struct site *site, char **
         plan_command(site, &settings->prepare, &launch);
     } else if (settings->module) {
         plan_module(site, &launch);
-        if (!orders_open(io, launch.fds + launch.fd_count, error))
-            return false;
-        requests = launch.fds[launch.fd_count + 1];
-        launch.fd_count += 2;
     } else {
         plan_command(site, &settings->command, &launch);
         plan_sockets(io, &launch);
     }
-    if (!(io->tree = tree_launch(&launch, domain->id, &tree_callbacks, io, error)))
+    if (settings->methods && !domain->prepares && !plan_orders(io, &launch, &requests, error))
+        return false;
+    if (!share_template(io, &launch, &tree_callbacks) &&
+        !(io->tree = tree_launch(&launch, domain->id, &tree_callbacks, io, error)))
         return false;
     if (launch.filter)
         io->handover = handover_open(launch.listener, site->io->ports, domain->generation->slot,
@@ -225,9 +240,8 @@ static bool launch_domain(struct domain_io *io, const struct site *site, char **
 static void attend(struct domain_io *io)
 {
     enum domain_state state = io->domain->state;
-    if (io->orders)
-        order_next_step(io, "stopped");
-    if (state == DOMAIN_RUNNING || (state == DOMAIN_STARTING && !io->orders))
+    order_next_step(io, "stopped");
+    if (state == DOMAIN_RUNNING || (state == DOMAIN_STARTING && !takes_steps(io)))
         checks_begin(io);
 }
 
@@ -245,6 +259,7 @@ bool world_launch(struct domain *domain, char **error)
         return false;
     }
     domain->world = io;
+    replace_string(&generation_io(domain->generation)->shipped_data, site.shipped.data);
     attend(io);
     return true;
 }
@@ -258,9 +273,8 @@ void world_stop(struct domain *domain, const char *why)
 {
     struct domain_io *io = domain->world;
     checks_end(io);
-    if (io->orders)
-        order_next_step(io, why);
-    tree_stop(io->tree, settings_of(io)->stop_signal, io->orders != NULL);
+    order_next_step(io, why);
+    tree_stop(io->tree, settings_of(io)->stop_signal, takes_steps(io));
 }
 
 void world_kill(struct domain *domain)
@@ -276,6 +290,8 @@ json_t *domain_io_save(const struct domain_io *io, bool leaving)
                               io->capture ? capture_save(io->capture, leaving) : NULL, "handover",
                               io->handover ? handover_save(io->handover) : NULL, "orders",
                               io->orders ? orders_save(io, leaving) : NULL);
+    if (io->template_pid)
+        json_object_set_new(saved, "template", json_integer(io->template_pid));
     if (io->notify_fd >= 0)
         json_object_set_new(saved, "notify",
                             json_pack("{sisIsb}", "fd", io->notify_fd, "uid", (json_int_t)io->uid,
@@ -289,6 +305,7 @@ void domain_io_resume(struct domain *domain, const json_t *saved)
     struct generation *generation = domain->generation;
     const json_t *part;
     io->tree = tree_resume(json_object_get(saved, "tree"), domain->id, &tree_callbacks, io);
+    io->template_pid = (pid_t)integer_member(saved, "template");
     if ((part = json_object_get(saved, "capture")))
         io->capture = capture_resume(app_of(io)->log, part, domain->id);
     if ((part = json_object_get(saved, "handover")))

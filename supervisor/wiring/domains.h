@@ -41,10 +41,14 @@ struct domain_io {
     struct handover *handover;
     struct checks checks;
 
-    struct peer *orders; /* NULL for a command */
+    struct peer *orders; /* NULL for a command without `methods` */
     int far_end;         /* the domain's own end, to see how much it had read when it died */
     TAILQ_HEAD(orders, order) outstanding;
     struct client *requests;
+    json_t *handles; /* those that it has issued, each with its number of holders */
+
+    struct fork *fork;  /* while its process is still to come from a template */
+    pid_t template_pid; /* of the one that it came from, or 0 */
 
     int notify_fd;
     struct event *notify_watch;
@@ -62,6 +66,12 @@ static inline struct app_io *app_of(const struct domain_io *io)
     return io_of(io->domain->generation->app);
 }
 
+/* Whether it is a runner, which takes `load`, `start` and `stop` as orders. */
+static inline bool takes_steps(const struct domain_io *io)
+{
+    return io->orders && settings_of(io)->module;
+}
+
 /* ---- site.c ---- */
 
 /* Where, and as whom, an app's programs run. */
@@ -72,6 +82,7 @@ struct site {
     char *root;         /* the place, or without snapshots the source; NULL if neither */
     bool copied;        /* `root` is a place */
     struct identity identity;
+    struct shipped shipped;
 };
 
 #define AUTO_SITE __attribute__((cleanup(site_close)))
@@ -79,6 +90,9 @@ struct site {
 
 bool find_user(struct app_io *io, const struct settings *settings, const char *snapshot,
                struct identity *identity, char **error);
+/* Fills in only the paths. False if the app that it follows is gone. */
+bool site_locate(struct site *site, struct app_io *io, const struct release *release,
+                 const char *place);
 bool site_open(struct site *site, struct app_io *io, const struct release *release,
                const char *place, char **error);
 void site_close(struct site *site);
@@ -87,6 +101,7 @@ NEVER_NULL char *site_translate(const struct site *site, const char *text, bool 
 
 /* ---- environment.c ---- */
 
+const char *get_variable(const struct launch *launch, const char *name);
 PRINTF(3, 4) void set_variable(struct launch *launch, const char *name, const char *text, ...);
 /* Everything but the program and the descriptors. The site must outlive the launch. */
 void plan_launch(const struct site *site, struct launch *launch);
@@ -113,6 +128,8 @@ uint64_t next_order_id(void);
 void order_send(struct domain_io *io, struct order *order, struct slice params);
 void order_adopt(struct domain_io *io, struct order *order);
 void order_cancel(struct order *order);
+/* Tells the domain that nobody waits for the answer. */
+void order_abandon(const struct order *order);
 json_t *orders_save(const struct domain_io *io, bool leaving);
 void orders_resume(struct domain_io *io, const json_t *saved);
 

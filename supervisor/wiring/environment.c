@@ -4,6 +4,7 @@
 
 #include "base/address.h"
 #include "base/file.h"
+#include "ipc/domain.h"
 #include "supervisor/deploy/source.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/domains.h"
@@ -12,12 +13,33 @@ static const char default_path[] = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/us
 
 /* What a service manager, or molt itself, said to molt and not to its apps. */
 static const char *const withheld[] = {
-    "NOTIFY_SOCKET=",         "LISTEN_FDS=",      "LISTEN_PID=",      "LISTEN_FDNAMES=",
-    "WATCHDOG_USEC=",         "WATCHDOG_PID=",    "INVOCATION_ID=",   "JOURNAL_STREAM=",
-    "SYSTEMD_EXEC_PID=",      "MANAGERPID=",      "MAINPID=",         "STATE_DIRECTORY=",
-    "RUNTIME_DIRECTORY=",     "LOGS_DIRECTORY=",  "CACHE_DIRECTORY=", "CONFIGURATION_DIRECTORY=",
-    "CREDENTIALS_DIRECTORY=", "MOLT_OPTIONS=",    "MOLT_SOURCE=",     "MOLT_SNAPSHOT=",
-    "MOLT_DOMAIN=",           "MOLT_GENERATION=", "MOLT_INSTANCE=",   KEEPER_REASON_VARIABLE "=",
+    "NOTIFY_SOCKET=",
+    "LISTEN_FDS=",
+    "LISTEN_PID=",
+    "LISTEN_FDNAMES=",
+    "WATCHDOG_USEC=",
+    "WATCHDOG_PID=",
+    "INVOCATION_ID=",
+    "JOURNAL_STREAM=",
+    "SYSTEMD_EXEC_PID=",
+    "MANAGERPID=",
+    "MAINPID=",
+    "STATE_DIRECTORY=",
+    "RUNTIME_DIRECTORY=",
+    "LOGS_DIRECTORY=",
+    "CACHE_DIRECTORY=",
+    "CONFIGURATION_DIRECTORY=",
+    "CREDENTIALS_DIRECTORY=",
+    "MOLT_OPTIONS=",
+    "MOLT_SOURCE=",
+    "MOLT_SNAPSHOT=",
+    "MOLT_DOMAIN=",
+    "MOLT_GENERATION=",
+    "MOLT_INSTANCE=",
+    "MOLT_ORDERS_FD=",
+    "MOLT_REQUESTS_FD=",
+    DOMAIN_HOLD_VARIABLE "=",
+    KEEPER_REASON_VARIABLE "=",
 };
 
 /* `assignment` is "NAME=value", or the name alone. */
@@ -32,7 +54,7 @@ static char **find_variable(const struct launch *launch, const char *assignment)
     return NULL;
 }
 
-static const char *get_variable(const struct launch *launch, const char *name)
+const char *get_variable(const struct launch *launch, const char *name)
 {
     char **slot = find_variable(launch, name);
     return slot ? *slot + strlen(name) + 1 : NULL;
@@ -138,6 +160,15 @@ static void prepend(struct launch *launch, const char *name, const struct string
     set_variable(launch, name, "%s%s%s", joined, own && *own ? ":" : "", own ? own : "");
 }
 
+/* Also frees it. */
+static void follow_plan(struct library_plan *plan, struct launch *launch)
+{
+    prepend(launch, "LD_LIBRARY_PATH", &plan->directories);
+    prepend(launch, "LD_PRELOAD", &plan->preload);
+    strings_free(&plan->directories);
+    strings_free(&plan->preload);
+}
+
 static void find_libraries(const struct site *site, const char *program, bool module,
                            struct launch *launch)
 {
@@ -148,10 +179,17 @@ static void find_libraries(const struct site *site, const char *program, bool mo
         strings_add(&plan.directories, get_variable(launch, "MOLT_DATA_DIR"));
     EACH_STRING (directory, &site->settings->probe_path)
         strings_push(&plan.directories, site_translate(site, directory, false));
-    prepend(launch, "LD_LIBRARY_PATH", &plan.directories);
-    prepend(launch, "LD_PRELOAD", &plan.preload);
-    strings_free(&plan.directories);
-    strings_free(&plan.preload);
+    EACH_STRING (directory, &site->shipped.probe_path)
+        strings_push(&plan.directories, site_translate(site, directory, false));
+    follow_plan(&plan, launch);
+}
+
+static void find_managers_libraries(const struct site *site, const char *manager,
+                                    struct launch *launch)
+{
+    struct library_plan plan;
+    plan_libraries(site->source, site->root, manager, true, &plan);
+    follow_plan(&plan, launch);
 }
 
 static void search_path(const char *program, struct launch *launch)
@@ -199,4 +237,11 @@ void plan_module(const struct site *site, struct launch *launch)
     strings_push(&launch->arguments, module);
     launch->program_fd = RUNNER_FD;
     find_libraries(site, module, true, launch);
+    if (site->settings->on_crash == CRASH_HOLD)
+        set_variable(launch, DOMAIN_HOLD_VARIABLE, "1");
+    if (site->settings->manager) {
+        char *manager = path_from(site->root, site->settings->manager);
+        strings_push(&launch->arguments, manager);
+        find_managers_libraries(site, manager, launch);
+    }
 }

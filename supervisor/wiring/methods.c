@@ -246,8 +246,11 @@ static const struct method {
     {"call", CONTROL_FULL, CALLED_APP, method_call},
     {"data.get", CONTROL_FULL, OWN_APP, method_data_get},
     {"data.set", CONTROL_FULL, OWN_APP, method_data_set},
+    {"handle.drop", CONTROL_NONE, NO_APP, method_drop_handle},
+    {"crashed", CONTROL_NONE, NO_APP, method_crashed},
     {"status", CONTROL_READ, ANY_APP, method_status},
     {"history", CONTROL_READ, ONE_APP, method_history},
+    {"inspect", CONTROL_READ, ONE_APP, method_inspect},
     {"events", CONTROL_READ, ANY_APP, method_events},
     {"logs", CONTROL_FULL, ONE_APP, method_logs},
     {"start", CONTROL_FULL, ONE_APP, method_start},
@@ -269,7 +272,8 @@ static const struct method {
 
 static bool is_allowed(const struct client *client, const struct method *method, const char *app)
 {
-    if (client->access >= method->access)
+    /* To call a handle, one needs only to hold it. */
+    if (client->access >= method->access || (method->subject == CALLED_APP && !app))
         return true;
     if (!client->domain)
         return false;
@@ -305,7 +309,9 @@ static void invoke(struct ask *ask, const struct method *method)
     bool own_by_default = method->subject == OWN_APP && asker;
     AUTO_FREE char *name = NULL;
     if (method->subject != NO_APP &&
-        !string_parameter(ask, "app", method->subject != ANY_APP && !own_by_default, &name))
+        !string_parameter(ask, "app",
+                          method->subject == ONE_APP || (method->subject == OWN_APP && !asker),
+                          &name))
         return;
     const char *app = !name && own_by_default ? app_of(asker)->name : name;
     if (!is_allowed(ask->client, method, app)) {

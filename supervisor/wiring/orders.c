@@ -24,6 +24,21 @@ uint64_t next_order_id(void)
     return ++last;
 }
 
+/* A domain that had to do without its template has nothing from it. */
+static void note_loaded(struct domain_io *io, struct slice answer)
+{
+    struct generation_io *generation = generation_io(io->domain->generation);
+    json_t *loaded = json_loadb(answer.bytes, answer.length, 0, NULL);
+    replace_string(&generation->version, string_member(loaded, "version"));
+    if (!json_array_size(json_object_get(loaded, "shared")))
+        io->template_pid = 0;
+    if (io->template_pid || !generation->loaded) {
+        json_decref(generation->loaded);
+        generation->loaded = json_incref(loaded);
+    }
+    json_decref(loaded);
+}
+
 static void take_step(struct domain_io *io, int64_t id, const struct message *reply)
 {
     struct domain *domain = io->domain;
@@ -36,8 +51,7 @@ static void take_step(struct domain_io *io, int64_t id, const struct message *re
     } else if (io->ended) {
         return;
     } else if (id == ID_LOAD) {
-        AUTO_FREE char *version = value_string(value_member(reply->result, "version"));
-        replace_string(&generation_io(domain->generation)->version, version);
+        note_loaded(io, reply->result);
         domain_loaded(domain);
     } else if (io->checks.step == CHECK_NONE) {
         checks_begin(io);
@@ -50,7 +64,7 @@ static void on_reply(void *context, const struct message *reply)
     int64_t id;
     if (reply->method.bytes || !value_integer(reply->id, &id))
         return;
-    if (id == ID_LOAD || id == ID_START) {
+    if ((id == ID_LOAD || id == ID_START) && takes_steps(io)) {
         take_step(io, id, reply);
         return;
     }
@@ -61,6 +75,9 @@ static void on_reply(void *context, const struct message *reply)
             return;
         }
     }
+    /* Its caller has gone, so nobody will hold a handle that it brings. */
+    AUTO_FREE char *error = NULL;
+    handles_answer(io, NULL, reply->result, &error);
 }
 
 static const struct peer_callbacks callbacks = {.message = on_reply};
@@ -106,6 +123,7 @@ void orders_close(struct domain_io *io)
         order_cancel(order);
         order->settled(order, NULL, order->end + (uint64_t)unread <= sent);
     }
+    handles_end(io);
     peer_close(take_pointer(&io->orders), true);
     kept_close(&io->far_end);
 }
@@ -124,7 +142,7 @@ static void order_start(struct domain_io *io)
 
 void order_next_step(struct domain_io *io, const char *why)
 {
-    if (!io->orders)
+    if (!takes_steps(io))
         return;
     if (io->domain->state == DOMAIN_LOADING) {
         add_request(peer_output(io->orders), ID_LOAD, "load", slice_of(NULL));
@@ -158,11 +176,20 @@ void order_cancel(struct order *order)
     order->io = NULL;
 }
 
+void order_abandon(const struct order *order)
+{
+    if (!order->io)
+        return;
+    AUTO_FREE char *params = format("{\"id\":%ju}", (uintmax_t)order->id);
+    add_request(peer_output(order->io->orders), 0, "abandon", slice_of(params));
+}
+
 json_t *orders_save(const struct domain_io *io, bool leaving)
 {
-    return json_pack("{sisiso*so*}", "fd", peer_fd(io->orders), "far_end", io->far_end, "transit",
-                     leaving ? peer_save(io->orders) : NULL, "requests",
-                     io->requests ? client_save(io->requests, leaving) : NULL);
+    return json_pack("{sisiso*so*sO*}", "fd", peer_fd(io->orders), "far_end", io->far_end,
+                     "transit", leaving ? peer_save(io->orders) : NULL, "requests",
+                     io->requests ? client_save(io->requests, leaving) : NULL, "handles",
+                     io->handles);
 }
 
 void orders_resume(struct domain_io *io, const json_t *saved)
@@ -172,6 +199,7 @@ void orders_resume(struct domain_io *io, const json_t *saved)
         return;
     io->orders = peer_open(fd, false, &callbacks, io);
     io->far_end = far_end;
+    io->handles = json_incref(json_object_get(saved, "handles"));
     io->requests = client_resume(json_object_get(saved, "requests"), io);
     const json_t *transit = json_object_get(saved, "transit");
     /* After a kill the last line may be half sent. This ends it, so that the next one is whole. */

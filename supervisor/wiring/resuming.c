@@ -18,6 +18,8 @@ static bool resume_generation(struct app *app, const json_t *saved,
     load_snapshot_name(generation->place, saved, "place");
     generation_io(generation)->version = copy_string(string_member(saved, "version"));
     generation_io(generation)->unpublished = json_incref(json_object_get(saved, "unpublished"));
+    generation_io(generation)->loaded = json_incref(json_object_get(saved, "loaded"));
+    generation_io(generation)->shipped_data = copy_string(string_member(saved, "shipped_data"));
     if (generation->stage == STAGE_RETIRED)
         TAILQ_INSERT_TAIL(&app->retired, generation, link);
     else if (generation->stage == STAGE_LIVE)
@@ -63,6 +65,7 @@ static bool resume_app(const json_t *saved, const char *name, char **error)
     for (size_t i = 0; i < json_array_size(generations); i++)
         if (!resume_generation(io->app, json_array_get(generations, i), &table))
             return FAIL(error, "cannot read the settings of a generation of %s", name);
+    held_resume(io, json_object_get(saved, "held"));
     tickets_resume(io->app, json_object_get(saved, "tickets"));
     look_again(io);
     world_wake_at(io->app, 0);
@@ -102,6 +105,7 @@ bool resume(const json_t *records, bool upgraded, char **error)
         !resume_apps(records, json_object_get(own, "apps"), error))
         return false;
     renew_holds();
+    handles_recount();
     calls_resume(json_object_get(own, "calls"));
     apply_supervisor_settings();
     review_recycling();

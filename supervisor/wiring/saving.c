@@ -12,6 +12,9 @@ static json_t *generation_save(const struct generation *generation, struct setti
 {
     json_t *domains = json_array();
     EACH (domain, &generation->domains) {
+        /* Its template ends with this supervisor, so the next one launches another in its place. */
+        if (tree_is_expected(((struct domain_io *)domain->world)->tree))
+            continue;
         json_t *saved = domain_io_save(domain->world, leaving);
         fields_save(saved, domain_fields, domain);
         json_array_append_new(domains, saved);
@@ -21,6 +24,9 @@ static json_t *generation_save(const struct generation *generation, struct setti
         json_pack("{sosssoss*sO*}", "release", release_save(&generation->release, table), "place",
                   generation->place, "domains", domains, "version", io ? io->version : NULL,
                   "unpublished", io ? io->unpublished : NULL);
+    if (io && (io->loaded || io->shipped_data))
+        json_object_update_new(
+            saved, json_pack("{sO*ss*}", "loaded", io->loaded, "shipped_data", io->shipped_data));
     fields_save(saved, generation_fields, generation);
     return saved;
 }
@@ -38,6 +44,8 @@ static void save_app(struct app_io *io, bool leaving)
         json_array_append_new(generations, generation_save(generation, &table, leaving));
     json_object_set_new(saved, "running", generations);
     json_object_set_new(saved, "settings", table_save(&table));
+    if (io->held)
+        json_object_set_new(saved, "held", held_save(io->held));
     if (io->ports)
         json_object_set_new(saved, "ports", ports_save(io->ports));
     if (leaving)

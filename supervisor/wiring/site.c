@@ -20,17 +20,27 @@ bool find_user(struct app_io *io, const struct settings *settings, const char *s
            identity_find(identity, settings->user, uid, settings->group, error);
 }
 
-bool site_open(struct site *site, struct app_io *io, const struct release *release,
-               const char *place, char **error)
+bool site_locate(struct site *site, struct app_io *io, const struct release *release,
+                 const char *place)
 {
     const struct settings *settings = release->settings;
     struct app_io *leader = leader_of(io, settings);
     *site = (struct site){.io = io, .settings = settings, .copied = *place != '\0'};
     if (!leader)
-        return FAIL(error, "%s, which it follows, has been removed", settings->follows);
+        return false;
     site->source = leader == io ? settings->source : leader->app->settings->source;
     site->root = site->copied ? store_path(store_of(leader), place) : copy_string(site->source);
-    if (!find_user(io, settings, release->snapshot, &site->identity, error))
+    return true;
+}
+
+bool site_open(struct site *site, struct app_io *io, const struct release *release,
+               const char *place, char **error)
+{
+    const struct settings *settings = release->settings;
+    if (!site_locate(site, io, release, place))
+        return FAIL(error, "%s, which it follows, has been removed", settings->follows);
+    if (!find_user(io, settings, release->snapshot, &site->identity, error) ||
+        (site->root && !shipped_read(settings, site->root, &site->shipped, error)))
         return false;
 
     const struct identity *user = &site->identity;
@@ -41,7 +51,7 @@ bool site_open(struct site *site, struct app_io *io, const struct release *relea
         return FAIL(error, "cannot make the data directory %s: %s", data, strerror(errno));
     if (!site->copied || !user->differs)
         return true;
-    AUTO_FREE char *directory = app_directory(leader);
+    AUTO_FREE char *directory = app_directory(leader_of(io, settings));
     return state_admit(directory, user->uid, user->gid) ||
            FAIL(error, "cannot let user %u into %s: %s", user->uid, directory, strerror(errno));
 }
@@ -50,6 +60,7 @@ void site_close(struct site *site)
 {
     free(site->root);
     identity_free(&site->identity);
+    shipped_free(&site->shipped);
 }
 
 /* A lone module's directory is not copied as such: only files in it are. */

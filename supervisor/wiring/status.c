@@ -99,15 +99,18 @@ static char *describe_source(const struct app_io *io)
     return NULL;
 }
 
+const char *shown_state(const struct domain *domain)
+{
+    return domain_state_names[domain->state == DOMAIN_KILLED ? DOMAIN_STOPPING : domain->state];
+}
+
 static void add_domain(struct buffer *out, const struct domain *domain, bool usage)
 {
     const struct domain_io *io = domain->world;
     add_item(out, "{");
     add_number_member(out, "id", domain->id);
     add_number_member(out, "pid", (uint64_t)tree_pid(io->tree));
-    add_text_member(
-        out, "state",
-        domain_state_names[domain->state == DOMAIN_KILLED ? DOMAIN_STOPPING : domain->state]);
+    add_text_member(out, "state", shown_state(domain));
     add_number_member(out, "generation", domain->generation->number);
     add_number_member(out, "uptime_ms", (uint64_t)(loop_now() - domain->launched_at));
     if (usage) {

@@ -1,0 +1,131 @@
+#include <signal.h>
+
+#include "tests/system/modules/puppets.h"
+
+#define HOST "sharing = \"host\";"
+
+static pid_t template_of(const char *app)
+{
+    return (pid_t)inspected_number(app, "domains.0.template");
+}
+
+static const char *needy(const char *name, const char *keys, int helper_version)
+{
+    copy_file(fixture("needy.so"), text("%s/m.so", name));
+    put_fixture("helper.so", text("%s/libhelper.so", name), helper_version, "");
+    return text("name = \"%s\"; module = \"%s/m.so\"; %s", name, name, keys);
+}
+
+SystemTest(sharing, statics_are_per_domain_in_every_mode)
+{
+    static const char *const modes[] = {"none", "host", "all"};
+    START_APPS(puppet("none", "instances = 2;"), puppet("host", "instances = 2;" HOST),
+               puppet("all", "instances = 2; sharing = \"all\";"));
+    for (size_t i = 0; i < COUNT(modes); i++) {
+        for (int turn = 0; turn < 4; turn++) {
+            long id = status_number(modes[i], turn < 2 ? "domains.0.id" : "domains.1.id");
+            struct answer answer =
+                rpc("call", "{\"app\":\"%s\",\"domain\":%ld,\"method\":\"count\"}", modes[i], id);
+            CHECK(json_integer_value(answer.result) == turn % 2 + 1);
+        }
+        CHECK((template_of(modes[i]) > 0) == (i > 0));
+    }
+}
+
+SystemTest(sharing, a_fork_is_a_domain_like_any_other)
+{
+    START_APPS(puppet("m", HOST));
+    pid_t pid = domain_pid("m"), warm = template_of("m");
+    CHECK(process_number(pid, "PPid") == status_number(NULL, "supervisor.keeper"));
+    CHECK(process_number(pid, "NSsid") == pid);
+    json_t *identity = call_app("m", "identity", NULL).result;
+    CHECK(integer_member(identity, "id") == status_number("m", "domains.0.id"));
+    cr_assert_str_eq(shell("readlink -n /proc/%d/cwd", pid), string_member(identity, "snapshot"));
+    EVENTUALLY(contains(MUST("logs", "m"), "I am m"));
+
+    send_signal(pid, SIGSEGV);
+    EVENTUALLY(contains(status_text("m", "last_error"), "killed by SIGSEGV\n"));
+    AWAIT_STATE("m", "running");
+    MUST("recycle", "m");
+    CHECK(template_of("m") == warm);
+    MUST("stop", "m");
+    EVENTUALLY(!is_alive(warm));
+}
+
+SystemTest(sharing, only_equal_closures_environments_and_users_share)
+{
+    sandbox_share();
+    START_APPS(puppet("a", HOST), puppet("b", HOST), needy("other", HOST, 1),
+               puppet("env", HOST "env = \"A=1\";"), puppet("mask", HOST "umask = \"0017\";"),
+               puppet("user", ordinary_user() ? HOST "user = \"nobody\";" : HOST "env = \"B=1\";"));
+    CHECK(template_of("a") > 0 && template_of("a") == template_of("b"));
+    static const char *const apart[] = {"other", "env", "mask", "user"};
+    for (size_t i = 0; i < COUNT(apart); i++)
+        CHECK(template_of(apart[i]) > 0 && template_of(apart[i]) != template_of("a"));
+    CHECK(process_number(domain_pid("user"), "Uid") != 0);
+}
+
+SystemTest(sharing, inspect_tells_which_libraries_are_shared)
+{
+    START_APPS(needy("a", HOST, 1), needy("b", HOST, 2), needy("c", "sharing = \"all\";", 3));
+    CHECK(call_number("a", "version") == 1 && call_number("b", "version") == 2);
+    CHECK(template_of("a") == template_of("b") && template_of("a") != template_of("c"));
+    const char *shown = MUST("inspect", "a");
+    CHECK_CONTAINS(shown, "/libc.so.6 (shared)\n");
+    CHECK_CONTAINS(shown, "/libhelper.so\n");
+    CHECK_CONTAINS(shown, "methods    version\n");
+    CHECK_CONTAINS(shown, text("source     %s\n", sandbox_path("a")));
+    CHECK_CONTAINS(MUST("inspect", "c"), "/libhelper.so (shared)\n");
+    CHECK(inspected_number("a", "domains.0.memory.private") > 0);
+}
+
+SystemTest(sharing, a_library_that_the_template_would_get_wrong_means_no_sharing)
+{
+    /* The app brings its own copy of what a system library needs. */
+    copy_file(fixture("plusplus.so"), "app/m.so");
+    shell("cp \"$(cc -print-file-name=libm.so.6)\" app/");
+    START_APPS("name = \"m\"; source = \"app\"; module = \"m.so\"; probe_path = \"app\";" HOST);
+    CHECK(template_of("m") == 0);
+    CHECK_CONTAINS(MUST("inspect", "m"), text("%s/libm.so.6\n", status_text("m", "snapshot")));
+}
+
+SystemTest(sharing, domains_outlive_their_template_and_its_supervisor)
+{
+    START_APPS(puppet("m", HOST));
+    pid_t pid = domain_pid("m"), warm = template_of("m");
+    kill_supervisor();
+    EVENTUALLY(!is_alive(warm));
+    CHECK(call_number("m", "count") == 1 && domain_pid("m") == pid);
+
+    MUST("recycle", "m");
+    pid = domain_pid("m");
+    warm = template_of("m");
+    send_signal(warm, SIGSTOP);
+    send_signal(pid, SIGKILL);
+    EVENTUALLY(status_is("m", "domains.0.state", "loading"));
+    send_signal(warm, SIGKILL);
+    CHECK(call_number("m", "count") == 1 && template_of("m") == 0);
+    CHECK(status_number("m", "restarts") == 1);
+}
+
+SystemTest(sharing, a_fork_that_never_comes_can_be_stopped_and_survives_an_upgrade)
+{
+    START_APPS(puppet("m", HOST));
+    for (int round = 0; round < 2; round++) {
+        send_signal(template_of("m"), SIGSTOP);
+        send_signal(domain_pid("m"), SIGKILL);
+        EVENTUALLY(status_is("m", "domains.0.state", "loading"));
+        if (round)
+            MUST("restart", "m");
+        else
+            upgrade_supervisor();
+        CHECK(call_number("m", "count") == 1 && template_of("m") > 0);
+    }
+}
+
+SystemTest(sharing, more_forks_than_the_socket_holds_all_arrive)
+{
+    START_APPS(puppet("m", text(HOST "instances = 20; env = \"WIDE=%040000d\";", 1)));
+    for (int i = 0; i < 20; i++)
+        CHECK(inspected_number("m", text("domains.%d.template", i)) > 0);
+}
