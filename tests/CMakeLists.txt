@@ -18,6 +18,7 @@ target_compile_definitions(support PUBLIC SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR
                                           BUILD_DIRECTORY="${PROJECT_BINARY_DIR}")
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)
 
 add_custom_target(suites)
 

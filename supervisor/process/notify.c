@@ -56,7 +56,7 @@ int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
     return -1;
 }
 
-static void parse(char *text, struct notice *notice)
+void notify_parse(char *text, struct notice *notice)
 {
     for (const char *line; (line = strsep(&text, "\n"));) {
         notice->ready |= same_string(line, "READY=1");
@@ -100,7 +100,7 @@ struct notice notify_read(int fd, uid_t uid)
             break;
         text[got] = '\0';
         if (is_trusted(&header, uid))
-            parse(text, &notice);
+            notify_parse(text, &notice);
     }
     return notice;
 }

@@ -19,3 +19,5 @@ int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
 /* Reads what has come from `uid` or root. */
 struct notice notify_read(int fd, uid_t uid);
 void notify_unlink(const char *directory, uint64_t name);
+/* Adds what one message says. Cuts `text` up. */
+void notify_parse(char *text, struct notice *notice);

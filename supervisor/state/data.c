@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/units.h"
+#include "ipc/message.h"
 #include "supervisor/loop/work.h"
 
 enum {
@@ -44,6 +45,18 @@ static void apply(struct data *data, json_t *changes)
     }
 }
 
+/* Values go into answers as they are, so one that someone has edited must still be JSON. */
+static bool is_sound(json_t *changes)
+{
+    const char *key;
+    const json_t *value;
+    AUTO_FREE char *error = NULL;
+    json_object_foreach (changes, key, value)
+        if (json_is_string(value) && !value_check(slice_of(json_string_value(value)), &error))
+            return false;
+    return true;
+}
+
 struct data *data_open(const char *path, char **error)
 {
     AUTO_BUFFER struct buffer log = {0};
@@ -59,7 +72,8 @@ struct data *data_open(const char *path, char **error)
          start < log.length && (end = memchr(log.bytes + start, '\n', log.length - start));) {
         size_t length = (size_t)(end - log.bytes) - start;
         AUTO_JSON json_t *changes = json_loadb(log.bytes + start, length, 0, NULL);
-        apply(data, changes);
+        if (is_sound(changes))
+            apply(data, changes);
         start += length + 1;
     }
     data->stale = start < log.length;

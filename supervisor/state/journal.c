@@ -35,6 +35,7 @@ static bool replace_with(int fd)
 json_t *journal_open(int fd, bool inherited)
 {
     journal = fd;
+    size = 0;
     if (!inherited) {
         AUTO_CLOSE int fresh = new_memory();
         return replace_with(fresh) ? json_object() : NULL;

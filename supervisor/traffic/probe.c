@@ -72,8 +72,7 @@ static void fail(struct probe *probe, const char *cause)
     finish(probe);
 }
 
-/* 0 unless the line is "HTTP/1.x NNN", and perhaps more. */
-static int status_code(const char *line)
+int http_status(const char *line)
 {
     const char *rest = after_prefix(line, "HTTP/1.");
     if (!rest || !rest[0] || rest[1] != ' ' || strspn(rest + 2, "0123456789") != 3)
@@ -85,7 +84,7 @@ static void judge_answer(struct probe *probe)
 {
     struct buffer *answer = &probe->answer;
     while (memchr(answer->bytes, '\n', answer->length)) {
-        int status = status_code(answer->bytes);
+        int status = http_status(answer->bytes);
         if (status < 100) {
             fail(probe, "the answer is not HTTP");
             return;

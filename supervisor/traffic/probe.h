@@ -15,3 +15,6 @@ struct probe *probe_accepting(struct ports *ports, int slot, const struct settin
 struct probe *probe_http(struct ports *ports, int slot, const struct settings *settings,
                          probe_callback *done, void *context);
 void probe_cancel(struct probe *probe);
+
+/* 0 unless the line is "HTTP/1.x NNN", and perhaps more. */
+int http_status(const char *line);

@@ -1,0 +1,40 @@
+/* What lies in a source, and the manifests of its snapshots. */
+#include <endian.h>
+#include <xxhash.h>
+
+#include "supervisor/deploy/elf.h"
+#include "supervisor/deploy/manifest.h"
+#include "supervisor/deploy/shebang.h"
+#include "tests/fuzz/targets.h"
+
+void fuzz_elf(struct slice input)
+{
+    AUTO_ELF_NEEDS struct elf_needs needs = {0};
+    elf_parse(input.bytes, input.length, &needs);
+    EACH_STRING (item, &needs.run_path)
+        after_origin(item);
+}
+
+/* The checksum is added here, or no mutation would get past it. */
+void fuzz_manifest(struct slice input)
+{
+    AUTO_BUFFER struct buffer file = {0};
+    buffer_add(&file, input.bytes, input.length);
+    uint64_t checksum = htole64(XXH3_64bits(input.bytes, input.length));
+    buffer_add(&file, &checksum, sizeof checksum);
+    AUTO_LISTING struct listing listing = {0};
+    if (manifest_parse(file.bytes, file.length, &listing) != MANIFEST_READ)
+        return;
+    EACH_ENTRY (entry, &listing)
+        INSIST(listing_find(&listing, entry->path) == entry && entry->path[0] != '/');
+}
+
+void fuzz_script(struct slice input)
+{
+    AUTO_LISTING struct listing listing = {0};
+    listing_append(&listing, copy_string(""))->mode = S_IFDIR;
+    listing_append(&listing, copy_string("python"))->mode = S_IFREG;
+    AUTO_BUFFER struct buffer start = {0};
+    INSIST(shebang_rewrite(&(struct spellings){"/srv/app", "/srv/v1"}, &listing, input.bytes,
+                           input.length, &start) <= input.length);
+}
