@@ -10,7 +10,12 @@ say() {
 
 # show COMMAND...: as if typed.
 show() {
-    echo "\$ $*"
+    local word line=$
+    for word; do
+        [[ $word != *[\ \"]* ]] || word="'$word'"
+        line+=" $word"
+    done
+    echo "$line"
     "$@" 2>&1 | sed 's/^/  /'
 }
 
@@ -99,18 +104,10 @@ build_greeter() {
 }
 
 # A call that is running in a domain when that is killed has an unknown outcome, and molt says so
-# rather than run it twice. So the domain is frozen first, and killed only between two calls; the
-# client does not pause, and its next call is by then waiting on the dead domain.
+# rather than run it twice. To count only what molt can promise, the kill falls between two calls.
 kill_between_calls() {
-    local waiting
-    while kill -STOP "$1"; do
-        await grep -q '^State:.T' "/proc/$1/status"
-        waiting=$(molt data greeter count)
-        sleep 0.1
-        [[ $(tail -n 1 answers) != *"\"count\": $waiting}"* ]] || break
-        kill -CONT "$1"
-    done
-    show kill -KILL "$1"
+    echo "\$ kill -KILL $1"
+    { flock 9 && kill -KILL "$1"; } 9>turn
 }
 
 swap_a_module() {
@@ -123,7 +120,7 @@ swap_a_module() {
     show molt call greeter greet '{"name": "world"}'
 
     say "From here on a client calls it without pause, and never retries."
-    start_client molt call greeter greet
+    start_client flock turn molt call greeter greet
     await is_proven greeter
 
     say "Copying version 2.0 over the running module is the deploy. Its count carries on."
@@ -137,7 +134,7 @@ swap_a_module() {
     await status_has greeter a_missing_function
     show molt status
 
-    say "Now the domain is killed. It comes back from its snapshot of 2.0, not the broken file."
+    say "Between two calls, the domain is killed. It comes back as 2.0, not from the broken file."
     kill_between_calls "$(status_field greeter pid)"
     await status_has greeter '"restarts": *1'
     show molt call greeter greet
@@ -181,12 +178,13 @@ swap_a_web_server() {
 
     say "Version 4 fails its health check. It is started, but no client ever reaches it."
     show rm site/health
+    echo "\$ echo 'version 4' >site/index.html"
     echo 'version 4' >site/index.html
     await status_has web 'answered 404'
     stop_client
 
     say "What molt saw:"
-    show molt history web
+    show molt history web | grep -v '^ *|'
     say "What the client saw:"
     tally requests 'version [0-9]+'
     stop_molt

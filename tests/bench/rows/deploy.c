@@ -63,9 +63,8 @@ Row(1)
     struct contender module = module_under_molt();
     struct contender servers[] = {
         server_under("molt", "exec molt run --dev --source . -- ./server.bin"),
-        server_under(
-            "nodemon",
-            "exec nodemon --no-update-notifier -q -I -e bin --signal SIGTERM --exec ./server.bin"),
+        server_under("nodemon", "exec nodemon --no-update-notifier -q -I -e bin --signal SIGTERM "
+                                "-x 'exec ./server.bin'"),
         server_under("entr", "echo server.bin | entr -nr ./server.bin"),
         server_under_pm2(),
     };

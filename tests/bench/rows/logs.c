@@ -35,7 +35,7 @@ static double time_logging(const struct logger *logger, size_t lines)
     launch_fleet(fleet);
     await_fleet(fleet);
     while (!has_ended(file)) {
-        CHECK_SAYING(precise_ms() < fleet->running + 2 * MINUTE, "%s never ended", file);
+        CHECK_SAYING(precise_ms() < fleet->running + MINUTE, "%s never ended", file);
         pause_for(2);
     }
     double taken = precise_ms() - fleet->running;
@@ -62,12 +62,12 @@ static void record_loggers(struct measure *measure, const struct logger *loggers
 Row(11)
 {
     static const struct logger stamping[] = {
-        {"molt", &molt_supervisor, "", "state/logs/s0.log"},
+        {"molt", &molt_supervisor, "", "state/logs/apps/s0.log"},
         {"s6-log", NULL, "| s6-log -b n10 s10485760 t ./log", "log/current"},
     };
     static const struct logger svlogd = {"svlogd", NULL, "| svlogd -t -b 65536 log", "log/current"};
     static const struct logger plain[] = {
-        {"molt", &molt_supervisor, "log = { timestamps = false; };", "state/logs/s0.log"},
+        {"molt", &molt_supervisor, "log = { timestamps = false; };", "state/logs/apps/s0.log"},
         {"supervisord, splitting lines,", &supervisord,
          "stdout_logfile=out\nstdout_logfile_maxbytes=10MB", "out"},
         {"floor", NULL, "> out", "out"},

@@ -87,6 +87,12 @@ static struct traffic load_site(const struct site *site, bool keep_alive, size_t
         run_in_fleet(fleet, WORDS("sh", "-c", site->reload));
         pause_for(200);
     }
+    /* Kept-alive connections are at risk only when the generations that drain are stopped. */
+    if (site->supervisor == &molt_supervisor) {
+        talk_to(fleet);
+        EVENTUALLY(status_count("s0", "domains") == 1);
+        pause_for(reloads ? 200 : 0);
+    }
     send_signal(wrk->pid, SIGINT);
     struct outcome outcome = finish_job(wrk);
     kill_descendants();
