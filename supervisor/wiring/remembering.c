@@ -161,6 +161,14 @@ void remember(struct app_io *io)
     memory_write(directory, text, has_snapshot, on_write_failed);
 }
 
+/* Another command line is another app, though it gets the same name, and nothing to go back to. */
+static void forget_other_settings(struct settings_table *table, const struct settings *own)
+{
+    for (size_t i = 0; i < table->count; i++)
+        if (table->items[i] != own)
+            settings_drop(take_pointer(&table->items[i]));
+}
+
 void recall(struct app_io *io)
 {
     AUTO_FREE char *directory = app_directory(io);
@@ -178,6 +186,8 @@ void recall(struct app_io *io)
     }
     AUTO_TABLE struct settings_table table =
         table_load(json_object_get(saved, "settings"), io->app->settings);
+    if (json_object_get(supervisor.origin, "app"))
+        forget_other_settings(&table, io->app->settings);
     memory_load(io, saved, &table);
     io->remembered = XXH3_64bits(text.bytes, text.length);
 }

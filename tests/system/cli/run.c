@@ -69,3 +69,14 @@ SystemTest(cli, molt_runs_with_its_standard_descriptors_closed)
     CHECK(finish_job(start_verb(closed, WORDS("call", "m", "count"))).status == 0);
     CHECK(call_number("m", "count") == 2);
 }
+
+SystemTest(cli, a_command_never_falls_back_to_another_that_had_its_name)
+{
+    start_molt("apps = ({ name = \"sh\"; command = \"echo >>earlier; exec sleep 1000\"; "
+               "ready = \"1ms\"; probation = \"1ms\"; });");
+    EVENTUALLY(count_events("sh", "proven") && exists("earlier"));
+    stop_molt();
+    run_with(WORDS("--", "sh", "-c", "exit 3"));
+    EVENTUALLY(status_number("sh", "restarts") > 1 || count_events("sh", "rolled-back"));
+    CHECK(same_string(read_text("earlier"), "\n"));
+}
