@@ -11,7 +11,7 @@ include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runner/include)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c rows/*.c)
 add_executable(bench ${sources})
-target_link_libraries(bench PRIVATE support m)
+target_link_libraries(bench PRIVATE support libmolt m)
 target_link_options(bench PRIVATE LINKER:--no-gc-sections)
 add_dependencies(bench molt molt-keeper molt-supervisor molt-runner program-contain program-general)
 
