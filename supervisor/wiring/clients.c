@@ -44,25 +44,37 @@ struct client *client_open(int fd, enum control_access access, struct domain_io 
     return client;
 }
 
+static void note_holds(const struct client *client)
+{
+    if (client->domain)
+        mark_changed(app_of(client->domain));
+    else
+        supervisor.unsaved = true;
+}
+
 void take_hold(struct client *client, struct app_io *io)
 {
     strings_add(&client->holds, io->name);
     io->holds++;
+    note_holds(client);
     if (io->watcher)
         watcher_hold(io->watcher);
 }
 
-bool release_hold(struct client *client, const char *name, bool deploy)
+bool release_hold(struct client *client, const char *name)
 {
     size_t index = strings_find(&client->holds, name);
     if (index == client->holds.count)
         return false;
     struct app_io *io = find_app(name);
     strings_remove(&client->holds, index);
+    note_holds(client);
     if (io && io->holds) {
         io->holds--;
+        io->half_deployed = true;
+        mark_changed(io);
         if (io->watcher)
-            watcher_release(io->watcher, deploy);
+            watcher_release(io->watcher, false);
     }
     return true;
 }
@@ -80,7 +92,7 @@ void client_close(struct client *client)
 {
     /* Whatever held the deploy did not say that it had finished. */
     while (client->holds.count)
-        release_hold(client, client->holds.items[0], false);
+        release_hold(client, client->holds.items[0]);
     if (client == host_client())
         set_host(NULL);
     calls_forget(client);
@@ -208,17 +220,18 @@ void renew_holds(void)
     }
 }
 
-json_t *control_clients_save(void)
+/* A hold must outlast a killed supervisor too, or half a copy would be deployed. */
+json_t *control_clients_save(bool leaving)
 {
     json_t *saved = json_array();
     EACH (client, &clients) {
-        if (client->domain)
+        if (client->domain || !(leaving || client->holds.count))
             continue;
         kept_add(peer_fd(client->peer));
-        json_array_append_new(saved, client_save(client, true));
+        json_array_append_new(saved, client_save(client, leaving));
     }
     /* Those that have finished asking, and still wait for answers. */
-    for (struct peer *peer = NULL; (peer = peer_next_lingering(peer));) {
+    for (struct peer *peer = NULL; leaving && (peer = peer_next_lingering(peer));) {
         kept_add(peer_fd(peer));
         json_array_append_new(saved,
                               json_pack("{siso}", "fd", peer_fd(peer), "transit", peer_save(peer)));

@@ -32,8 +32,8 @@ void client_close(struct client *client);
 /* NULL gives the first, and follows the last. */
 struct client *next_client(const struct client *client);
 void tell_subscribers(const char *app, const char *event_json);
-/* Ends one of the client's holds on the app. False if it has none. */
-bool release_hold(struct client *client, const char *name, bool deploy);
+/* Ends one of the client's holds on the app, and deploys nothing. False if it has none. */
+bool release_hold(struct client *client, const char *name);
 void take_hold(struct client *client, struct app_io *io);
 void subscribe(struct client *client, const char *app);
 /* Fills in the callbacks' `warn`. */
@@ -42,7 +42,7 @@ struct watcher *watch_own_files(const struct strings *patterns,
 json_t *client_save(const struct client *client, bool leaving);
 /* NULL if its descriptor is gone. */
 struct client *client_resume(const json_t *saved, struct domain_io *domain);
-json_t *control_clients_save(void);
+json_t *control_clients_save(bool leaving);
 /* After every app and client has been resumed. */
 void renew_holds(void);
 
