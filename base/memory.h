@@ -14,7 +14,7 @@
 #define NEVER_NULL __attribute__((returns_nonnull, warn_unused_result))
 
 #define AUTO_FREE __attribute__((cleanup(free_at)))
-#define AUTO_CLOSE __attribute__((cleanup(close_at)))
+#define AUTO_CLOSE __attribute__((cleanup(close_at), unused))
 
 /* Zeroed. */
 NEVER_NULL void *allocate(size_t count, size_t size);

@@ -131,6 +131,10 @@ int client_ask(struct client *client, const char *method, struct slice params, s
     for (struct message message; client_receive(client, &message, &cause);) {
         if (!message.method.bytes && response_answers(&message, client->last_id))
             return response_result(&message, result, error);
+        if (value_is(message.method, "resumed")) {
+            set_error(&cause, "the supervisor was replaced");
+            break;
+        }
         if (message.method.bytes && client->heard)
             client->heard(&message, client->context);
     }

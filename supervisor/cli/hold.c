@@ -37,7 +37,12 @@ int verb_hold(const struct arguments *arguments)
         return status;
 
     AUTO_FREE char *error = NULL;
-    if (run_command(arguments->tail.items, &error)) {
+    bool succeeded = run_command(arguments->tail.items, &error);
+    /* A supervisor that was replaced meanwhile has said so, which is no news about the release. */
+    AUTO_FREE char *unused = NULL;
+    for (struct message old; client_receive_within(&client, 0, &old, &unused) > 0;)
+        continue;
+    if (succeeded) {
         params_add(&params, "deploy", "true");
         params_add(&params, "progress", "true");
         return change_app(&client, arguments, "release", &params);

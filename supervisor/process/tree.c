@@ -394,7 +394,8 @@ size_t trees_kill_strays(bool everywhere)
         if ((mark & ~ID_MASK) != own_marks || marked(mark) || pid == keeper || pid == supervisor ||
             !proc_facts(pid, &facts) || facts.zombie)
             continue;
-        count += kill(pid, SIGKILL) == 0;
+        count += kill(pid, 0) == 0;
+        kill_from(pid);
     }
     return count;
 }

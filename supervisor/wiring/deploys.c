@@ -197,6 +197,7 @@ void world_take_snapshot(struct app *app)
     }
     request.force = app->taking.force;
     request.patient = patient;
+    io->half_deployed = false;
     watcher_forget(io->watcher);
     store_take(store_of(io), &request, finish_errand, errand);
     show_progress(io);

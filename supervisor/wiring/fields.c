@@ -27,8 +27,13 @@ const struct field app_fields[] = {
 };
 
 const struct field app_io_fields[] = {
-    FIELD(app_io, removed),      FIELD(app_io, guest),         FIELD(app_io, front),
-    FIELD(app_io, recycle_time), FIELD(app_io, recycled_time), {0},
+    FIELD(app_io, removed),
+    FIELD(app_io, guest),
+    FIELD(app_io, front),
+    FIELD(app_io, half_deployed),
+    FIELD(app_io, recycle_time),
+    FIELD(app_io, recycled_time),
+    {0},
 };
 
 const struct field generation_fields[] = {

@@ -47,7 +47,8 @@ static void look_again(struct app_io *io)
     if (lost.made && app->wanted)
         wish_for(app, lost);
     watch_source(io, app->settings);
-    if (io->watcher && app->settings->watching && app->settings->shadow_copy)
+    if (io->watcher && app->settings->watching && app->settings->shadow_copy &&
+        (!io->half_deployed || io->holds))
         watcher_retry(io->watcher, NULL);
 }
 
@@ -111,7 +112,7 @@ bool resume(const json_t *records, bool upgraded, char **error)
     review_recycling();
     trees_kill_strays(false);
 
-    if (clients)
+    if (json_object_get(own, "upgrade"))
         upgrade_resume(json_object_get(own, "upgrade"), upgraded);
     else
         own_log(SEVERITY_ERROR, NULL, "the supervisor ended unexpectedly; another has taken over");

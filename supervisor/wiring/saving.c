@@ -63,9 +63,10 @@ static void save_supervisor(bool leaving)
                   "config_files", json_from_strings(&supervisor.config_files), "backlog",
                   apply_has_backlog(), "shutting_down", supervisor.shutting_down);
     fields_save(saved, supervisor_fields, &supervisor);
+    json_object_set_new(saved, "clients", control_clients_save(leaving));
     if (leaving)
-        json_object_update_new(saved, json_pack("{sososo}", "clients", control_clients_save(),
-                                                "calls", calls_save(), "upgrade", upgrade_save()));
+        json_object_update_new(
+            saved, json_pack("{soso}", "calls", calls_save(), "upgrade", upgrade_save()));
     journal_put(&own_record, OWN_RECORD, saved);
     supervisor.unsaved = false;
 }

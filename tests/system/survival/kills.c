@@ -140,3 +140,25 @@ SystemTest(survival, after_all_of_molt_was_killed_the_next_start_leaves_no_dupli
     EVENTUALLY(count_processes("sleep 424") == 2);
     CHECK(served_version(address) == 1);
 }
+
+SystemTest(survival, what_a_hold_has_copied_is_not_deployed_by_the_next_supervisor)
+{
+    start_module("settle = \"10ms\";");
+    put_module("v2.so", 2, "");
+    const char *copy = "cp v2.so app/m.so; touch copied; until [ -e go ]; do sleep 0.01; done";
+    struct job *hold = START_VERB("hold", "m", "--", "sh", "-c", text("%s; false", copy));
+    EVENTUALLY(exists("copied"));
+    kill_supervisor(SIGKILL);
+    THROUGHOUT(200, journal_count("v2 load") == 0);
+    write_text("go", "");
+    CHECK(finish_job(hold).status == 1);
+    MUST("upgrade");
+    THROUGHOUT(200, journal_count("v2 load") == 0);
+
+    shell("rm go copied");
+    hold = START_VERB("hold", "m", "--", "sh", "-c", copy);
+    EVENTUALLY(exists("copied"));
+    kill_supervisor(SIGKILL);
+    write_text("go", "");
+    CHECK_CONTAINS(finish_job(hold).out, "version 2");
+}
