@@ -46,7 +46,7 @@ static int rank(char character)
     return character == '/' ? 1 : character ? (unsigned char)character + 1 : 0;
 }
 
-static int compare_paths(const char *a, const char *b)
+int compare_paths(const char *a, const char *b)
 {
     while (*a && *a == *b)
         a++, b++;

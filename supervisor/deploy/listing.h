@@ -55,6 +55,8 @@ struct snapshot_id {
     char text[ID_LENGTH + 1];
 };
 
+/* The order of a listing. */
+int compare_paths(const char *a, const char *b);
 int64_t nanoseconds(struct timespec time);
 uint64_t stamp_of(const struct stat *status);
 void entry_describe(struct entry *entry, const struct stat *status);

@@ -51,6 +51,8 @@ static const char *parse_entry(const char *at, const char *end, struct listing *
     const char *path_end = memchr(path, '\0', (size_t)(end - path));
     if (!path_end || (listing->count ? !stays_inside(path) : *path != '\0'))
         return NULL;
+    if (listing->count && compare_paths(listing->entries[listing->count - 1].path, path) >= 0)
+        return NULL;
     const char *detail = path_end + 1;
     const char *detail_end = memchr(detail, '\0', (size_t)(end - detail));
     mode_t mode = (mode_t)number_at(at, MODE);

@@ -152,8 +152,9 @@ static bool split_tokens(const char *text, struct strings *tokens, bool *lossy, 
         }
         if (*text == '"' || *text == '\'') {
             end = strchr(end, *text);
-            if (!end++)
+            if (!end)
                 return unclosed(error);
+            end++;
         }
         while (in_word(*text) && (in_word(*end) || *end == '"' || *end == '\''))
             end++;

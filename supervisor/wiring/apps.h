@@ -32,7 +32,7 @@ struct app_io {
 
     json_t *owners; /* under root: for each snapshot, who controlled the source */
     unsigned holds;
-    bool half_deployed; /* a hold has ended, and no snapshot has begun since */
+    bool half_deployed; /* a hold has failed, and no snapshot has begun since */
     int front;
     time_t recycle_time; /* the next of `recycle.at`; 0 if not worked out */
     time_t recycled_time;

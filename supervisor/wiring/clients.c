@@ -61,7 +61,7 @@ void take_hold(struct client *client, struct app_io *io)
         watcher_hold(io->watcher);
 }
 
-bool release_hold(struct client *client, const char *name)
+bool release_hold(struct client *client, const char *name, bool deploy)
 {
     size_t index = strings_find(&client->holds, name);
     if (index == client->holds.count)
@@ -71,10 +71,10 @@ bool release_hold(struct client *client, const char *name)
     note_holds(client);
     if (io && io->holds) {
         io->holds--;
-        io->half_deployed = true;
+        io->half_deployed = !deploy;
         mark_changed(io);
         if (io->watcher)
-            watcher_release(io->watcher, false);
+            watcher_release(io->watcher, deploy);
     }
     return true;
 }
@@ -92,7 +92,7 @@ void client_close(struct client *client)
 {
     /* Whatever held the deploy did not say that it had finished. */
     while (client->holds.count)
-        release_hold(client, client->holds.items[0]);
+        release_hold(client, client->holds.items[0], false);
     if (client == host_client())
         set_host(NULL);
     calls_forget(client);

@@ -32,8 +32,8 @@ void client_close(struct client *client);
 /* NULL gives the first, and follows the last. */
 struct client *next_client(const struct client *client);
 void tell_subscribers(const char *app, const char *event_json);
-/* Ends one of the client's holds on the app, and deploys nothing. False if it has none. */
-bool release_hold(struct client *client, const char *name);
+/* Ends one of the client's holds on the app. False if it has none. */
+bool release_hold(struct client *client, const char *name, bool deploy);
 void take_hold(struct client *client, struct app_io *io);
 void subscribe(struct client *client, const char *app);
 /* Fills in the callbacks' `warn`. */
