@@ -1,8 +1,13 @@
 #include <stdio.h>
+#include <string.h>
 
 #include "base/spelling.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/cli/verbs.h"
+
+enum {
+    USAGE_WIDTH = 24
+};
 
 const struct verb *find_verb(const char *name)
 {
@@ -38,7 +43,10 @@ void print_overview(void)
          "\nUsage: molt VERB [OPTION...]\n\nVerbs:");
     for (const struct verb *verb = verbs; verb->name; verb++) {
         AUTO_FREE char *usage = format("%s %s", verb->name, verb->operands);
-        printf("  %-31s %s\n", usage, verb->summary);
+        bool fits = strlen(usage) <= USAGE_WIDTH;
+        if (!fits)
+            printf("  %s\n", usage);
+        printf("  %-*s  %s\n", USAGE_WIDTH, fits ? usage : "", verb->summary);
     }
     puts("\nOptions:");
     print_flags(common_flags);

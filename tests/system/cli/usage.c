@@ -11,7 +11,8 @@ static struct strings listed_verbs(void)
     const char *line = strstr(MUST("--help"), "Verbs:\n");
     CHECK(line);
     while (after_prefix(line = strchr(line, '\n') + 1, "  "))
-        strings_push(&verbs, copy_bytes(line + 2, strcspn(line + 2, " ")));
+        if (line[2] != ' ')
+            strings_push(&verbs, copy_bytes(line + 2, strcspn(line + 2, " ")));
     CHECK(strings_contain(&verbs, "run") && strings_contain(&verbs, "shutdown"));
     return verbs;
 }
