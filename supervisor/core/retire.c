@@ -67,7 +67,7 @@ static void begin_relief(struct app *app)
     set_snapshot_name(relief->place, live->place);
     app->reliefs++;
     report(app, EVENT_WARNING, live, NULL,
-           "an earlier generation left clients waiting; one more domain is answering them");
+           "clients were waiting before it went live; one more domain is answering them");
 }
 
 void advance_relief(struct app *app)

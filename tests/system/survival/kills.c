@@ -127,11 +127,11 @@ SystemTest(survival, after_all_of_molt_was_killed_the_next_start_leaves_no_dupli
     EVENTUALLY(count_processes("sleep 424") == 2);
     pid_t web = domain_pid("web"), daemon = find_process("sleep 4242"),
           supervisor = supervisor_pid();
-    send_signal(supervisor, SIGSTOP);
-    send_signal(molt->job->pid, SIGKILL);
+    send_signal(molt->job->pid, SIGSTOP);
     send_signal(supervisor, SIGKILL);
-    await_molt_exit();
     EVENTUALLY(!is_alive(supervisor));
+    send_signal(molt->job->pid, SIGKILL);
+    await_molt_exit();
     CHECK(is_alive(web) && is_alive(daemon));
 
     launch_molt((struct molt_plan){0});
