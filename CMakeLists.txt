@@ -5,6 +5,7 @@ project(molt VERSION 0.1.0 LANGUAGES C
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Parts.cmake)
+include(cmake/Package.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

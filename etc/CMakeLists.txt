@@ -18,3 +18,9 @@ molt_unit(molt-user.service.in user)
 
 # A sample: an installation never replaces anyone's /etc/molt/molt.conf.
 install(FILES molt.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/molt)
+
+install(FILES completions/molt.bash RENAME molt
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+install(FILES completions/_molt DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${zsh_completions})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ DESTINATION ${CMAKE_INSTALL_DOCDIR})
+add_subdirectory(man)

@@ -4,6 +4,10 @@
 # A plain build makes only molt; the target `suites` makes every test.
 set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
 
+# CPack has a target called "package", as a suite does.
+if(MOLT_PACKAGE)
+  return()
+endif()
 pkg_check_modules(criterion IMPORTED_TARGET criterion)
 if(NOT criterion_FOUND)
   message(STATUS "Without Criterion there are no tests")

@@ -16,7 +16,7 @@ check_layout() {
 }
 
 check_scripts() {
-    files '*.sh' '*.bash' "$root/dev" "$root/.ci/run" |
+    files '*.sh' '*.bash' '*/debian/p*' "$root/dev" "$root/.ci/run" |
         xargs -0r shellcheck --external-sources --source-path=SCRIPTDIR
 }
 
