@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/socket.h>
 
 #include "base/list.h"
 #include "ipc/domain.h"
@@ -201,9 +202,29 @@ static bool enlist(struct waiter *waiter)
     return possible;
 }
 
-static struct waiter ask_once(enum request_kind kind, const char *method, struct slice params)
+/* The supervisor stops reading while much of its output is unread, so a sender that has to wait
+ * reads too. If the supervisor has gone, reading shows it. */
+static void send_request(const struct buffer *line)
 {
     static pthread_mutex_t sending = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&sending);
+    for (size_t done = 0; done < line->length;) {
+        ssize_t sent = send(DOMAIN_REQUESTS_FD, line->bytes + done, line->length - done,
+                            MSG_NOSIGNAL | MSG_DONTWAIT);
+        if (sent >= 0) {
+            done += (size_t)sent;
+            continue;
+        }
+        if (errno != EAGAIN)
+            break;
+        poll(&(struct pollfd){.fd = DOMAIN_REQUESTS_FD, .events = POLLIN | POLLOUT}, 1, -1);
+        requests_collect();
+    }
+    pthread_mutex_unlock(&sending);
+}
+
+static struct waiter ask_once(enum request_kind kind, const char *method, struct slice params)
+{
     struct waiter waiter = {.id = ++last_id, .on_main_thread = on_main_thread()};
     AUTO_BUFFER struct buffer line = {0};
     add_request(&line, waiter.id, method, params);
@@ -213,10 +234,7 @@ static struct waiter ask_once(enum request_kind kind, const char *method, struct
     if (!in_domain_process() || !enlist(&waiter))
         return (struct waiter){.code = RPC_NOT_RUNNING,
                                .answer = copy_string("this process has no supervisor")};
-    pthread_mutex_lock(&sending);
-    /* If the supervisor has gone, reading shows it. */
-    stream_send_all(DOMAIN_REQUESTS_FD, line.bytes, line.length);
-    pthread_mutex_unlock(&sending);
+    send_request(&line);
     await_answer(&waiter, kind);
     return waiter;
 }

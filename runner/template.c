@@ -141,7 +141,7 @@ static struct strings become_domain(const struct fork_request *request)
     clearenv();
     EACH_FIELD (variable, request, FORK_VARIABLE)
         putenv(variable);
-    struct strings arguments = {0};
+    static struct strings arguments; /* for the life of the process, as real ones are */
     EACH_FIELD (argument, request, FORK_ARGUMENT)
         strings_add(&arguments, argument);
     if (!is_shadowed() && load_own_libraries(request))

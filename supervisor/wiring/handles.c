@@ -79,8 +79,8 @@ static bool may_use(const struct client *client, const struct handle *handle)
 
 static void grant(struct client *client, const struct handle *handle)
 {
-    struct domain_io *home = find_home(handle->home);
-    if (!client || !home || may_use(client, handle))
+    struct domain_io *home = client && !may_use(client, handle) ? find_home(handle->home) : NULL;
+    if (!home)
         return;
     if (!client->handles)
         client->handles = json_object();
@@ -92,7 +92,7 @@ static void grant(struct client *client, const struct handle *handle)
 
 void handles_pass(const struct client *from, struct client *to, struct slice value)
 {
-    if (!from || !to ||
+    if (!from || !to || !value.bytes ||
         !(json_object_size(from->handles) ||
           (from->domain && json_object_size(from->domain->handles))))
         return;

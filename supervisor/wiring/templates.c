@@ -11,6 +11,9 @@
 #include "ipc/template.h"
 #include "supervisor/state/directory.h"
 
+/* A template that owes an answer for this long is stuck, perhaps in a library's constructor. */
+#define PATIENCE (5 * SECOND)
+
 struct fork {
     TAILQ_ENTRY(fork) link;
     struct domain_io *io; /* NULL once cancelled */
@@ -25,7 +28,7 @@ struct warm_template {
     unsigned references; /* generations, and the tree */
     struct tree *tree;
     int fd; /* -1 once it is of no more use */
-    struct event *watch;
+    struct event *watch, *deadline;
     TAILQ_HEAD(, fork) forks; /* in the order of their answers */
 };
 
@@ -102,6 +105,7 @@ static void send_requests(struct warm_template *warm)
 static void give_up(struct warm_template *warm)
 {
     loop_forget(&warm->watch);
+    loop_forget(&warm->deadline);
     close_at(&warm->fd);
     if (warm->tree)
         tree_kill(warm->tree);
@@ -132,10 +136,17 @@ ON_EVENT(on_answers, context)
     ssize_t got;
     while ((got = recv(warm->fd, &pid, sizeof pid, 0)) == sizeof pid && !TAILQ_EMPTY(&warm->forks))
         finish_first(warm, pid);
-    if (got < 0 && errno == EAGAIN)
-        send_requests(warm);
-    else
+    if (got >= 0 || errno != EAGAIN) {
         give_up(warm);
+        return;
+    }
+    loop_set(warm->deadline, TAILQ_EMPTY(&warm->forks) ? NEVER : PATIENCE);
+    send_requests(warm);
+}
+
+ON_EVENT(on_deadline, warm)
+{
+    give_up(warm);
 }
 
 static void on_exited(void *context, int status, bool left_children)
@@ -171,6 +182,7 @@ static struct warm_template *start_template(const char *key, struct launch *laun
     warm->fd = take_fd(&near);
     fcntl(warm->fd, F_SETFL, O_NONBLOCK);
     warm->watch = loop_watch(warm->fd, EV_READ, on_answers, warm);
+    warm->deadline = loop_timer(on_deadline, warm);
     TAILQ_INIT(&warm->forks);
     TAILQ_INSERT_TAIL(&templates, warm, link);
     return take_pointer(&warm);
@@ -238,6 +250,8 @@ bool template_fork(struct warm_template *warm, struct domain_io *io, struct laun
     *launch = (struct launch){0};
     io->tree = tree_expect(io->domain->id, callbacks, io);
     io->fork = take_pointer(&fork);
+    if (TAILQ_EMPTY(&warm->forks))
+        loop_set(warm->deadline, PATIENCE);
     TAILQ_INSERT_TAIL(&warm->forks, io->fork, link);
     send_requests(warm);
     return true;

@@ -21,7 +21,7 @@ static void prepare_environment(void)
     setenv("PATH", text("%s/bin:%s:/usr/sbin:/sbin", BUILD_DIRECTORY, getenv("PATH")), 1);
     /* Fixtures crash on purpose, and must then die of their signal. */
     const char *options = text("log_path=%s/report:abort_on_error=1:halt_on_error=1:handle_segv=0:"
-                               "handle_sigbus=0:print_stacktrace=1",
+                               "handle_sigbus=0:verify_asan_link_order=0:print_stacktrace=1",
                                sandbox_path(REPORTS));
     setenv("ASAN_OPTIONS", options, 1);
     setenv("UBSAN_OPTIONS", options, 1);

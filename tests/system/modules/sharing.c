@@ -16,6 +16,16 @@ static const char *needy(const char *name, const char *keys, int helper_version)
     return text("name = \"%s\"; module = \"%s/m.so\"; %s", name, name, keys);
 }
 
+/* Suspends the template of "m", which it gives, and has a domain wait for it. */
+static pid_t await_fork_in_vain(void)
+{
+    pid_t warm = template_of("m");
+    send_signal(warm, SIGSTOP);
+    send_signal(domain_pid("m"), SIGKILL);
+    EVENTUALLY(status_is("m", "domains.0.state", "loading"));
+    return warm;
+}
+
 SystemTest(sharing, statics_are_per_domain_in_every_mode)
 {
     static const char *const modes[] = {"none", "host", "all"};
@@ -98,29 +108,26 @@ SystemTest(sharing, domains_outlive_their_template_and_its_supervisor)
     CHECK(call_number("m", "count") == 1 && domain_pid("m") == pid);
 
     MUST("recycle", "m");
-    pid = domain_pid("m");
-    warm = template_of("m");
-    send_signal(warm, SIGSTOP);
-    send_signal(pid, SIGKILL);
-    EVENTUALLY(status_is("m", "domains.0.state", "loading"));
-    send_signal(warm, SIGKILL);
+    send_signal(await_fork_in_vain(), SIGKILL);
     CHECK(call_number("m", "count") == 1 && template_of("m") == 0);
     CHECK(status_number("m", "restarts") == 1);
 }
 
-SystemTest(sharing, a_fork_that_never_comes_can_be_stopped_and_survives_an_upgrade)
+SystemTest(sharing, a_stuck_template_holds_up_nothing_for_long)
 {
     START_APPS(puppet("m", HOST));
-    for (int round = 0; round < 2; round++) {
-        send_signal(template_of("m"), SIGSTOP);
-        send_signal(domain_pid("m"), SIGKILL);
-        EVENTUALLY(status_is("m", "domains.0.state", "loading"));
-        if (round)
-            MUST("restart", "m");
-        else
-            upgrade_supervisor();
-        CHECK(call_number("m", "count") == 1 && template_of("m") > 0);
-    }
+    await_fork_in_vain();
+    upgrade_supervisor();
+    CHECK(call_number("m", "count") == 1 && template_of("m") > 0);
+
+    pid_t warm = await_fork_in_vain();
+    MUST("stop", "m");
+    EVENTUALLY(!is_alive(warm));
+    MUST("start", "m");
+
+    warm = await_fork_in_vain();
+    CHECK(call_number("m", "count") == 1 && template_of("m") == 0);
+    EVENTUALLY(!is_alive(warm));
 }
 
 SystemTest(sharing, more_forks_than_the_socket_holds_all_arrive)

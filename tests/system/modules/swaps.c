@@ -35,6 +35,7 @@ SystemTest(swaps, the_greeters_count_survives_a_swap_a_crash_and_molt_itself)
     CHECK(call_app("m", "crash", NULL).code == RPC_OUTCOME_UNKNOWN);
     stop_molt();
     launch_molt((struct molt_plan){0});
+    AWAIT_STATE("m", "running");
     cr_assert_str_eq(stored("count"), "42");
 }
 

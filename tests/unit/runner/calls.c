@@ -87,6 +87,23 @@ SystemTest(calls, a_waiting_method_lets_in_only_calls_from_domains)
     CHECK_CONTAINS(receive_answer(&orders).line, "\"outside\"");
 }
 
+SystemTest(calls, a_large_request_does_not_keep_a_large_answer_unread)
+{
+    start_fixture("puppet.so", "");
+    const char *large = text("\"%02000000d\"", 1);
+    send_call("ask", "{\"app\":\"other\",\"method\":\"m\"}");
+    json_t *outer = next_request();
+    send_request(
+        &orders, "call",
+        text("{\"method\":\"set\",\"from\":\"other\",\"params\":{\"key\":\"k\",\"value\":%s}}",
+             large));
+    CHECK(poll(&(struct pollfd){.fd = requests.fd, .events = POLLIN}, 1, PATIENCE) == 1);
+    answer_request(outer, large);
+    answer_request(next_request(), "null");
+    CHECK(receive_answer(&orders).code == 0);
+    CHECK(contains(receive_answer(&orders).line, large));
+}
+
 SystemTest(calls, a_wait_ends_when_the_supervisor_goes)
 {
     start_fixture("puppet.so", "");
