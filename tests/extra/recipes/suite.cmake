@@ -1,0 +1,1 @@
+target_sources(${suite} PRIVATE system/package/examples.c)
