@@ -48,6 +48,9 @@ bool source_owner(const struct settings *settings, uid_t *uid, char **error)
                     "users %u and %u both control the source %s: set `user` to say who the app "
                     "runs as",
                     route.controllers[0], route.controllers[1], settings->source);
-    *uid = route.controller_count ? route.controllers[0] : found ? route.last.st_uid : 0;
+    if (route.controller_count)
+        *uid = route.controllers[0];
+    else if (found && is_ordinary_user(route.last.st_uid))
+        *uid = route.last.st_uid;
     return true;
 }

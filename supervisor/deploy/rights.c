@@ -4,11 +4,13 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
+#include <pthread.h>
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/strings.h"
 
 #ifdef SYS_setgroups32
@@ -26,6 +28,29 @@ struct groups {
     gid_t *items;
     int count;
 };
+
+static struct buffer uid_map;
+
+static void read_uid_map(void)
+{
+    read_file(AT_FDCWD, "/proc/self/uid_map", RECORD_SIZE, &uid_map);
+}
+
+bool is_ordinary_user(uid_t uid)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (uid == 0)
+        return false;
+    pthread_once(&once, read_uid_map);
+    for (char *at = uid_map.bytes; at;) {
+        unsigned long range[3]; /* its start here, its start outside, its length */
+        for (size_t i = 0; i < COUNT(range); i++)
+            range[i] = strtoul(at, &at, 10);
+        if (!range[2] || (uid >= range[0] && uid - range[0] < range[2]))
+            return range[2] || !uid_map.length;
+    }
+    return true;
+}
 
 /* glibc's setgroups would change every thread. */
 static bool set_thread_groups(const struct groups *groups)

@@ -23,7 +23,7 @@ static bool fail_with(int cause)
 
 static bool add_controller(struct route *route, uid_t uid)
 {
-    if (uid == 0 || geteuid() != 0)
+    if (uid == 0 || geteuid() != 0 || !is_ordinary_user(uid))
         return true;
     for (size_t i = 0; i < route->controller_count; i++)
         if (route->controllers[i] == uid)

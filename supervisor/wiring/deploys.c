@@ -14,6 +14,7 @@
 
 /* A question to a store. Its answer comes from the loop even where no store had to be asked. */
 struct errand {
+    TAILQ_ENTRY(errand) link;
     struct app_io *io, *leader;
     struct settings *settings;
     void (*done)(const struct errand *errand, const struct store_result *result);
@@ -22,6 +23,9 @@ struct errand {
     enum store_verdict verdict;
     char *text;
 };
+
+/* Owns the errands, as those that a shutdown cuts short get no answer. */
+static TAILQ_HEAD(, errand) errands = TAILQ_HEAD_INITIALIZER(errands);
 
 struct app_io *leader_of(struct app_io *io, const struct settings *settings)
 {
@@ -61,6 +65,7 @@ static struct errand *new_errand(struct app_io *io, struct settings *settings,
                               .leader = leader ? leader : io,
                               .settings = settings_hold(settings),
                               .done = done};
+    TAILQ_INSERT_TAIL(&errands, errand, link);
     io->busy++;
     errand->leader->busy++;
     return errand;
@@ -69,6 +74,7 @@ static struct errand *new_errand(struct app_io *io, struct settings *settings,
 static void finish_errand(void *context, const struct store_result *result)
 {
     struct errand *errand = context;
+    TAILQ_REMOVE(&errands, errand, link);
     errand->io->busy--;
     errand->leader->busy--;
     if (errand->leader->removed)

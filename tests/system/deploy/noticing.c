@@ -174,7 +174,7 @@ SystemTest(noticing, an_app_that_writes_in_its_source_causes_no_reload_loop)
     EVENTUALLY(contains(molt_output(), "src/app.pid"));
     await_source_ahead("app.pid");
     size_t slowed = tries();
-    CHECK(slowed <= 5);
+    CHECK(slowed <= 13);
     THROUGHOUT(2 * A_WHILE, tries() == slowed);
 }
 

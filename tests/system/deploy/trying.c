@@ -166,3 +166,15 @@ TreeTest(trying, a_follower_swaps_and_rolls_back_with_its_leader)
     EVENTUALLY(call_number("worker", "version") == 1);
     CHECK(status_is("worker", "snapshot", live_snapshot()));
 }
+
+AppTest(trying, the_last_error_goes_once_the_source_is_mended)
+{
+    start_app("");
+    for (int version = 1; version <= 2; version++) {
+        put_version("src", 9, "start=crash");
+        await_source_ahead("rejected");
+        CHECK(*status_text("app", "last_error"));
+        deploy_version(version, "");
+        EVENTUALLY(!*status_text("app", "last_error"));
+    }
+}

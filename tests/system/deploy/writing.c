@@ -129,3 +129,17 @@ AppTest(writing, a_source_that_others_can_write_needs_an_explicit_user)
     start_app("user = \"nobody\";");
     CHECK(served() == 1);
 }
+
+SystemTest(writing, an_owner_from_outside_the_user_namespace_is_no_user_to_run_as)
+{
+    skip_unless_root();
+    if (RUN("unshare", "-r", "true").status)
+        cr_skip_test("needs user namespaces");
+    choose_kind(LONE_MODULE);
+    put_version("src", 1, "");
+    give_to("nobody", "src");
+    launch_molt((struct molt_plan){.config = text("apps = (%s);", app_config("")),
+                                   .launch.wrapper = WORDS("unshare", "-r")});
+    await_version(1);
+    deploy_version(2, "");
+}
