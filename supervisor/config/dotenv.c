@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "supervisor/config/links.h"
+#include "base/links.h"
 #include "supervisor/config/saved.h"
 
 static const char blanks[] = " \t";
@@ -62,9 +62,13 @@ static const char *read_value(const char **at, struct buffer *variable)
 
 bool dotenv_read(const char *path, struct strings *variables, char **error)
 {
-    AUTO_CLOSE int fd = open_guarded(path, error);
+    struct stat status;
+    AUTO_CLOSE int fd = open_guarded(path, &status, error);
     if (fd < 0)
         return false;
+    /* A pipe might never end. */
+    if (!S_ISREG(status.st_mode))
+        return FAIL(error, "%s is not a regular file", path);
     AUTO_FREE char *opened = format("/proc/self/fd/%d", fd);
     AUTO_FREE char *text = read_saved_text(opened, path, error);
     if (!text)

@@ -62,6 +62,8 @@ ConfigTest(keys, a_typo_gets_its_line_and_the_nearest_spelling)
     check_app_refused("recycle = {\nevry = \"1h\"; };",
                       ":3: app \"a\": unknown key \"recycle.evry\"; did you mean \"every\"?");
     check_app_refused("Listen = 80;", "did you mean \"listen\"?");
+    check_app_refused("directory = \"/\";", "did you mean \"workdir\"?");
+    check_app_refused("max_memory_restart = \"1G\";", "did you mean \"recycle.memory\"?");
     check_app_refused("environment = [];", "did you mean \"env\"?");
     check_app_refused("restart = \"on_failure\";", "did you mean \"on-failure\"?");
     check_app_refused("on_event = { events = [\"crash\"]; };", "did you mean \"crashed\"?");
@@ -106,7 +108,7 @@ ConfigTest(keys, a_bad_value_is_named_with_its_line)
         {"after = \"../x\";", "cannot name an app"},
         {"user = \"no-such-user\";", "there is no user \"no-such-user\""},
         {"group = \"no-such-group\";", "there is no group"},
-        {"env_file = \"/no/such\";", "cannot read /no/such"},
+        {"env_file = \"/no/such\";", "cannot open /no/such"},
         {"restart = \"\\x1b[2J\";", "\"\\x1b[2J\""},
     };
     for (size_t i = 0; i < COUNT(refusals); i++) {

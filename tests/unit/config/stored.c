@@ -58,6 +58,6 @@ ConfigTest(stored, a_refresh_reads_the_env_file_again)
     cr_assert_str_neq(fresh->text, app->text);
     settings_drop(fresh);
     remove_tree(".env");
-    cr_assert(!settings_refresh(app, &error) && contains(error, "cannot read"));
+    cr_assert(!settings_refresh(app, &error) && contains(error, "cannot open"));
     free(error);
 }

@@ -49,7 +49,7 @@ TrafficTest(unix_sockets, replace_only_a_dead_socket)
     write_text("file", "precious");
     ASSERT_SAYS(lend_error(inheriting("unix:file")), "not a socket");
     cr_assert_str_eq(read_text("file"), "precious");
-    ASSERT_SAYS(lend_error(inheriting("unix:missing/web.sock")), "\"missing\": No such file");
+    ASSERT_SAYS(lend_error(inheriting("unix:missing/web.sock")), "missing: No such file");
 
     int other = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     cr_assert(bind_path(other, "web.sock") && listen(other, 1) == 0);
@@ -73,11 +73,17 @@ TrafficTest(unix_sockets, under_root_go_nowhere_that_a_user_points)
         cr_skip_test("needs root");
     make_directory("guarded");
     cr_assert(symlink("guarded", "run") == 0 && lchown("run", 12345, 12345) == 0);
-    ASSERT_SAYS(lend_error(inheriting("unix:run/web.sock")), "a link that root does not own");
+    cr_assert(symlink("run", "roots") == 0);
+    ASSERT_SAYS(lend_error(inheriting("unix:roots/web.sock")), "a link of user 12345");
+    ASSERT_SAYS(lend_error(inheriting("unix:run/web.sock")), "a link of user 12345");
 
     cr_assert(symlink("guarded", ".molt-a.sock") == 0);
     ASSERT_SAYS(lend_error(inheriting("unix:a.sock")), "cannot make");
     cr_assert(mkdir(".molt-b.sock", 0700) == 0 && chown(".molt-b.sock", 12345, 12345) == 0);
     ASSERT_SAYS(lend_error(inheriting("unix:b.sock")), "not molt's own");
     cr_assert_eq(count_entries("guarded"), 0);
+
+    cr_assert(chown("guarded", 12345, 12345) == 0);
+    go_live(inheriting("unix:roots/web.sock"));
+    cr_assert(exists("guarded/web.sock"));
 }

@@ -1,10 +1,9 @@
-#include "supervisor/config/links.h"
+#include "base/links.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -52,20 +51,17 @@ static int open_steps(struct walk *walk, int directory, const char *path)
     return fd;
 }
 
-int open_guarded(const char *path, char **error)
+int open_guarded(const char *path, struct stat *status, char **error)
 {
     struct walk walk = {0};
     AUTO_CLOSE int fd =
         geteuid() ? open(path, O_PATH | O_CLOEXEC) : open_steps(&walk, AT_FDCWD, path);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0)
-        set_error(error, "cannot read %s: %s", path, strerror(errno));
-    else if (!S_ISREG(status.st_mode))
-        set_error(error, "%s is not a regular file", path);
-    else if (walk.several_owners || (walk.link_owner && walk.link_owner != status.st_uid))
+    if (fd < 0 || fstat(fd, status) < 0)
+        set_error(error, "cannot open %s: %s", path, strerror(errno));
+    else if (walk.several_owners || (walk.link_owner && walk.link_owner != status->st_uid))
         set_error(error,
-                  "%s goes through a link of user %u to a file that is not theirs; name that "
-                  "file directly",
+                  "%s goes through a link of user %u to something that is not theirs; name that "
+                  "directly",
                   path, walk.link_owner);
     else
         return take_fd(&fd);
