@@ -8,12 +8,9 @@
 
 enum {
     /* Leaves room in molt's 64 bytes for a number that tells twins apart. */
-    LONGEST_NAME = 58,
-    /* Each app lists the whole rank before it, so the text grows with the square of this. */
-    WIDEST_RANK = 100,
+    LONGEST_NAME = 58
 };
 
-#define MOLT_STOP_TIMEOUT (10 * SECOND)
 #define MOLT_SHUTDOWN_TIMEOUT (30 * SECOND)
 
 void lineup_add(struct lineup *lineup, struct process process)
@@ -82,74 +79,42 @@ static int compare_processes(const void *left, const void *right)
     return order ? order : (a->position > b->position) - (a->position < b->position);
 }
 
-/* `after` waits for a manual app until someone starts it, and for one that is never restarted
- * until it has exited. Either could be for ever. */
-static bool can_be_awaited(const struct scope *top, const struct process *process, size_t others)
+/* supervisord gives each program its time, however long that is. */
+static void allow_for_stopping(const struct lineup *lineup, json_t *config)
 {
-    struct scope scope = scope_in(top, process->section);
-    if (json_object_get(process->app, "start"))
-        scope_note(&scope, "priority",
-                   "later programs do not wait for this one, which starts by hand");
-    else if (same_string(string_member(process->app, "restart"), "never"))
-        scope_note(&scope, "priority",
-                   "later programs do not wait for this one; name it in their `after` if it must "
-                   "finish first");
-    else if (others == WIDEST_RANK)
-        scope_note(&scope, "priority", "later programs wait for only %d of this priority",
-                   WIDEST_RANK);
-    else {
-        scope_note(&scope, "priority",
-                   "through `after`, later programs now wait until this one is up");
-        return true;
+    millis longest = 0;
+    for (size_t i = 0; i < lineup->count; i++) {
+        const char *text = string_member(lineup->processes[i].app, "stop_timeout");
+        millis timeout;
+        if (text && parse_duration(text, &timeout))
+            longest = MAX(longest, timeout);
     }
-    return false;
+    if (longest > MOLT_SHUTDOWN_TIMEOUT)
+        json_object_set_new(config, "shutdown_timeout",
+                            json_sprintf("%llds", (long long)(longest / SECOND)));
 }
 
-static millis stop_timeout(const json_t *app)
+/* molt launches apps in the order written, and like supervisord waits for none of them. `after`
+ * would order the stop too, but one app that fails would then hold up all the later ones. */
+static void put_in_order(const struct lineup *lineup, const struct scope *top)
 {
-    const char *text = string_member(app, "stop_timeout");
-    millis timeout;
-    return text && parse_duration(text, &timeout) ? timeout : MOLT_STOP_TIMEOUT;
-}
-
-/* Returns how long stopping may take, rank by rank. */
-static millis chain_ranks(const struct lineup *lineup, const struct scope *top)
-{
-    const struct process *processes = lineup->processes;
-    AUTO_JSON json_t *awaited = NULL;
-    millis total = 0;
-    for (size_t first = 0, next = 0; first < lineup->count; first = next) {
-        bool last = compare_ranks(&processes[first], &processes[lineup->count - 1]) == 0;
-        AUTO_JSON json_t *rank = json_array();
-        millis longest = 0;
-        for (; next < lineup->count && !compare_ranks(&processes[first], &processes[next]);
-             next++) {
-            json_t *app = processes[next].app;
-            longest = MAX(longest, stop_timeout(app));
-            if (awaited)
-                json_object_set(app, "after", awaited);
-            if (!last && can_be_awaited(top, &processes[next], json_array_size(rank)))
-                json_array_append(rank, json_object_get(app, "name"));
-        }
-        total += longest;
-        if (json_array_size(rank)) {
-            json_decref(awaited);
-            awaited = take_pointer(&rank);
-        }
+    struct process *processes = lineup->processes;
+    if (lineup->count)
+        qsort(processes, lineup->count, sizeof(*processes), compare_processes);
+    for (size_t i = 0; i < lineup->count; i++) {
+        struct scope scope = scope_in(top, processes[i].section);
+        if (compare_ranks(&processes[i], &processes[lineup->count - 1]) != 0)
+            scope_note(&scope, "priority",
+                       "it starts before later programs, but stops together with them; to "
+                       "have it outlast one, name it in that one's `after`");
     }
-    return total;
 }
 
 void lineup_finish(struct lineup *lineup, const struct scope *top, json_t *config)
 {
     give_names(lineup, top);
-    if (lineup->count)
-        qsort(lineup->processes, lineup->count, sizeof(struct process), compare_processes);
-    /* supervisord gives each program its time, however long that takes in all. */
-    millis stopping = chain_ranks(lineup, top);
-    if (stopping > MOLT_SHUTDOWN_TIMEOUT)
-        json_object_set_new(config, "shutdown_timeout",
-                            json_sprintf("%llds", (long long)(stopping / SECOND)));
+    put_in_order(lineup, top);
+    allow_for_stopping(lineup, config);
     json_t *apps = json_array();
     for (size_t i = 0; i < lineup->count; i++)
         json_array_append(apps, lineup->processes[i].app);

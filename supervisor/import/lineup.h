@@ -18,6 +18,6 @@ struct lineup {
 
 /* Takes what `process` holds over. */
 void lineup_add(struct lineup *lineup, struct process process);
-/* Adds `apps` to the config, in order of priority, each named and with its `after`. */
+/* Adds `apps` to the config, each named, in order of priority. */
 void lineup_finish(struct lineup *lineup, const struct scope *top, json_t *config);
 void lineup_free(struct lineup *lineup);

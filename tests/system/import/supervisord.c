@@ -64,22 +64,25 @@ SystemTest(supervisord, a_bad_file_prints_no_config_and_names_the_cause)
     }
 }
 
-SystemTest(supervisord, priorities_order_the_apps_and_nothing_waits_for_ever)
+SystemTest(running, priorities_order_the_start_and_a_failure_holds_up_nothing)
 {
-    import_text("[program:last]\ncommand=x\nstopwaitsecs=60\n"
-                "[program:db]\ncommand=x\npriority=1\n"
-                "[program:manual]\ncommand=x\npriority=2\nautostart=false\n"
-                "[program:once]\ncommand=x\npriority=2\nautorestart=false\n"
-                "[group:g]\nprograms=second,first\npriority=3\n"
-                "[program:second]\ncommand=x\npriority=2000\n"
-                "[program:first]\ncommand=x\npriority=0\n");
-    const struct config *config = imported();
-    cr_assert_str_eq(config->apps[0]->name, "db");
-    cr_assert_str_eq(shown(&app_named(config, "once")->after), "db");
-    cr_assert_str_eq(shown(&app_named(config, "first")->after), "db");
-    cr_assert_str_eq(shown(&app_named(config, "second")->after), "first");
-    cr_assert_str_eq(shown(&app_named(config, "last")->after), "second");
-    cr_assert_geq(config->shutdown_timeout, 60 * SECOND);
+    const char *notes = import_text("[DEFAULT]\ncommand=sleep 1000\nstartsecs=0\n"
+                                    "[program:last]\nstopwaitsecs=60\n"
+                                    "[program:db]\npriority=1\n"
+                                    "[program:bad]\ncommand=false\npriority=2\nstartsecs=30\n"
+                                    "[program:manual]\npriority=2\nautostart=false\n"
+                                    "[group:g]\nprograms=second,first\npriority=3\n"
+                                    "[program:second]\npriority=2000\n"
+                                    "[program:first]\npriority=0\n");
+    CHECK_CONTAINS(notes, "s.conf:7: priority: it starts before later programs, but stops");
+    cr_assert_geq(imported()->shutdown_timeout, 60 * SECOND);
+    launch_molt((struct molt_plan){.arguments = WORDS("out/molt.conf")});
+    static const char *const order[] = {"db", "first", "second", "last"};
+    for (size_t i = 0; i < COUNT(order); i++) {
+        AWAIT_STATE(order[i], "running");
+        CHECK(!i || status_number(order[i - 1], "domains.0.id") <
+                        status_number(order[i], "domains.0.id"));
+    }
 }
 
 SystemTest(supervisord, programs_inherit_from_the_daemon_and_keep_their_paths)
