@@ -18,9 +18,8 @@ enum {
     LOCK_PAUSE_US = 10000,
 };
 
-/* What a supervisor writes in, replaces and prunes. */
-static const char *const supervisor_entries[] = {"apps",    "data", "format",
-                                                 "last-id", "logs", "notify"};
+/* What a supervisor writes in, replaces and prunes. In "logs" it only adds files of its own. */
+static const char *const supervisor_entries[] = {"apps", "data", "format", "last-id", "notify"};
 
 /* Apps of other users must be able to pass through root's, to their snapshots. */
 static mode_t private_mode(void)
@@ -50,13 +49,19 @@ static bool make(const char *path, char **error)
                 path, strerror(errno));
 }
 
-static bool is_empty(const char *path)
+/* A new file system comes with "lost+found", and "logs" may be a volume of its own. */
+static bool is_fresh(const char *path)
 {
     AUTO_STRINGS struct strings names = {0};
-    return list_directory(path, &names) && !names.count;
+    if (!list_directory(path, &names))
+        return false;
+    EACH_STRING (name, &names)
+        if (!same_string(name, "lost+found") && !same_string(name, "logs"))
+            return false;
+    return true;
 }
 
-/* The mode of a directory that holds anything is its owner's choice, and so is that of a /tmp. */
+/* The mode of a directory in use is its owner's choice, and so is that of a /tmp. */
 static bool check_access(int fd, const char *path, char **error)
 {
     struct stat status;
@@ -64,15 +69,15 @@ static bool check_access(int fd, const char *path, char **error)
         return FAIL(error, "cannot examine %s: %s", path, strerror(errno));
     if (status.st_uid != geteuid())
         return FAIL(error,
-                    "the state directory %s belongs to another user (uid %u); choose another "
-                    "with --state-dir",
+                    "%s belongs to another user (uid %u), so molt keeps no state there; use a "
+                    "directory inside it, or another --state-dir",
                     path, status.st_uid);
-    if (!(status.st_mode & S_IWOTH) && is_empty(path) && fchmod(fd, private_mode()) == 0)
+    if (!(status.st_mode & S_IWOTH) && is_fresh(path) && fchmod(fd, private_mode()) == 0)
         return true;
     if (status.st_mode & (S_IWGRP | S_IWOTH))
         return FAIL(error,
-                    "other users can write to the state directory %s, and so could choose what "
-                    "molt runs; use a directory inside it, or `chmod go-w` it",
+                    "other users can write to %s, and so could choose what molt runs or writes; "
+                    "use a directory inside it, or `chmod go-w` it",
                     path);
     return true;
 }
@@ -99,6 +104,21 @@ static bool has_entry(int directory, const char *name)
     return faccessat(directory, name, F_OK, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
+/* Whoever could plant a link among the logs could have molt append to any file. */
+static bool check_logs(int directory, const char *path, char **error)
+{
+    struct stat entry;
+    if (fstatat(directory, "logs", &entry, AT_SYMLINK_NOFOLLOW) < 0)
+        return true;
+    AUTO_FREE char *logs = path_from(path, "logs");
+    if (S_ISLNK(entry.st_mode) && entry.st_uid != geteuid())
+        return FAIL(error, "%s is a link of another user (uid %u)", logs, entry.st_uid);
+    AUTO_CLOSE int fd = openat(directory, "logs", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return FAIL(error, "cannot keep logs in %s: %s", logs, strerror(errno));
+    return check_access(fd, logs, error);
+}
+
 static bool mark(int fd, const char *path, char **error)
 {
     if (has_entry(fd, MARK))
@@ -109,6 +129,8 @@ static bool mark(int fd, const char *path, char **error)
                         "%s is not a state directory of molt's, and molt would write over its "
                         "\"%s\"; choose another with --state-dir",
                         path, supervisor_entries[i]);
+    if (!check_logs(fd, path, error))
+        return false;
     AUTO_CLOSE int file = openat(fd, MARK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
         return FAIL(error, "cannot write in the state directory %s: %s", path, strerror(errno));

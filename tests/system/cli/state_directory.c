@@ -154,6 +154,32 @@ SystemTest(cli, a_new_or_empty_state_directory_is_made_private)
     CHECK(mode_of("empty") == wanted);
 }
 
+SystemTest(cli, mounted_volumes_make_a_fresh_state_directory)
+{
+    shell("umask 002; mkdir -p new/lost+found new/logs/lost+found");
+    launch_molt((struct molt_plan){.config = text(IDLE, "a"), .state = "new"});
+    AWAIT_STATE("a", "running");
+    CHECK(!(mode_of("new") & 066) && !(mode_of("new/logs") & 066));
+    stop_molt();
+
+    shell("mkdir -m 755 next; mv new/logs next");
+    const char *before = read_text("next/logs/molt.log");
+    launch_molt((struct molt_plan){.state = "next"});
+    AWAIT_STATE("a", "running");
+    CHECK(*before && after_prefix(read_text("next/logs/molt.log"), before));
+}
+
+SystemTest(cli, logs_in_which_others_could_plant_links_are_refused)
+{
+    shell("mkdir -m 700 open plain linked aim; mkdir -m 777 open/logs; touch plain/logs");
+    check_run_refuses("open", "other users can write");
+    check_run_refuses("plain", "cannot keep logs");
+    if (ordinary_user()) {
+        CHECK(symlink("../aim", "linked/logs") == 0 && lchown("linked/logs", 12345, 0) == 0);
+        check_run_refuses("linked", "a link of another user");
+    }
+}
+
 SystemTest(cli, an_unsafe_state_directory_is_refused)
 {
     shell(
@@ -183,7 +209,8 @@ SystemTest(cli, a_directory_in_other_use_is_refused_only_if_its_files_are_in_the
                   "  { name = \"n\"; command = \"sleep 1000\"; ready = \"notify\"; });",
         .state = "mine"});
     CHECK(call_number("m", "count") == 1);
-    AUTO_FREE char *entries = copy_string(shell("ls mine | grep -vx -e notes -e control.sock"));
+    AUTO_FREE char *entries =
+        copy_string(shell("ls mine | grep -vx -e notes -e logs -e control.sock"));
     stop_molt();
     CHECK(same_string(read_text("mine/notes"), "kept") && mode_of("mine") == 0751);
 
