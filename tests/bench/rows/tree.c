@@ -22,8 +22,9 @@ static void write_tree(size_t files)
 static void settle(void)
 {
     AUTO_CLOSE int here = open(".", O_RDONLY | O_CLOEXEC);
+    /* After a snapshot, molt links a spare tree for the next one. */
+    pause_for(700);
     CHECK(syncfs(here) == 0);
-    pause_for(300);
 }
 
 static double time_copy(const char *options, const char *tree)
@@ -68,7 +69,7 @@ Row(2)
                              .unit = "ms"};
     struct fleet *fleet = start_on_tree();
     talk_to(fleet);
-    for (int version = 1; version <= (int)sized(9, 3); version++) {
+    for (int version = 1; version <= (int)sized(7, 3); version++) {
         record(&reload, "molt", time_reload(version));
         await_report(fleet);
         /* Linking to the source would change its files' times under molt's eyes. */
