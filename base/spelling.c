@@ -41,13 +41,23 @@ void spelling_consider(struct spelling *spelling, const char *right)
     size_t distance = count_edits(wrong, wrong_length, right, right_length);
     bool contained = MIN(wrong_length, right_length) >= 3 &&
                      (strcasestr(wrong, right) || strcasestr(right, wrong));
-    bool near = contained || 2 * distance <= wrong_length + 1;
+    bool near = contained || 3 * distance <= wrong_length + 2;
     /* "environment" is far from "env" in letters, but nearer than any chance likeness. */
     if (contained)
         distance = MIN(distance, 3);
     if (near && (!spelling->best || distance < spelling->distance)) {
         spelling->best = right;
         spelling->distance = distance;
+    }
+}
+
+void spelling_translate(struct spelling *spelling, const struct synonym *synonyms)
+{
+    for (; synonyms->theirs; synonyms++) {
+        if (same_string(spelling->wrong, synonyms->theirs)) {
+            spelling->best = synonyms->ours;
+            spelling->distance = 0;
+        }
     }
 }
 

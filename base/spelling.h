@@ -11,6 +11,14 @@ struct spelling {
 
 /* `right` must outlive the spelling. */
 void spelling_consider(struct spelling *spelling, const char *right);
+
+/* Another program's word for one of ours. A table ends with an empty one. */
+struct synonym {
+    const char *theirs, *ours;
+};
+
+/* A synonym wins over any likeness in letters. */
+void spelling_translate(struct spelling *spelling, const struct synonym *synonyms);
 /* "; did you mean \"x\"?", or "". */
 NEVER_NULL char *spelling_hint(const struct spelling *spelling);
 

@@ -75,7 +75,8 @@ int change_app(struct client *client, const struct arguments *arguments, const c
 int verb_change(const struct arguments *arguments)
 {
     AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
-    int status = reach(&client, arguments);
+    bool starts = same_string(arguments->verb->name, "start");
+    int status = (starts ? reach_patiently : reach)(&client, arguments);
     if (status != EXIT_DONE)
         return status;
     EACH_STRING (app, &arguments->operands) {
@@ -109,10 +110,9 @@ int verb_signal(const struct arguments *arguments)
 {
     const char *app = operand(arguments, 0), *name = operand(arguments, 1);
     if (!signal_from_name(name))
-        return complain(EXIT_USAGE,
-                        "\"%s\" is not a signal; the app comes first, as in `molt "
-                        "signal web HUP`",
-                        name);
+        return complain(EXIT_USAGE, "\"%s\" is not a signal%s", name,
+                        signal_from_name(app) ? "; the app comes first, as in `molt signal web HUP`"
+                                              : ", such as HUP, USR1 or 15");
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", app);
     params_add_string(&params, "signal", name);

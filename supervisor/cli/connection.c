@@ -2,9 +2,15 @@
 
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "supervisor/cli/output.h"
 #include "supervisor/cli/project.h"
+
+enum {
+    LOOKS = 100,
+    MICROSECONDS_BETWEEN_LOOKS = 20000
+};
 
 char *meant_state_directory(const struct arguments *arguments)
 {
@@ -70,6 +76,20 @@ int reach(struct client *client, const struct arguments *arguments)
     return complain(EXIT_FAILED, "cannot reach the supervisor in %s: %s%s", directory,
                     strerror(cause),
                     cause == EACCES ? "\nIt admits its own user, root, and `control_group`." : "");
+}
+
+int reach_patiently(struct client *client, const struct arguments *arguments)
+{
+    for (int look = 0; look < LOOKS; look++) {
+        /* A project with no config file is known only once its state directory is made. */
+        AUTO_FREE char *directory = meant_state_directory(arguments);
+        if (directory && client_connect(client, directory))
+            return EXIT_DONE;
+        if (!directory || !means_no_supervisor(errno))
+            break;
+        usleep(MICROSECONDS_BETWEEN_LOOKS);
+    }
+    return reach(client, arguments);
 }
 
 int ask(struct client *client, const struct arguments *arguments, const char *method,

@@ -9,6 +9,8 @@
 char *meant_state_directory(const struct arguments *arguments);
 
 int reach(struct client *client, const struct arguments *arguments);
+/* The same, but gives a `molt run &` that was typed just before two seconds to come up. */
+int reach_patiently(struct client *client, const struct arguments *arguments);
 /* Reaches the supervisor first, if need be. `params` may be NULL. The result is valid until the
  * client's next message. */
 int ask(struct client *client, const struct arguments *arguments, const char *method,

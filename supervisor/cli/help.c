@@ -9,18 +9,25 @@ enum {
     USAGE_WIDTH = 24
 };
 
+/* What users of supervisorctl and pm2 type. */
+static const struct synonym familiar_verbs[] = {
+    {"list", "status"},   {"ls", "status"},   {"ps", "status"},         {"describe", "status"},
+    {"show", "status"},   {"tail", "logs"},   {"reread", "apply"},      {"update", "apply"},
+    {"deploy", "reload"}, {"delete", "stop"}, {"version", "--version"}, {NULL, NULL},
+};
+
 const struct verb *find_verb(const char *name)
 {
     for (const struct verb *verb = verbs; verb->name; verb++)
         if (same_string(verb->name, name))
             return verb;
 
-    AUTO_STRINGS struct strings names = {0};
+    struct spelling spelling = {.wrong = name};
     for (const struct verb *verb = verbs; verb->name; verb++)
-        strings_add(&names, verb->name);
-    const char *nearest = nearest_spelling(name, &names);
-    if (nearest)
-        complain(EXIT_USAGE, "there is no verb \"%s\"; did you mean \"%s\"?", name, nearest);
+        spelling_consider(&spelling, verb->name);
+    spelling_translate(&spelling, familiar_verbs);
+    if (spelling.best)
+        complain(EXIT_USAGE, "there is no verb \"%s\"; did you mean \"%s\"?", name, spelling.best);
     else
         complain(EXIT_USAGE, "there is no verb \"%s\"; `molt --help` lists them", name);
     return NULL;

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/install.h"
 #include "supervisor/cli/origin.h"
 #include "supervisor/cli/output.h"
@@ -13,6 +14,28 @@
 #include "supervisor/config/config.h"
 #include "supervisor/keeper/protocol.h"
 
+enum {
+    LONGEST_FOREIGN_FILE = 1 << 20
+};
+
+/* What to add to the error about a file that was never meant as a config. */
+static const char *advice_on(const json_t *origin)
+{
+    static const char *const scripts[] = {".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".sh"};
+    AUTO_FREE char *file = json_bytes_value(json_object_get(origin, "file"));
+    AUTO_BUFFER struct buffer content = {0};
+    if (!file || !read_file(AT_FDCWD, file, LONGEST_FOREIGN_FILE, &content) || !content.length)
+        return "";
+    if (strstr(content.bytes, "[program:") || strstr(content.bytes, "[supervisord]"))
+        return "\nThis looks like a supervisord file, which `molt import` converts.";
+    bool is_program = after_prefix(content.bytes, "#!") || after_prefix(content.bytes, "\177ELF");
+    for (size_t i = 0; i < COUNT(scripts); i++)
+        is_program |= has_suffix(file, scripts[i]);
+    return is_program ? "\nIt was read as a config. A program goes after --, as in "
+                        "`molt run -- node server.js`."
+                      : "";
+}
+
 /* NULL after a complaint. */
 static json_t *checked_origin(const struct arguments *arguments, size_t *app_count)
 {
@@ -20,7 +43,7 @@ static json_t *checked_origin(const struct arguments *arguments, size_t *app_cou
     AUTO_JSON json_t *origin = make_origin(arguments, &error);
     struct config *config = origin ? config_load(origin, &error) : NULL;
     if (!config) {
-        complain(EXIT_USAGE, "%s", error);
+        complain(EXIT_USAGE, "%s%s", error, advice_on(origin));
         return NULL;
     }
     *app_count = config->app_count;

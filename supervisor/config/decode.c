@@ -53,6 +53,29 @@ static bool refuse_value(const struct key *key, const json_t *value, struct faul
                   quote, shown, quote);
 }
 
+/* The keys of supervisord and pm2. */
+static const struct synonym familiar_keys[] = {
+    {"directory", "workdir"},
+    {"cwd", "workdir"},
+    {"script", "command"},
+    {"args", "command"},
+    {"cmd", "command"},
+    {"port", "listen"},
+    {"numprocs", "instances"},
+    {"startsecs", "ready"},
+    {"startretries", "give_up"},
+    {"max_restarts", "give_up"},
+    {"stopwaitsecs", "stop_timeout"},
+    {"kill_timeout", "stop_timeout"},
+    {"priority", "after"},
+    {"depends_on", "after"},
+    {"ignore_watch", "exclude"},
+    {"stdout_logfile", "log"},
+    {"max_memory_restart", "recycle.memory"},
+    {"cron_restart", "recycle.at"},
+    {NULL, NULL},
+};
+
 static bool refuse_name(const struct key *table, const char *name, struct fault *fault)
 {
     if (table == top_keys && key_find(app_keys, name))
@@ -65,6 +88,8 @@ static bool refuse_name(const struct key *table, const char *name, struct fault 
     EACH_KEY (key, table)
         if (strncmp(key->name, name, group) == 0 && !strchr(key->name + group, '.'))
             spelling_consider(&spelling, key->name + group);
+    if (table == app_keys && !group)
+        spelling_translate(&spelling, familiar_keys);
     AUTO_FREE char *hint = spelling_hint(&spelling);
     return REFUSE(fault, name, "unknown key \"%s\"%s", name, hint);
 }

@@ -80,3 +80,21 @@ SystemTest(cli, a_command_never_falls_back_to_another_that_had_its_name)
     EVENTUALLY(status_number("sh", "restarts") > 1 || count_events("sh", "rolled-back"));
     CHECK(same_string(read_text("earlier"), "\n"));
 }
+
+SystemTest(cli, start_waits_for_a_supervisor_that_is_on_its_way)
+{
+    CHECK(setenv("MOLT_STATE_DIR", sandbox_path("state"), 1) == 0);
+    struct job *start = START_VERB("start", "sleep");
+    run_with(WORDS("--", "sleep", "1000"));
+    CHECK_CONTAINS(finish_job(start).out, "sleep: running");
+}
+
+SystemTest(cli, a_file_that_is_no_config_is_told_how_to_run)
+{
+    write_text("server.js", "console.log(1)\n");
+    CHECK_CONTAINS(VERB("run", "server.js").err, "A program goes after --");
+    write_text("old.conf", "; ours\n[program:web]\ncommand=true\n");
+    CHECK_CONTAINS(VERB("check", "old.conf").err, "`molt import`");
+    write_text("molt.conf", "aps = ();\n");
+    CHECK(occurrences(VERB("check").err, "\n") == 1);
+}

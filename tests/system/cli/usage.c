@@ -56,6 +56,9 @@ SystemTest(cli, a_slip_gets_the_nearest_spelling)
     check_refused(VERB("stauts"), "did you mean \"status\"?");
     check_refused(VERB("help", "relaod"), "did you mean \"reload\"?");
     check_refused(VERB("reload", "web", "--froce"), "did you mean --force?");
+    check_refused(VERB("tail", "web"), "did you mean \"logs\"?");
+    check_refused(VERB("reread"), "did you mean \"apply\"?");
+    check_refused(VERB("remove"), "`molt --help` lists them");
     check_refused(VERB("xylophone"), "`molt --help` lists them");
 }
 
@@ -75,6 +78,7 @@ SystemTest(cli, bad_usage_is_status_2_before_any_supervisor_is_asked)
     check_refused(VERB("run", "a.conf", "--", "true"), "not both");
     check_refused(VERB("run", "a.conf", "--listen", "80"), "--listen describes");
     check_refused(VERB("run"), "there is no molt.conf");
+    check_refused(VERB("signal", "web", "HOP"), "not a signal, such as HUP");
     check_refused(VERB("signal", "HUP", "web"), "\"web\" is not a signal");
     check_refused(VERB("call", "web", "m", "--timeout", "5"), "needs a duration");
     check_refused(VERB("call", "web", "m", "--domain", "x"), "not a domain's id");
