@@ -12,6 +12,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 /* The child runs on a stack that a sanitizer does not know. */
 #define IN_CHILD __attribute__((no_sanitize("address")))
 
@@ -201,6 +203,11 @@ IN_CHILD static int child(void *context)
 /* "No such file" about a file that is there means its interpreter. */
 static char *explain_execution(const char *program, int cause)
 {
+    struct stat status;
+    if (cause == EACCES && stat(program, &status) == 0 && S_ISREG(status.st_mode) &&
+        !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
+        return format("cannot execute %s: it has no execute bit; `chmod +x` your %s", program,
+                      path_name(program));
     char line[256] = "";
     AUTO_CLOSE int fd = cause == ENOENT ? open(program, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     if (fd < 0 || read(fd, line, sizeof line - 1) < 0)

@@ -41,16 +41,39 @@ static void add_part(struct buffer *text, const char *separator, char *part)
     free(part);
 }
 
+void add_unmet_checks(struct buffer *text, const struct domain_io *io)
+{
+    if (io->domain->state != DOMAIN_STARTING)
+        return;
+    add_part(text, ": ", checks_explain(io));
+    if (io->handover)
+        add_part(text, "; ", handover_explain(io->handover));
+}
+
+/* How the C library, Node and SQLite say so. Root's writes are not refused. */
+static bool may_have_written(const struct domain_io *io, const char *output)
+{
+    static const char *const signs[] = {"permission denied", "unable to open database file",
+                                        "readonly database"};
+    if (!output || io->uid == 0 || !*io->domain->generation->release.snapshot)
+        return false;
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (strcasestr(output, signs[i]))
+            return true;
+    return false;
+}
+
 static char *explain(struct domain_io *io, const char *what, bool with_checks)
 {
     struct buffer text = {0};
     buffer_add_string(&text, what);
-    if (with_checks && io->domain->state == DOMAIN_STARTING)
-        add_part(&text, ": ", checks_explain(io));
-    if (io->handover && io->domain->state == DOMAIN_STARTING && with_checks)
-        add_part(&text, "; ", handover_explain(io->handover));
-    if (io->capture)
-        add_part(&text, "\n", capture_tail(io->capture));
+    if (with_checks)
+        add_unmet_checks(&text, io);
+    char *output = io->capture ? capture_tail(io->capture) : NULL;
+    if (may_have_written(io, output))
+        buffer_add_string(&text, "; if it writes in its own folder, which is a read-only copy, "
+                                 "name those paths in `persist` or `scratch`");
+    add_part(&text, "\n", output);
     return buffer_take(&text);
 }
 

@@ -111,6 +111,8 @@ void plan_module(const struct site *site, struct launch *launch);
 /* ---- domains.c ---- */
 
 NEVER_NULL char *describe_exit(int status);
+/* Goes on a sentence about a starting domain with what it has yet to show. */
+void add_unmet_checks(struct buffer *text, const struct domain_io *io);
 /* Fails the domain, with `what` and whatever explains it. */
 void condemn_domain(struct domain_io *io, const char *what);
 json_t *domain_io_save(const struct domain_io *io, bool leaving);

@@ -60,8 +60,16 @@ static char *describe_candidate(const struct generation *candidate)
         [STAGE_CLEARING] = "waits for the old one to stop",
         [STAGE_STARTING] = "is starting",
     };
-    return format("generation %u (%s) %s", candidate->number, cause_names[candidate->cause],
+    struct buffer text = {0};
+    buffer_format(&text, "generation %u (%s) %s", candidate->number, cause_names[candidate->cause],
                   doing[candidate->stage]);
+    EACH (domain, &candidate->domains) {
+        if (domain->state == DOMAIN_STARTING) {
+            add_unmet_checks(&text, domain->world);
+            break;
+        }
+    }
+    return buffer_take(&text);
 }
 
 static char *describe_activity(const struct app_io *io)

@@ -159,7 +159,7 @@ SystemTest(processes, a_launch_that_fails_names_the_step_and_the_cause)
                "  { name = \"workdir\"; " IDLE "workdir = \"no-folder\"; },\n"
                "  { name = \"limit\"; " IDLE "limits = { nofile = 2000000000; }; });");
     static const char *const cases[][3] = {{"absent", "no-program", "No such file"},
-                                           {"plain", "plain", "Permission denied"},
+                                           {"plain", "plain", "chmod +x"},
                                            {"script", "orphaned", "/no/such/shell"},
                                            {"workdir", "no-folder", "No such file"},
                                            {"limit", "limit", "not permitted"}};
@@ -170,4 +170,13 @@ SystemTest(processes, a_launch_that_fails_names_the_step_and_the_cause)
         CHECK_CONTAINS(outcome.err, cases[i][2]);
         CHECK_CONTAINS(status_text(cases[i][0], "last_error"), cases[i][2]);
     }
+}
+
+SystemTest(processes, a_write_that_the_snapshot_refuses_points_to_persist)
+{
+    write_script("src/app", "echo 1 >count");
+    launch_molt((struct molt_plan){
+        .config = ONE_APP("source = \"src\"; command = \"./app\"; restart = \"never\";"),
+        .launch.user = geteuid() == 0 ? "nobody" : NULL});
+    EVENTUALLY(contains(status_text("a", "last_error"), "`persist` or `scratch`"));
 }

@@ -89,6 +89,15 @@ SystemTest(candidates, a_rejection_names_the_port_that_listen_lacks)
     CHECK_CONTAINS(status_text("web", "last_error"), address);
 }
 
+SystemTest(candidates, status_names_a_wrong_port_long_before_the_timeout)
+{
+    unsigned other = free_port();
+    put_program("app/server", 1, "");
+    start_web("command = \"./server %u\"; listen = [\"%s\"]; start_timeout = \"1h\";", other,
+              free_address());
+    EVENTUALLY(contains(status_text("web", "note"), text(":%u, which listen lacks", other)));
+}
+
 SystemTest(candidates, only_its_own_word_makes_one_ready)
 {
     const char *address =
