@@ -54,6 +54,8 @@ static void deploy(struct app *app, const char *snapshot)
 
     const struct generation *live = app->live;
     bool is_live = live && !live->condemned && release_equal(&app->newest, &live->release);
+    if (is_live && changed && same_string(app->last_error, app->refusal))
+        replace_string(&app->last_error, NULL);
     if (is_live)
         replace_string(&app->refusal, NULL);
     if (!wish.insist && is_live && *snapshot) {

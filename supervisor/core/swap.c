@@ -131,6 +131,8 @@ static void go_live(struct app *app)
     app->paused = false;
     app->reliefs = app->shortages = 0;
     app->retry_at = 0;
+    if ((fresh->cause == CAUSE_DEPLOY || fresh->cause == CAUSE_SETTINGS) && !app->refusal)
+        replace_string(&app->last_error, NULL);
     remember_live(fresh);
     world_promote(fresh);
     report(app, fresh->cause == CAUSE_FALLBACK ? EVENT_ROLLED_BACK : EVENT_LIVE, fresh, NULL,

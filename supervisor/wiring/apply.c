@@ -113,6 +113,16 @@ static void plan_change(struct app_io *io, struct settings *settings, bool added
     list_in_report(outcome, added ? "added" : "changed", io);
 }
 
+/* Settings that failed are still a change, as the app has gone on with its old ones. */
+static bool is_change(const struct app_io *io, const struct settings *settings)
+{
+    const struct app *app = io->app;
+    if (!same_string(settings->text, configured_settings(io)->text))
+        return true;
+    bool at_rest = !io->next_settings && !app->candidate && !app->wish.made && !app->taking.made;
+    return at_rest && app->live && !same_string(settings->text, app->live->release.settings->text);
+}
+
 /* Each configured app moves to the end of the list, which leaves the removed ones in front. */
 static void plan_changes(const struct config *config, struct outcome *outcome)
 {
@@ -126,7 +136,7 @@ static void plan_changes(const struct config *config, struct outcome *outcome)
         end_stay(io);
         TAILQ_REMOVE(&apps, io, link);
         TAILQ_INSERT_TAIL(&apps, io, link);
-        if (added || !same_string(settings->text, configured_settings(io)->text))
+        if (added || is_change(io, settings))
             plan_change(io, settings, added, outcome);
     }
     EACH_APP (io) {

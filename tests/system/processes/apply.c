@@ -108,3 +108,19 @@ SystemTest(processes, settings_that_do_not_work_leave_the_app_running_as_it_was)
     await_running("a");
     CHECK(has_variable("a", "V", "1"));
 }
+
+SystemTest(processes, apply_tries_failed_settings_again_and_success_clears_the_error)
+{
+    RUN_APP(IDLE);
+    write_config(ONE_APP(IDLE "workdir = \"later\";"));
+    for (int attempt = 0; attempt < 2; attempt++) {
+        CHECK(VERB("apply").status == 1);
+        AWAIT_STATE("a", "running");
+        EVENTUALLY(!*status_text("a", "note"));
+    }
+    CHECK_CONTAINS(status_text("a", "last_error"), "later");
+    write_text("later/file", "");
+    CHECK(same_string(MUST("apply"), "a: changed\n"));
+    CHECK(!*status_text("a", "last_error"));
+    CHECK(same_string(MUST("apply"), "no app changed\n"));
+}
