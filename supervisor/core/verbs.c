@@ -102,8 +102,10 @@ void app_reload(struct app *app, bool insist, bool force, struct waiter *waiter)
     if (!is_open(app, waiter))
         return;
     app->dormant = false;
-    /* A source that was refused, or rolled back from, is a change to whoever asks for it. */
-    insist |= !app->live || !same_string(app->source, app->live->release.snapshot);
+    /* A source that was refused, or rolled back from, is a change to whoever asks for it. One that
+     * is being tried is not. */
+    const struct generation *newest = app->candidate ? app->candidate : app->live;
+    insist |= !newest || !same_string(app->source, newest->release.snapshot);
     deploy(app, (struct wish){.cause = CAUSE_DEPLOY, .insist = insist, .force = force}, waiter);
 }
 
