@@ -74,3 +74,4 @@ void handles_recount(void);
 
 void method_crashed(struct ask *ask);
 void method_inspect(struct ask *ask);
+void method_paths(struct ask *ask);

@@ -251,6 +251,7 @@ static const struct method {
     {"status", CONTROL_READ, ANY_APP, method_status},
     {"history", CONTROL_READ, ONE_APP, method_history},
     {"inspect", CONTROL_READ, ONE_APP, method_inspect},
+    {"paths", CONTROL_READ, ONE_APP, method_paths},
     {"events", CONTROL_READ, ANY_APP, method_events},
     {"logs", CONTROL_FULL, ONE_APP, method_logs},
     {"start", CONTROL_FULL, ONE_APP, method_start},
