@@ -9,6 +9,7 @@ target_link_libraries(http PRIVATE PkgConfig::evhttp)
 install(TARGETS http DESTINATION lib/molt)
 
 add_subdirectory(dashboard)
+add_subdirectory(fleet)
 
 molt_module(guest guest.c)
 add_executable(example-host host.c)

@@ -178,6 +178,19 @@ const struct verb verbs[] = {
      .flags = FLAGS(FLAG(.name = "unset", .help = "Remove KEY"), &json),
      .summary = "Read or write an app's domain data",
      .details = "With - for JSON, it is read from standard input."},
+    {.name = "fleet",
+     .operands = "ACTION [ARG...]",
+     .least = 1,
+     .most = 3,
+     .perform = verb_fleet,
+     .flags = FLAGS(
+         FLAG(.name = "via", .value = "APP", .help = "The app that runs fleet.so (fleet)"), &json),
+     .summary = "Deploy to many servers from one master copy",
+     .details =
+         "  status [APP]            Show each node's release and health\n"
+         "  publish APP             Roll the master's copy out, and wait for the outcome\n"
+         "  rollback APP [RELEASE]  The same for an earlier release\n"
+         "  keygen FILE             Make a signing key, FILE, and its public half, FILE.pub"},
     {.name = "apply",
      .operands = "",
      .perform = verb_apply,

@@ -28,6 +28,7 @@ int verb_hold(const struct arguments *arguments);
 int verb_rollback(const struct arguments *arguments);
 int verb_call(const struct arguments *arguments);
 int verb_data(const struct arguments *arguments);
+int verb_fleet(const struct arguments *arguments);
 int verb_apply(const struct arguments *arguments);
 int verb_upgrade(const struct arguments *arguments);
 int verb_shutdown(const struct arguments *arguments);

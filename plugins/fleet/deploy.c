@@ -1,0 +1,152 @@
+/* One release, on one node, from the store to the end of its probation. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "plugins/fleet/net/threads.h"
+#include "plugins/fleet/staging.h"
+
+#define HOLD_TEXT "The fleet is updating this source.\n"
+
+static bool is_held_by_another(const struct staging *staging, char **why)
+{
+    AUTO_BUFFER struct buffer content = {0};
+    if (read_file(staging->source, HOLD_FILE, strlen(HOLD_TEXT), &content)
+            ? same_string(content.bytes, HOLD_TEXT)
+            : errno == ENOENT)
+        return false;
+    set_error(why, "the source has a " HOLD_FILE " file");
+    return true;
+}
+
+/* A hold ends with the process that took it. The file also keeps molt from a source that a crash
+ * has left half updated. It comes in by rename, so that it is never there without its text. */
+static bool put_hold_file(const struct staging *staging, char **error)
+{
+    const char *partial = HOLD_FILE ".fleet";
+    unlinkat(staging->source, partial, 0);
+    AUTO_CLOSE int fd =
+        openat(staging->source, partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    return (fd >= 0 && write_all(fd, HOLD_TEXT, strlen(HOLD_TEXT)) &&
+            renameat(staging->source, partial, staging->source, HOLD_FILE) == 0) ||
+           FAIL(error, "cannot write in the source %s: %m", staging->paths.source);
+}
+
+static bool is_stopped(const json_t *status)
+{
+    return status_says(status, "state", "stopped") || status_says(status, "state", "stopping");
+}
+
+/* A deploy also fails if molt shuts down meanwhile, say, and that is no fault of the release. */
+static enum result judge_failure(const char *app, const char *why)
+{
+    AUTO_FREE char *error = NULL;
+    AUTO_JSON json_t *status = local_status(app, &error);
+    return status_says(status, "last_error", why) ? REJECTED : POSTPONED;
+}
+
+static enum result swap(const char *app, json_t **status, char **why)
+{
+    if (local_release(app, true, status, why))
+        return judge_failure(app, *why);
+    if (is_stopped(*status))
+        return UNTRIED;
+    const char *waiting_for = string_member(*status, "source_ahead");
+    if (!waiting_for && string_member(*status, "snapshot"))
+        return GOES_ON;
+    set_error(why, "molt did not deploy it: %s", waiting_for ? waiting_for : "deploys are held");
+    return POSTPONED;
+}
+
+static bool update_source(const struct staging *staging, const json_t *status, char **why)
+{
+    if (!put_hold_file(staging, why) ||
+        !staging_apply(staging, string_member(status, "snapshot"), why))
+        return false;
+    unlinkat(staging->source, HOLD_FILE, 0);
+    return true;
+}
+
+/* As after a rejection: molt has kept the release, or gone back to it, and the source has not. */
+static bool only_source_differs(const struct follower *follower, const struct release *release,
+                                const json_t *status)
+{
+    return follower->snapshot && status_says(status, "snapshot", follower->snapshot) &&
+           status_says(status, "last_good", follower->snapshot) &&
+           same_archive(release, &follower->running) && !source_has(follower->app, release);
+}
+
+static enum result install(const struct follower *follower, const struct staging *staging,
+                           json_t **status, char **why)
+{
+    AUTO_JSON json_t *before = local_status(staging->app, why);
+    if (!before || is_held_by_another(staging, why))
+        return POSTPONED;
+    /* Asked to deploy, molt would swap the release for itself. Left to notice, it does nothing. */
+    if (only_source_differs(follower, staging->release, before)) {
+        *status = json_incref(before);
+        return update_source(staging, before, why) ? GOES_ON : REFUSED;
+    }
+    if (!local_hold(staging->app, why))
+        return POSTPONED;
+    if (update_source(staging, before, why))
+        return swap(staging->app, status, why);
+    AUTO_FREE char *error = NULL;
+    local_release(staging->app, false, NULL, &error);
+    return REFUSED;
+}
+
+static enum result judge_probation(const json_t *began, const json_t *now, char **why)
+{
+    const char *snapshot = string_member(began, "snapshot"), *live = string_member(now, "snapshot");
+    const char *last_error = string_member(now, "last_error");
+    if (status_says(now, "last_good", snapshot))
+        return PASSED;
+    if (is_stopped(now))
+        return UNTRIED;
+    if (integer_member(now, "restarts") <= integer_member(began, "restarts") &&
+        !status_says(now, "state", "failed") && (!live || same_string(live, snapshot)))
+        return GOES_ON;
+    set_error(why, "it failed on probation: %s", last_error ? last_error : "it was replaced");
+    return REJECTED;
+}
+
+static enum result await_probation(struct follower *follower, const json_t *began, char **why)
+{
+    for (;; await_ring(NEVER)) {
+        AUTO_FREE char *error = NULL;
+        AUTO_JSON json_t *now = local_status(follower->app, &error);
+        enum result result = now ? judge_probation(began, now, why) : GOES_ON;
+        if (result != GOES_ON)
+            return result;
+        if (is_overtaken(follower))
+            return OVERTAKEN;
+        report_progress(follower, "probation");
+    }
+}
+
+enum result deploy(struct follower *follower, const struct release *release, enum errand errand,
+                   char **snapshot, char **why)
+{
+    AUTO_STAGING struct staging staging = NO_STAGING;
+    enum result result = staging_open(&staging, follower->app, release, why);
+    if (result != GOES_ON)
+        return result;
+    if (is_held_by_another(&staging, why))
+        return POSTPONED;
+    if (errand != RESTORE && !await_turn(follower))
+        return OVERTAKEN;
+
+    AUTO_JSON json_t *status = NULL;
+    if (errand != RESTORE)
+        report_progress(follower, "deploying");
+    result = install(follower, &staging, &status, why);
+    if (result == GOES_ON)
+        result = errand == ROLL_OUT ? await_probation(follower, status, why) : PASSED;
+    if (result == PASSED)
+        *snapshot = copy_string(string_member(status, "snapshot"));
+    return result;
+}

@@ -1,0 +1,75 @@
+/* A node's side of one app. follower.c decides; deploy.c carries a release out, in the steps of
+ * staging.c and queue.c; report.c tells etcd. */
+#pragma once
+
+#include "plugins/fleet/local.h"
+#include "plugins/fleet/rollout.h"
+
+/* A release that this node does not run, and why not. */
+struct setback {
+    int64_t number;
+    char *why;
+};
+
+struct follower {
+    const char *app;
+
+    /* Saved. */
+    int64_t accepted; /* the number and signature of the newest announcement */
+    char *signature;
+    enum phase phase;       /* the furthest that it has been seen to come */
+    struct release running; /* the last that went well here */
+    char *snapshot;         /* this node's name for that, or NULL if the app was stopped */
+    struct setback rejected;
+    bool unsaved;
+
+    struct setback refused; /* forgotten at a restart, as the cause may be the node's own */
+    int64_t restored;       /* the setback after which the source has been put back */
+
+    struct rollout rollout;
+    struct release goal;
+
+    char *ticket; /* its key in the queue, or NULL */
+    struct {
+        json_t *value;
+        int64_t lease, revision;
+    } reported;
+};
+
+/* NULL if what was saved cannot be read. */
+struct follower *follower_open(const char *app, char **error);
+/* A thread's body. */
+void follower_run(void *follower);
+/* Whether to give up what is being done: the fleet stops, or the goal is another by now. */
+bool is_overtaken(const struct follower *follower);
+
+enum result {
+    GOES_ON,   /* a step's success */
+    PASSED,    /* it runs, and has passed probation if that was asked for */
+    UNTRIED,   /* the source has it, but the app is stopped */
+    REJECTED,  /* molt tried it, and it failed */
+    REFUSED,   /* it never came so far */
+    POSTPONED, /* by something that may pass, such as the store being down */
+    OVERTAKEN,
+};
+
+enum errand {
+    ROLL_OUT,  /* takes a turn, and keeps it through probation */
+    ROLL_BACK, /* takes a turn until the release is live */
+    RESTORE,   /* takes none: molt has gone back by itself, and the source is to follow */
+};
+
+/* Keeps the turn, which the caller gives up once it has told the outcome. `*snapshot` is set if it
+ * passed, and `*why` if it was rejected, refused or postponed. */
+enum result deploy(struct follower *follower, const struct release *release, enum errand errand,
+                   char **snapshot, char **why);
+
+/* Waits until fewer nodes are ahead than the roll-out allows. False if overtaken. */
+bool await_turn(struct follower *follower);
+bool leave_queue(struct follower *follower, char **error);
+
+/* Writes nothing unless something has changed. `message` may be NULL. */
+bool report(struct follower *follower, const char *state, const char *message, char **error);
+/* The same, where a failure is no reason to stop. */
+void report_progress(struct follower *follower, const char *state);
+NEVER_NULL char *report_key(const char *app, const char *node);

@@ -1,0 +1,116 @@
+#include "plugins/fleet/local.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/file.h"
+
+static molt_domain *domain;
+
+void local_use(molt_domain *own)
+{
+    domain = own;
+}
+
+int local_ask(const char *method, json_t *params, json_t **result, char **error)
+{
+    AUTO_JSON json_t *owned = params;
+    AUTO_FREE char *text = json_line(owned);
+    AUTO_FREE char *answer = NULL;
+    int code = molt_control(domain, method, text, &answer);
+    if (code)
+        set_error(error, "%s", answer);
+    else if (result)
+        *result = json_loads(answer, JSON_DECODE_ANY, NULL);
+    return code;
+}
+
+json_t *local_status(const char *app, char **error)
+{
+    AUTO_JSON json_t *whole = NULL;
+    local_ask("status", json_pack("{sssb}", "app", app, "usage", false), &whole, error);
+    return json_incref(json_array_get(json_object_get(whole, "apps"), 0));
+}
+
+bool status_says(const json_t *status, const char *member, const char *text)
+{
+    return same_string(string_member(status, member), text);
+}
+
+int local_release(const char *app, bool deploy, json_t **status, char **error)
+{
+    return local_ask("release", json_pack("{sssb}", "app", app, "deploy", deploy), status, error);
+}
+
+bool local_hold(const char *app, char **error)
+{
+    /* A hold is left over if its release was lost with a supervisor. */
+    AUTO_FREE char *none_left = NULL;
+    local_release(app, false, NULL, &none_left);
+    return local_ask("hold", json_pack("{ss}", "app", app), NULL, error) == 0;
+}
+
+int local_paths(const char *app, struct paths *paths, char **error)
+{
+    AUTO_JSON json_t *answer = NULL;
+    int code = local_ask("paths", json_pack("{ss}", "app", app), &answer, error);
+    if (code)
+        return code;
+    *paths = (struct paths){.source = copy_string(string_member(answer, "source")),
+                            .snapshots = copy_string(string_member(answer, "snapshots")),
+                            .lone = flag_member(answer, "lone"),
+                            .left_out = json_to_strings(json_object_get(answer, "left_out"))};
+    strings_add(&paths->left_out, HOLD_FILE);
+    if (paths->source && paths->snapshots)
+        return 0;
+    set_error(error, "%s needs a source of its own, and `shadow_copy`", app);
+    return MOLT_INVALID;
+}
+
+void paths_free(struct paths *paths)
+{
+    free(paths->source);
+    free(paths->snapshots);
+    strings_free(&paths->left_out);
+}
+
+int open_snapshot(const struct paths *paths, const char *snapshot)
+{
+    AUTO_FREE char *path = path_from(paths->snapshots, snapshot);
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+char *own_path(const char *name, ...)
+{
+    va_list arguments;
+    va_start(arguments, name);
+    AUTO_FREE char *relative = format_list(name, arguments);
+    va_end(arguments);
+    return path_from(molt_data_path(domain), relative);
+}
+
+json_t *notes_load(const char *app, const char *topic, char **error)
+{
+    AUTO_FREE char *directory = own_path("apps/%s", app);
+    AUTO_FREE char *path = format("%s/%s.json", directory, topic);
+    AUTO_BUFFER struct buffer content = {0};
+    if (!make_directories(directory, 0700) || !read_file(AT_FDCWD, path, 1 << 20, &content)) {
+        if (errno == ENOENT)
+            return json_object();
+        set_error(error, "cannot read %s: %m", path);
+        return NULL;
+    }
+    json_t *notes = json_loadb(content.bytes, content.length, 0, NULL);
+    if (!notes)
+        set_error(error, "%s is damaged; remove it to start afresh", path);
+    return notes;
+}
+
+bool notes_save(const char *app, const char *topic, json_t *notes, char **error)
+{
+    AUTO_JSON json_t *owned = notes;
+    AUTO_FREE char *path = own_path("apps/%s/%s.json", app, topic);
+    AUTO_FREE char *text = json_line(owned);
+    return replace_file(path, text, strlen(text), true) || FAIL(error, "cannot write %s: %m", path);
+}

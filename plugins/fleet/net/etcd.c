@@ -1,0 +1,211 @@
+#include "plugins/fleet/net/etcd.h"
+
+#include <pthread.h>
+#include <sodium.h>
+#include <stdatomic.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "plugins/fleet/net/keyspace.h"
+#include "plugins/fleet/net/threads.h"
+
+enum {
+    MOST_ANSWER_BYTES = 64 << 20
+};
+
+enum reply {
+    ANSWERED,
+    DECLINED, /* as every member would */
+    UNAVAILABLE,
+    NOT_LOGGED_IN,
+};
+
+static const struct cluster *cluster;
+/* Counts the members that failed; the one in use is this, modulo their number. */
+static atomic_uint turn;
+static pthread_mutex_t token_lock = PTHREAD_MUTEX_INITIALIZER;
+static char *token;
+
+void etcd_use(const struct cluster *chosen)
+{
+    cluster = chosen;
+    turn = randombytes_uniform((uint32_t)cluster->endpoints.count);
+}
+
+static const char *endpoint(unsigned member)
+{
+    return cluster->endpoints.items[member % cluster->endpoints.count];
+}
+
+static void pass_over(unsigned member)
+{
+    if (atomic_compare_exchange_strong(&turn, &member, member + 1))
+        ring();
+}
+
+static bool post(unsigned member, const char *method, const json_t *request,
+                 struct exchange *exchange, char **error)
+{
+    AUTO_FREE char *url = format("%s/v3/%s", endpoint(member), method);
+    AUTO_FREE char *body = json_line(request);
+    AUTO_STRINGS struct strings headers = {0};
+    strings_add(&headers, "Content-Type: application/json");
+    /* Without this, a member that is cut off from the rest keeps a watch open, and silent. */
+    strings_add(&headers, "Grpc-Metadata-hasleader: true");
+    pthread_mutex_lock(&token_lock);
+    if (token && !same_string(method, "auth/authenticate"))
+        strings_push(&headers, format("Authorization: %s", token));
+    pthread_mutex_unlock(&token_lock);
+
+    exchange->url = url;
+    exchange->body = body;
+    exchange->headers = &headers;
+    exchange->access = &cluster->access;
+    exchange->direct = true;
+    AUTO_FREE char *cause = NULL;
+    return http_perform(exchange, &cause) || FAIL(error, "etcd at %s: %s", endpoint(member), cause);
+}
+
+/* A stream wraps its errors once more than a plain call does. */
+static const char *complaint_in(const json_t *answer)
+{
+    const json_t *inner = json_object_get(answer, "error");
+    return string_member(json_is_object(inner) ? inner : answer, "message");
+}
+
+static bool asks_for_login(const char *complaint)
+{
+    return cluster->access.user && complaint &&
+           (strstr(complaint, "invalid auth token") || strstr(complaint, "user name is empty") ||
+            strstr(complaint, "revision of auth store is old") ||
+            strstr(complaint, "revision in header is old"));
+}
+
+static bool collect(struct exchange *exchange, const char *bytes, size_t length)
+{
+    struct buffer *body = exchange->context;
+    buffer_add(body, bytes, length);
+    return body->length < MOST_ANSWER_BYTES;
+}
+
+static enum reply ask_member(unsigned member, const char *method, const json_t *request,
+                             millis timeout, json_t **result, char **error)
+{
+    AUTO_BUFFER struct buffer body = {0};
+    struct exchange exchange = {.timeout = timeout, .receive = collect, .context = &body};
+    if (!post(member, method, request, &exchange, error))
+        return UNAVAILABLE;
+    AUTO_JSON json_t *answer = json_loadb(body.bytes, body.length, JSON_DISABLE_EOF_CHECK, NULL);
+    json_t *streamed = json_object_get(answer, "result");
+    if (json_object_get(streamed ? streamed : answer, "header")) {
+        *result = json_incref(streamed ? streamed : answer);
+        return ANSWERED;
+    }
+    const char *complaint = complaint_in(answer);
+    if (complaint)
+        set_error(error, "etcd at %s: %s", endpoint(member), complaint);
+    else
+        set_error(error, "etcd at %s answered %ld: %.200s", endpoint(member), exchange.status,
+                  body.length ? trim_blanks(body.bytes) : "");
+    if (asks_for_login(complaint))
+        return NOT_LOGGED_IN;
+    return complaint && exchange.status / 100 == 4 && exchange.status != 408 ? DECLINED
+                                                                             : UNAVAILABLE;
+}
+
+static enum reply log_in(unsigned member, char **error)
+{
+    AUTO_FREE char *password = read_secret(cluster->access.password_file, error);
+    if (!password)
+        return DECLINED;
+    AUTO_JSON json_t *request = json_pack("{soso}", "name", json_text(cluster->access.user),
+                                          "password", json_text(password));
+    AUTO_JSON json_t *result = NULL;
+    enum reply reply =
+        ask_member(member, "auth/authenticate", request, ETCD_TIMEOUT, &result, error);
+    if (reply == ANSWERED) {
+        pthread_mutex_lock(&token_lock);
+        replace_string(&token, string_member(result, "token"));
+        pthread_mutex_unlock(&token_lock);
+    }
+    return reply;
+}
+
+json_t *etcd_call(const char *method, json_t *request, millis timeout, char **error)
+{
+    AUTO_JSON json_t *owned = request;
+    AUTO_FREE char *cause = NULL;
+    json_t *result = NULL;
+    enum reply reply = UNAVAILABLE;
+    unsigned member = turn;
+    for (size_t i = 0; i < cluster->endpoints.count && reply == UNAVAILABLE; i++, member++) {
+        reply = ask_member(member, method, owned, timeout, &result, &cause);
+        if (reply == NOT_LOGGED_IN && (reply = log_in(member, &cause)) == ANSWERED)
+            reply = ask_member(member, method, owned, timeout, &result, &cause);
+        if (reply == UNAVAILABLE)
+            pass_over(member);
+    }
+    if (!result)
+        set_error(error, "%s", cause);
+    return result;
+}
+
+struct stream {
+    const struct watch *watch;
+    unsigned member;
+    struct buffer pending;
+    char *complaint;
+};
+
+static bool take_message(struct stream *stream, const char *line, size_t length)
+{
+    AUTO_JSON json_t *message = json_loadb(line, length, 0, NULL);
+    const json_t *result = json_object_get(message, "result");
+    const json_t *events = json_object_get(result, "events");
+    if (etcd_number(result, "compact_revision"))
+        return false;
+    if (!result || flag_member(result, "canceled")) {
+        const char *why = result ? string_member(result, "cancel_reason") : complaint_in(message);
+        stream->complaint = copy_string(why ? why : "it ended a watch");
+        return false;
+    }
+    return !events || stream->watch->heard(stream->watch->context, events);
+}
+
+static bool on_stream(struct exchange *exchange, const char *bytes, size_t length)
+{
+    struct stream *stream = exchange->context;
+    struct buffer *pending = &stream->pending;
+    buffer_add(pending, bytes, length);
+    for (const char *end; (end = memchr(pending->bytes, '\n', pending->length));) {
+        size_t line = (size_t)(end - pending->bytes);
+        if (line && !take_message(stream, pending->bytes, line))
+            return false;
+        buffer_consume(pending, line + 1);
+    }
+    return pending->length < MOST_ANSWER_BYTES;
+}
+
+static bool should_abandon(struct exchange *exchange)
+{
+    const struct stream *stream = exchange->context;
+    const struct watch *watch = stream->watch;
+    return stream->member != turn || (watch->abandon && watch->abandon(watch->context));
+}
+
+bool etcd_watch(struct watch watch, char **error)
+{
+    json_object_set_new(watch.request, "start_revision", etcd_integer(watch.after + 1));
+    AUTO_JSON json_t *request = json_pack("{so}", "create_request", watch.request);
+    struct stream stream = {.watch = &watch, .member = turn};
+    struct exchange exchange = {
+        .endless = true, .receive = on_stream, .abandon = should_abandon, .context = &stream};
+    bool answered = post(stream.member, "watch", request, &exchange, error);
+    AUTO_FREE char *complaint = stream.complaint;
+    buffer_free(&stream.pending);
+    if (!answered)
+        return false;
+    return (exchange.cut_short && !complaint) ||
+           FAIL(error, "etcd at %s: %s", endpoint(stream.member),
+                complaint ? complaint : "it ended a watch");
+}

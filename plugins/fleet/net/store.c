@@ -1,0 +1,126 @@
+#include "plugins/fleet/net/store.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+enum {
+    HTTP_OK = 200,
+    HTTP_NOT_FOUND = 404,
+};
+
+static bool is_directory(const struct store *store)
+{
+    return *store->url == '/';
+}
+
+static bool copy_at_most(int from, int to, int64_t limit)
+{
+    ssize_t sent = 1;
+    for (off_t offset = 0; sent > 0 && offset < limit;)
+        sent = sendfile(to, from, &offset, (size_t)(limit - offset));
+    return sent >= 0;
+}
+
+static bool put_file(const char *path, int archive, int64_t size, char **error)
+{
+    AUTO_FREE char *partial = format("%s.XXXXXX", path);
+    AUTO_CLOSE int fd = mkostemp(partial, O_CLOEXEC);
+    if (fd >= 0 && copy_at_most(archive, fd, size) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 &&
+        rename(partial, path) == 0)
+        return true;
+    set_error(error, "the store: cannot write %s: %m", path);
+    if (fd >= 0)
+        unlink(partial);
+    return false;
+}
+
+static bool request(const struct store *store, struct exchange exchange, bool may_be_missing,
+                    char **error)
+{
+    const struct access *access = &store->access;
+    const char *secret_file = access->user ? access->password_file : access->token_file;
+    AUTO_FREE char *secret = secret_file ? read_secret(secret_file, error) : NULL;
+    if (secret_file && !secret)
+        return false;
+    AUTO_STRINGS struct strings headers = {0};
+    if (access->token_file)
+        strings_push(&headers, format("Authorization: Bearer %s", secret));
+    exchange.access = access;
+    exchange.headers = &headers;
+    exchange.user = access->user;
+    exchange.password = secret;
+
+    AUTO_FREE char *cause = NULL;
+    if (!http_perform(&exchange, &cause))
+        return FAIL(error, "the store at %s: %s", store->url, cause);
+    return exchange.status / 100 == HTTP_OK / 100 ||
+           (may_be_missing && exchange.status == HTTP_NOT_FOUND) ||
+           FAIL(error, "the store answered %ld to %s %s", exchange.status, exchange.method,
+                exchange.url);
+}
+
+bool store_put(const struct store *store, const char *name, int archive, int64_t size, char **error)
+{
+    AUTO_FREE char *url = format("%s/%s", store->url, name);
+    if (is_directory(store))
+        return put_file(url, archive, size, error);
+    AUTO_CLOSE int copy = fcntl(archive, F_DUPFD_CLOEXEC, 0);
+    FILE *upload = copy < 0 ? NULL : fdopen(copy, "r");
+    if (!upload)
+        return FAIL(error, "cannot read the archive: %m");
+    take_fd(&copy);
+    rewind(upload);
+    struct exchange put = {.url = url, .method = "PUT", .upload = upload, .upload_size = size};
+    bool stored = request(store, put, false, error);
+    fclose(upload);
+    return stored;
+}
+
+struct download {
+    int archive;
+    int64_t room;
+    int failure;
+};
+
+static bool on_content(struct exchange *exchange, const char *bytes, size_t length)
+{
+    struct download *download = exchange->context;
+    if (exchange->status != HTTP_OK)
+        return false;
+    if (!write_all(download->archive, bytes, length))
+        download->failure = errno;
+    download->room -= (int64_t)length;
+    return !download->failure && download->room > 0;
+}
+
+bool store_get(const struct store *store, const char *name, int archive, int64_t limit,
+               char **error)
+{
+    AUTO_FREE char *url = format("%s/%s", store->url, name);
+    if (is_directory(store)) {
+        AUTO_CLOSE int fd = open(url, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+        return (fd >= 0 && copy_at_most(fd, archive, limit)) ||
+               FAIL(error, "the store: cannot copy %s: %m", url);
+    }
+    struct download download = {.archive = archive, .room = limit};
+    struct exchange get = {
+        .url = url, .method = "GET", .receive = on_content, .context = &download};
+    return request(store, get, false, error) &&
+           (!download.failure ||
+            FAIL(error, "cannot write the archive: %s", strerror(download.failure)));
+}
+
+bool store_remove(const struct store *store, const char *name, char **error)
+{
+    AUTO_FREE char *url = format("%s/%s", store->url, name);
+    if (is_directory(store))
+        return unlink(url) == 0 || errno == ENOENT ||
+               FAIL(error, "the store: cannot remove %s: %m", url);
+    return request(store, (struct exchange){.url = url, .method = "DELETE"}, true, error);
+}

@@ -1,0 +1,41 @@
+/* The master's side of one app. publisher.c watches over it; announce.c makes releases. */
+#pragma once
+
+#include <pthread.h>
+
+#include "plugins/fleet/rollout.h"
+
+struct publisher {
+    const char *app;
+    pthread_mutex_t lock; /* over all that follows, between its thread and those of calls */
+
+    /* Saved. */
+    int64_t highest;       /* no number is ever signed twice */
+    char *snapshot;        /* the last that was published */
+    struct rollout last;   /* the newest announcement, should etcd lose it */
+    struct strings stored; /* hashes of archives that the store may have */
+
+    struct release packed; /* kept until it is announced, as the store may be down for long */
+    int archive;
+    char *unpackable; /* a snapshot that is not tried again unasked */
+    int64_t pruned;   /* the release after which the store was last pruned */
+
+    char *trouble; /* why the newest snapshot is not published; under the mirror's lock */
+};
+
+/* NULL if what was saved cannot be read. */
+struct publisher *publisher_open(const char *app, char **error);
+/* A thread's body. */
+void publisher_run(void *publisher);
+
+/* These two take the lock, and return the release's number or 0. */
+int64_t publish_now(struct publisher *publisher, char **error);
+/* `number` is 0 for the one before that which the fleet runs. */
+int64_t roll_back(struct publisher *publisher, int64_t number, char **error);
+
+/* The rest need it held. */
+bool publisher_save(const struct publisher *publisher, char **error);
+/* Takes etcd's roll-out for the last one, and returns true, if it is this master's and no older. */
+bool publisher_adopt(struct publisher *publisher, const struct rollout *found);
+/* Publishes a snapshot that has passed probation, unless the fleet has it. */
+bool publish_proven(struct publisher *publisher, const char *snapshot, char **error);

@@ -1,0 +1,30 @@
+/* A tree as a tar file compressed with zstd: files, directories, and links that stay inside. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/strings.h"
+
+struct archive_rules {
+    const struct strings *spared;      /* paths that are neither packed nor unpacked */
+    const struct strings *allow_links; /* absolute paths, to or below which a link may lead */
+};
+
+/* `source` is where the snapshot was copied from; links into it become relative. The same tree
+ * gives the same bytes. */
+bool archive_pack(int snapshot, const char *source, struct archive_rules rules, int archive,
+                  char **error);
+
+struct owner {
+    uid_t uid; /* -1 in both leaves files to whoever makes them */
+    gid_t gid;
+};
+
+/* Into an empty directory that nobody else can enter. The files are on disk when this returns. */
+bool archive_unpack(int archive, struct archive_rules rules, int directory, struct owner owner,
+                    char **error);
+
+/* The checks that both make. */
+bool path_stays_inside(const char *path, char **error);
+bool link_stays_inside(const char *path, const char *target, const struct strings *allow_links,
+                       char **error);

@@ -1,0 +1,42 @@
+/* Trees of files, reached through descriptors and never through a link, since the fleet may be
+ * root in a tree that a user can change. Paths are relative. Failures leave errno. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "base/strings.h"
+
+struct tree_entry {
+    int directory;
+    const char *name, *path;
+    struct stat status;
+};
+
+enum visit {
+    VISIT_FAILED, /* the visitor has set the error */
+    VISIT_ON,
+    VISIT_PAST, /* not into this directory */
+};
+
+typedef enum visit visitor(void *context, const struct tree_entry *entry, char **error);
+
+/* In order of name, and a directory before what it holds. */
+bool tree_walk(int root, visitor *visit, void *context, char **error);
+/* Adds every path. */
+bool tree_list(int root, struct strings *paths, char **error);
+/* Whatever has that name, if anything does. */
+bool tree_remove(int directory, const char *name);
+
+int open_subdirectory(int directory, const char *name);
+/* The directory that holds `path`. */
+int open_parent(int root, const char *path);
+char *read_link(int directory, const char *name);
+
+/* Whether `path` is one of `paths`, or below one. */
+bool lies_within(const char *path, const struct strings *paths);
+/* Whether one of `paths` is below `path`. */
+bool leads_to(const char *path, const struct strings *paths);
+
+/* Also drops duplicates. */
+void paths_sort(struct strings *paths);
+bool sorted_paths_have(const struct strings *paths, const char *path);

@@ -1,0 +1,100 @@
+#include "plugins/fleet/rollout.h"
+
+const char *const phase_names[PHASES] = {
+    [PHASE_CANARY] = "canary",
+    [PHASE_ROLLING] = "rolling",
+    [PHASE_COMPLETE] = "complete",
+    [PHASE_REJECTED] = "rejected",
+};
+
+char *rollout_key(const char *app)
+{
+    return format("releases/%s", app);
+}
+
+char *archive_name(const char *app, const char *hash)
+{
+    return format("%s-%s.tar.zst", app, hash);
+}
+
+enum phase phase_named(const char *name)
+{
+    for (enum phase phase = 0; phase < PHASES; phase++)
+        if (same_string(name, phase_names[phase]))
+            return phase;
+    return PHASE_CANARY;
+}
+
+void rollout_parse(struct rollout *rollout, json_t *value, int64_t revision)
+{
+    json_incref(value);
+    json_decref(rollout->value);
+    rollout->value = value;
+    rollout->revision = revision;
+    rollout->phase = phase_named(string_member(value, "phase"));
+    if (!announcement_peek(value, &rollout->announcement))
+        rollout->announcement = (struct announcement){0};
+}
+
+void rollout_in_view(struct rollout *rollout, const struct view *view, const char *app)
+{
+    AUTO_FREE char *key = rollout_key(app);
+    rollout_parse(rollout, view_value(view, key), view_revision(view, key));
+}
+
+void rollout_in_mirror(struct rollout *rollout, const char *app)
+{
+    rollout_in_view(rollout, mirror_lock(), app);
+    mirror_unlock();
+}
+
+bool rollout_fetch(struct rollout *rollout, const char *app, char **error)
+{
+    AUTO_FREE char *key = rollout_key(app);
+    AUTO_OUTCOME struct outcome read = {0};
+    if (!transact(NULL, do_read(span_of_key(key)), &read, error))
+        return false;
+    const json_t *pair = json_array_get(read.pairs, 0);
+    AUTO_JSON json_t *value = pair ? pair_value(pair) : NULL;
+    rollout_parse(rollout, value, etcd_number(pair, "mod_revision"));
+    return true;
+}
+
+void rollout_free(struct rollout *rollout)
+{
+    json_decref(take_pointer(&rollout->value));
+}
+
+bool rollout_is_open(const struct rollout *rollout)
+{
+    return rollout->phase < PHASE_COMPLETE;
+}
+
+struct release rollout_goal(const struct rollout *rollout)
+{
+    const struct announcement *announcement = &rollout->announcement;
+    return rollout->phase == PHASE_REJECTED ? announcement->earlier[0] : announcement->release;
+}
+
+bool rollout_advance(const char *app, const struct rollout *known, enum phase phase,
+                     const char *node, const char *message, char **error)
+{
+    AUTO_FREE char *key = rollout_key(app);
+    AUTO_ROLLOUT struct rollout now = {0};
+    rollout_parse(&now, known->value, known->revision);
+    while (same_string(now.announcement.signature, known->announcement.signature) &&
+           rollout_is_open(&now) && now.phase < phase) {
+        AUTO_JSON json_t *value =
+            json_pack("{sO?sO?sssoso}", "signed", json_object_get(now.value, "signed"), "signature",
+                      json_object_get(now.value, "signature"), "phase", phase_names[phase], "node",
+                      json_text(node), "message", json_text(message));
+        AUTO_OUTCOME struct outcome write = {0};
+        if (!transact(if_modified_at(key, now.revision), do_put(key, value, 0), &write, error))
+            return false;
+        if (write.succeeded)
+            break;
+        if (!rollout_fetch(&now, app, error))
+            return false;
+    }
+    return true;
+}

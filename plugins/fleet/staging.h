@@ -1,0 +1,30 @@
+/* A release on its way from the store into a node's source. */
+#pragma once
+
+#include "plugins/fleet/follower.h"
+
+struct staging {
+    const char *app;
+    const struct release *release;
+    struct paths paths;
+    int source;
+    int parent, directory; /* where it is unpacked */
+    char *name;            /* of `directory` in `parent` */
+};
+
+#define AUTO_STAGING __attribute__((cleanup(staging_close)))
+#define NO_STAGING ((struct staging){.source = -1, .parent = -1, .directory = -1})
+
+/* Fetches, checks and unpacks it. The source stays as it is. */
+enum result staging_open(struct staging *staging, const char *app, const struct release *release,
+                         char **why);
+/* Brings the source to that content. What molt copied into the snapshot `live`, which may be NULL,
+ * or an earlier release put there is removed if this one lacks it; nothing else is. */
+bool staging_apply(const struct staging *staging, const char *live, char **error);
+void staging_close(struct staging *staging);
+
+/* Whether the last release to be applied was this one, and all of it. */
+bool source_has(const char *app, const struct release *release);
+/* A node keeps the archives that it may have to go back to, so that it needs no store for that. */
+void prune_archives(const char *app, const struct release *running,
+                    const struct announcement *announcement);

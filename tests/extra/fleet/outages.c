@@ -1,0 +1,189 @@
+/* Nodes, etcd and the store going away, and coming back. */
+#include <signal.h>
+#include <string.h>
+
+#include "tests/extra/fleet/rig.h"
+
+static void compact(void)
+{
+    const char *answer = ETCDCTL("put", "elsewhere", "1", "-w", "fields");
+    ETCDCTL("compact", text("%d", first_number(strstr(answer, "Revision"))));
+}
+
+static pid_t fleet_pid(const struct host *host)
+{
+    use_molt(host->molt);
+    return domain_pid("fleet");
+}
+
+SystemTest(fleet, nodes_that_were_down_or_frozen_catch_up_past_a_compaction)
+{
+    start_rig((struct rig_plan){.nodes = 5, .node_settings = "lease = \"4s\";"});
+    struct host *down = &rig.nodes[0], *frozen = &rig.nodes[1];
+    stop_host(down);
+    pid_t sleeper = fleet_pid(frozen);
+    send_signal(sleeper, SIGSTOP);
+    /* This breaks the frozen node's watch, so that the history which it misses is really gone. */
+    for (size_t i = 0; i < MOST_MEMBERS; i++)
+        kill_member(i);
+    for (size_t i = 0; i < MOST_MEMBERS; i++)
+        start_member(i);
+    await_etcd();
+    publish_version(2);
+    publish_version(3);
+    compact();
+    CHECK(same_string(node_says(down, "state"), "down"));
+    CHECK(same_string(node_says(frozen, "release"), "1"));
+
+    start_host(down);
+    send_signal(sleeper, SIGCONT);
+    EVENTUALLY(all_serve(3));
+    CHECK(starts_of(2, NULL) == 3);
+    EVENTUALLY(same_string(node_says(down, "release"), "3"));
+    EVENTUALLY(same_string(node_says(frozen, "state"), "current"));
+}
+
+SystemTest(fleet, a_node_that_dies_with_the_turn_does_not_block_the_rest)
+{
+    start_rig((struct rig_plan){.nodes = 5, .node_settings = "lease = \"4s\";"});
+    struct host *victim = &rig.nodes[0];
+    rig.plan.probation = "1h";
+    stop_host(victim);
+    start_host(victim);
+    EVENTUALLY(same_string(node_says(victim, "state"), "current"));
+    EACH_NODE (node)
+        if (node != victim)
+            write_text(file_on(node, "app/.molt-hold"), "");
+    put_version(2, NULL, NULL);
+    struct job *publish = START_FLEET("publish", "web");
+    EVENTUALLY(same_string(node_says(victim, "state"), "probation"));
+    EACH_NODE (node)
+        remove_tree(file_on(node, "app/.molt-hold"));
+    EVENTUALLY(occurrences(ETCDCTL("get", "--prefix", "--keys-only", "/molt/queue/"), "web") == 5);
+    CHECK(starts_of(2, NULL) == 1);
+
+    kill_host(victim);
+    struct outcome outcome = finish_job(publish);
+    CHECK_CONTAINS(outcome.out, "release 2 of web is on 4 nodes");
+    CHECK(outcome.status == 0 && same_string(node_says(victim, "state"), "down"));
+
+    rig.plan.probation = "300ms";
+    start_host(victim);
+    EVENTUALLY(all_serve(2) && same_string(node_says(victim, "release"), "2"));
+}
+
+SystemTest(fleet, with_etcd_down_every_node_serves_and_the_roll_out_resumes_afterwards)
+{
+    start_rig((struct rig_plan){.nodes = 5, .probation = "1s"});
+    struct load *loads[5];
+    EACH_NODE (node)
+        loads[node - rig.nodes] =
+            start_load((struct load_plan){.address = node->address, .clients = 1, .pause = 10});
+    kill_member(0);
+    put_version(2, NULL, NULL);
+    EVENTUALLY(call_app("fleet", "publish", "{\"app\":\"web\"}").code == 0);
+    EVENTUALLY(starts_of(2, NULL) >= 1);
+    kill_member(1);
+    kill_member(2);
+
+    CHECK_CONTAINS(FLEET("status").err, "etcd at http://127.0.0.1:");
+    for (size_t i = 0; i < COUNT(loads); i++)
+        await_requests(loads[i], 40);
+    CHECK(starts_of(2, NULL) < 5);
+    for (size_t i = 0; i < MOST_MEMBERS; i++)
+        start_member(i);
+    EVENTUALLY(all_serve(2));
+    EVENTUALLY(is_complete(2));
+    CHECK(starts_of(2, NULL) == 5);
+    for (size_t i = 0; i < COUNT(loads); i++)
+        finish_flawless_load(loads[i]);
+}
+
+SystemTest(fleet, with_the_store_down_every_node_serves_and_the_roll_out_resumes_afterwards)
+{
+    start_rig((struct rig_plan){.nodes = 5, .master_settings = ""});
+    stop_store();
+    put_version(2, NULL, NULL);
+    EVENTUALLY(contains(FLEET("status").out, "is not published: the store at http://127.0.0.1:"));
+    CHECK(FLEET("publish", "web").status == 1);
+    CHECK(all_serve(1));
+
+    EACH_NODE (node)
+        send_signal(fleet_pid(node), SIGSTOP);
+    start_store();
+    EVENTUALLY(same_string(fleet_says("release"), "2"));
+    stop_store();
+    EACH_NODE (node)
+        send_signal(fleet_pid(node), SIGCONT);
+    EACH_NODE (node)
+        EVENTUALLY(contains(node_says(node, "message"), "the store at"));
+    CHECK(all_serve(1));
+
+    start_store();
+    EVENTUALLY(all_serve(2));
+    EVENTUALLY(is_complete(2) && !*fleet_says("unpublished"));
+}
+
+SystemTest(fleet, a_member_that_hangs_is_left_for_another)
+{
+    start_rig((struct rig_plan){.nodes = 5});
+    send_signal(servers.members[0]->pid, SIGSTOP);
+    put_version(2, NULL, NULL);
+    EVENTUALLY(call_app("fleet", "publish", "{\"app\":\"web\"}").code == 0);
+    EVENTUALLY(all_serve(2));
+}
+
+SystemTest(fleet, releases_go_on_after_etcd_and_the_master_have_lost_everything)
+{
+    start_rig((struct rig_plan){.servers.members = 1, .nodes = 2});
+    publish_version(2);
+    stop_host(&rig.master);
+    kill_member(0);
+    remove_tree("etcd-0");
+    remove_tree("master/state");
+    start_member(0);
+    start_host(&rig.master);
+    EACH_NODE (node)
+        EVENTUALLY(same_string(node_says(node, "state"), "idle"));
+    CHECK(all_serve(2));
+    publish_version(3);
+    CHECK(is_complete(3) && all_serve(3));
+}
+
+SystemTest(fleet, a_roll_out_survives_the_death_of_a_fleet_app_and_of_a_supervisor)
+{
+    start_rig((struct rig_plan){
+        .servers.members = 1, .nodes = 2, .probation = "2s", .node_settings = "lease = \"1h\";"});
+    put_version(2, NULL, NULL);
+    struct job *publish = START_FLEET("publish", "web");
+    EVENTUALLY(starts_of(2, NULL) >= 1);
+    EACH_NODE (node) {
+        send_signal(fleet_pid(node), SIGKILL);
+        node->molt->may_be_replaced = true;
+        send_signal(supervisor_pid(), SIGKILL);
+    }
+    finish_job(publish);
+    EVENTUALLY(all_serve(2) && is_complete(2));
+}
+
+static bool etcd_is_quiet(void)
+{
+    double before = etcd_other_calls();
+    pause_for(500);
+    return etcd_other_calls() == before;
+}
+
+SystemTest(fleet, an_idle_node_asks_for_nothing_but_its_lease)
+{
+    start_rig((struct rig_plan){.nodes = 5, .node_settings = "lease = \"6s\";"});
+    EVENTUALLY(etcd_is_quiet());
+    const char *requests = read_text("store/access.log");
+    millis began = clock_ms();
+    double others = etcd_other_calls(), renewals = etcd_renewals();
+
+    EVENTUALLY((pause_for(500), etcd_renewals() >= renewals + 5 * 4));
+    renewals = etcd_renewals() - renewals;
+    CHECK(renewals <= 5 * ((double)(clock_ms() - began) / 2000 + 1));
+    CHECK(etcd_other_calls() == others);
+    CHECK(same_string(read_text("store/access.log"), requests));
+}

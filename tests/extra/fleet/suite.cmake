@@ -1,0 +1,2 @@
+target_link_libraries(${suite} PRIVATE fleet)
+add_dependencies(${suite} fleet-module molt-fleet-keygen)

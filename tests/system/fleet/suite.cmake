@@ -1,0 +1,1 @@
+add_dependencies(${suite} fleet-module molt-fleet-keygen)
