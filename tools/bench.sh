@@ -33,6 +33,8 @@ compile bench
 scratch=$(mktemp -d "${TMPDIR:-/tmp}/molt-XXXX")
 trap 'remove_tree "$scratch"' EXIT
 export TMPDIR=$scratch PATH=$build/npm/node_modules/.bin:$PATH NODE_PATH=$build/npm/node_modules
+# Nothing is deleted until the end: some file systems are slow to create files after that.
+export MOLT_TEST_KEEP=1
 ulimit -n "$(ulimit -Hn)"
 
 describe_machine
@@ -41,6 +43,7 @@ echo '| Row | Work | molt | Peers and floor | Target | Result |'
 echo '|---|---|---|---|---|---|'
 status=0
 for row in "${rows[@]}"; do
+    sync --file-system "$scratch"
     "$build/tests/fixtures/contain" "$build/tests/bench/bench" --filter "row/$row" \
         2>"$scratch/errors" </dev/null || { cat "$scratch/errors" >&2 && status=1; }
 done

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "supervisor/process/staging.h"
 
 /* The child runs on a stack that a sanitizer does not know. */
 #define IN_CHILD __attribute__((no_sanitize("address")))
@@ -261,10 +262,12 @@ bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd
         strings_push(&launch->environment, variable);
     }
     launch->listener = *pidfd = -1;
+    staging_begin(launch->fds, launch->fd_count);
     /* The supervisor has no signal handlers, so none can run in the child. */
     *pid = clone(child, stack + sizeof stack,
                  CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_PARENT | CLONE_PIDFD | SIGCHLD,
                  &attempt, pidfd);
+    staging_end();
     if (*pid < 0)
         return FAIL(error, "cannot create a process: %s", strerror(errno));
     if (!attempt.error)

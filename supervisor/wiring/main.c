@@ -11,6 +11,7 @@
 #include "supervisor/deploy/watcher.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/work.h"
+#include "supervisor/process/staging.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/clients.h"
 
@@ -62,6 +63,7 @@ static bool take_descriptors(bool *resuming, bool upgraded, char **error)
         dup3(KEEPER_LOCK_FD, RUNNER_FD, O_CLOEXEC);
     if ((supervisor.null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
         return FAIL(error, "cannot open /dev/null: %s", strerror(errno));
+    staging_init(supervisor.null_fd);
     if (has_runner && !upgraded)
         return true;
     AUTO_CLOSE int runner = open_runner(error);
