@@ -22,6 +22,11 @@ void *reallocate(void *memory, size_t count, size_t size)
     return insist(reallocarray(memory, count ? count : 1, size));
 }
 
+void *room_for_one_more(void *items, size_t count, size_t size)
+{
+    return count & (count - 1) ? items : reallocate(items, 2 * count, size);
+}
+
 char *copy_string(const char *text)
 {
     return text ? insist(strdup(text)) : NULL;

@@ -1,5 +1,6 @@
 #include "base/units.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,6 +26,14 @@ static const char size_prefixes[] = "KMGT";
 static bool is_digit(char letter)
 {
     return letter >= '0' && letter <= '9';
+}
+
+bool parse_unsigned(const char *text, int base, uint64_t most, uint64_t *number)
+{
+    char *end;
+    errno = 0;
+    *number = strtoull(text, &end, base);
+    return is_digit(*text) && !*end && !errno && *number <= most;
 }
 
 /* Reads "12" or "1.5" and moves past it. strtod would also take signs, exponents and "inf". */

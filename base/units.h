@@ -17,6 +17,8 @@ struct label {
     char text[32];
 };
 
+/* Digits only, and no more than `most`. */
+bool parse_unsigned(const char *text, int base, uint64_t most, uint64_t *number);
 bool parse_duration(const char *text, millis *duration);
 /* kB, MB and GB count in 1024s, as do KiB, MiB and GiB. */
 bool parse_size(const char *text, uint64_t *bytes);

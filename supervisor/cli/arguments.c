@@ -1,10 +1,11 @@
 #include "supervisor/cli/arguments.h"
 
 #include <ctype.h>
-#include <errno.h>
+#include <limits.h>
 #include <string.h>
 
 #include "base/spelling.h"
+#include "base/units.h"
 
 const struct flag *const common_flags[] = {
     &(const struct flag){.name = "state-dir",
@@ -145,8 +146,8 @@ bool has_flag(const struct arguments *arguments, const char *name)
 
 bool parse_number(const char *text, long long *number)
 {
-    char *end;
-    errno = 0;
-    *number = strtoll(text, &end, 10);
-    return isdigit((unsigned char)text[0]) && !*end && errno == 0;
+    uint64_t digits;
+    bool good = parse_unsigned(text, 10, LLONG_MAX, &digits);
+    *number = (long long)digits;
+    return good;
 }

@@ -1,19 +1,13 @@
 #include "supervisor/config/roster.h"
 
 #include <arpa/inet.h>
-#include <grp.h>
-#include <pwd.h>
-#include <string.h>
 
+#include "base/accounts.h"
 #include "base/address.h"
 #include "supervisor/config/decode.h"
 #include "supervisor/config/merge.h"
 #include "supervisor/config/needs.h"
 #include "supervisor/config/stored.h"
-
-enum {
-    ACCOUNT_ROOM = 1 << 20
-};
 
 struct roster roster_begin(bool dev)
 {
@@ -54,34 +48,21 @@ const char *roster_note_file(struct roster *roster, const char *path)
     return files->items[integer_member(roster->files, path)];
 }
 
-/* A number needs no entry: containers often have none. */
-static bool needs_lookup(struct roster *roster, const char *kind, const char *name)
-{
-    if (!name)
-        return false;
-    bool number = !name[strspn(name, "0123456789")] && strtoull(name, NULL, 10) < UINT32_MAX;
-    return !number && roster_first_sight(roster, kind, name);
-}
-
 static bool check_user(struct roster *roster, const char *user, struct fault *fault)
 {
-    if (!needs_lookup(roster, "user", user))
-        return true;
-    AUTO_FREE char *room = reallocate(NULL, ACCOUNT_ROOM, 1);
-    struct passwd entry, *found;
-    return (getpwnam_r(user, &entry, room, ACCOUNT_ROOM, &found) == 0 && found) ||
-           REFUSE(fault, "user", "user: there is no user \"%s\"", user);
+    AUTO_FREE char *reason = NULL;
+    uid_t uid;
+    return !user || !roster_first_sight(roster, "user", user) || user_find(user, &uid, &reason) ||
+           REFUSE(fault, "user", "user: %s", reason);
 }
 
 bool roster_check_group(struct roster *roster, const char *key, const char *group,
                         struct fault *fault)
 {
-    if (!needs_lookup(roster, "group", group))
-        return true;
-    AUTO_FREE char *room = reallocate(NULL, ACCOUNT_ROOM, 1);
-    struct group entry, *found;
-    return (getgrnam_r(group, &entry, room, ACCOUNT_ROOM, &found) == 0 && found) ||
-           REFUSE(fault, key, "%s: there is no group \"%s\"", key, group);
+    AUTO_FREE char *reason = NULL;
+    gid_t gid;
+    return !group || !roster_first_sight(roster, "group", group) ||
+           group_find(group, &gid, &reason) || REFUSE(fault, key, "%s: %s", key, reason);
 }
 
 /* An address as ever narrower scopes: a bare port is {port}, a wildcard {port, family}, and any
@@ -132,10 +113,8 @@ static bool enrol(struct roster *roster, struct settings *settings, const struct
 {
     struct config *config = roster->config;
     size_t index = config->app_count++;
-    if ((index & (index - 1)) == 0) {
-        config->apps = reallocate(config->apps, 2 * index + 1, sizeof(struct settings *));
-        roster->places = reallocate(roster->places, 2 * index + 1, sizeof(struct place));
-    }
+    config->apps = room_for_one_more(config->apps, index, sizeof(struct settings *));
+    roster->places = room_for_one_more(roster->places, index, sizeof(struct place));
     config->apps[index] = settings;
     roster->places[index] = (struct place){app->file, app->line};
 

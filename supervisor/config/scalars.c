@@ -1,5 +1,4 @@
 /* Types that end up as numbers. */
-#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <string.h>
@@ -9,14 +8,6 @@
 #include "base/spelling.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/keys.h"
-
-static bool parse_number(const char *text, int base, uint64_t most, uint64_t *number)
-{
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, base);
-    return *text >= '0' && *text <= '9' && !*end && !errno && *number <= most;
-}
 
 static bool check_positive(const struct key *key, bool zero, char **reason)
 {
@@ -34,7 +25,7 @@ static bool store_count(const struct key *key, const char *text, void *field, ch
 {
     unsigned most = key->most ? key->most : INT_MAX;
     uint64_t number;
-    if (!parse_number(text, 10, most, &number) || (key->positive && !number))
+    if (!parse_unsigned(text, 10, most, &number) || (key->positive && !number))
         return FAIL(reason, "%s is not from %d to %u", text, key->positive, most);
     *(unsigned *)field = (unsigned)number;
     return true;
@@ -60,7 +51,7 @@ static bool store_mode(const struct key *key, const char *text, void *field, cha
 {
     (void)key, (void)reason;
     uint64_t mode;
-    if (!parse_number(text, 8, 0777, &mode))
+    if (!parse_unsigned(text, 8, 0777, &mode))
         return false;
     *(int *)field = (int)mode;
     return true;
@@ -69,7 +60,7 @@ static bool store_mode(const struct key *key, const char *text, void *field, cha
 int signal_from_name(const char *name)
 {
     uint64_t number;
-    if (parse_number(name, 10, (uint64_t)SIGRTMAX, &number))
+    if (parse_unsigned(name, 10, (uint64_t)SIGRTMAX, &number))
         return (int)number;
     if (strncasecmp(name, "SIG", 3) == 0)
         name += 3;
@@ -83,7 +74,7 @@ int signal_from_name(const char *name)
     if (strcasecmp(name, "RTMIN") == 0)
         return SIGRTMIN;
     bool real_time = strncasecmp(name, "RTMIN+", 6) == 0 &&
-                     parse_number(name + 6, 10, (uint64_t)(SIGRTMAX - SIGRTMIN), &number);
+                     parse_unsigned(name + 6, 10, (uint64_t)(SIGRTMAX - SIGRTMIN), &number);
     return real_time ? SIGRTMIN + (int)number : 0;
 }
 
@@ -139,7 +130,7 @@ static bool store_limit(const struct key *key, const char *text, void *field, ch
     struct limit limit = {key->resource, UINT64_MAX};
     if (!same_string(text, "unlimited") &&
         !(key->type == &type_size_limit ? parse_size(text, &limit.value)
-                                        : parse_number(text, 10, INT64_MAX, &limit.value)))
+                                        : parse_unsigned(text, 10, INT64_MAX, &limit.value)))
         return false;
     struct settings *settings = field;
     settings->limits = reallocate(settings->limits, settings->limit_count + 1, sizeof(limit));

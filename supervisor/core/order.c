@@ -3,8 +3,7 @@
 
 static void add_neighbour(struct neighbours *list, struct app *app)
 {
-    if ((list->count & (list->count - 1)) == 0)
-        list->apps = reallocate(list->apps, 2 * list->count + 1, sizeof(struct app *));
+    list->apps = room_for_one_more(list->apps, list->count, sizeof(struct app *));
     list->apps[list->count++] = app;
 }
 

@@ -6,6 +6,16 @@
 #include "supervisor/import/print.h"
 #include "supervisor/import/supervisord.h"
 
+void notes_add(struct notes *notes, const char *line)
+{
+    if (!notes->seen)
+        notes->seen = json_object();
+    if (json_object_get(notes->seen, line))
+        return;
+    json_object_set_nocheck(notes->seen, line, json_true());
+    strings_add(&notes->lines, line);
+}
+
 void note(struct notes *notes, const char *file, unsigned line, const char *text, ...)
 {
     va_list arguments;
@@ -13,12 +23,7 @@ void note(struct notes *notes, const char *file, unsigned line, const char *text
     AUTO_FREE char *remark = format_list(text, arguments);
     va_end(arguments);
     AUTO_FREE char *whole = format("%s:%u: %s", file, line, remark);
-    if (!notes->seen)
-        notes->seen = json_object();
-    if (json_object_get(notes->seen, whole))
-        return;
-    json_object_set_nocheck(notes->seen, whole, json_true());
-    strings_add(&notes->lines, whole);
+    notes_add(notes, whole);
 }
 
 void notes_free(struct notes *notes)

@@ -9,6 +9,7 @@ struct notes {
     json_t *seen;
 };
 
+void notes_add(struct notes *notes, const char *line);
 PRINTF(4, 5) void note(struct notes *notes, const char *file, unsigned line, const char *text, ...);
 void notes_free(struct notes *notes);
 

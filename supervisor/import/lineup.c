@@ -16,9 +16,7 @@ enum {
 void lineup_add(struct lineup *lineup, struct process process)
 {
     process.position = lineup->count++;
-    if ((process.position & (process.position - 1)) == 0)
-        lineup->processes =
-            reallocate(lineup->processes, 2 * process.position + 1, sizeof(process));
+    lineup->processes = room_for_one_more(lineup->processes, process.position, sizeof(process));
     lineup->processes[process.position] = process;
 }
 

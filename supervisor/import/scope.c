@@ -23,27 +23,32 @@ bool scope_has(const struct scope *scope, const char *key)
     return entry_of(scope, key) != NULL;
 }
 
+/* "FILE:LINE: key: text", at the key's line, or the section's if it is missing. */
+static PRINTF(3, 0) char *placed(const struct scope *scope, const char *key, const char *text,
+                                 va_list arguments)
+{
+    AUTO_FREE char *remark = format_list(text, arguments);
+    const struct entry *entry = entry_of(scope, key);
+    return format("%s:%u: %s: %s", entry ? entry->file : scope->section->file,
+                  entry ? entry->line : scope->section->line, key, remark);
+}
+
 void scope_note(const struct scope *scope, const char *key, const char *text, ...)
 {
     va_list arguments;
     va_start(arguments, text);
-    AUTO_FREE char *remark = format_list(text, arguments);
+    AUTO_FREE char *line = placed(scope, key, text, arguments);
     va_end(arguments);
-    const struct entry *entry = entry_of(scope, key);
-    note(scope->notes, entry ? entry->file : scope->section->file,
-         entry ? entry->line : scope->section->line, "%s: %s", key, remark);
+    notes_add(scope->notes, line);
 }
 
 void scope_fail(const struct scope *scope, const char *key, const char *text, ...)
 {
     va_list arguments;
     va_start(arguments, text);
-    AUTO_FREE char *cause = format_list(text, arguments);
-    va_end(arguments);
-    const struct entry *entry = entry_of(scope, key);
     if (!*scope->error)
-        set_error(scope->error, "%s:%u: %s: %s", entry ? entry->file : scope->section->file,
-                  entry ? entry->line : scope->section->line, key, cause);
+        *scope->error = placed(scope, key, text, arguments);
+    va_end(arguments);
 }
 
 struct expansion {

@@ -16,8 +16,7 @@ static void *catalogue_find(const struct catalogue *catalogue, const char *name)
 static void catalogue_add(struct catalogue *catalogue, const char *name, void *item)
 {
     size_t position = catalogue->count++;
-    if ((position & (position - 1)) == 0)
-        catalogue->items = reallocate(catalogue->items, 2 * position + 1, sizeof(void *));
+    catalogue->items = room_for_one_more(catalogue->items, position, sizeof(void *));
     catalogue->items[position] = item;
     if (!catalogue->index)
         catalogue->index = json_object();

@@ -63,7 +63,8 @@ static void convert_log_level(const struct scope *top, json_t *config)
     if (level >= 0)
         json_object_set_new(config, "log_level", json_string(ours[level]));
     else if (scope_has(top, "loglevel"))
-        scope_fail(top, "loglevel", "this is no level of supervisord's");
+        scope_fail(top, "loglevel", "\"%s\" is no level of supervisord's",
+                   take_entry(top->sections, top->section, "loglevel")->value);
 }
 
 /* Returns what programs inherit from the daemon's own process. */

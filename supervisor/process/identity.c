@@ -9,22 +9,6 @@ enum {
     NO_GROUP = 65534,
 };
 
-static bool parse_id(const char *text, unsigned *id)
-{
-    char *end;
-    unsigned long number = strtoul(text, &end, 10);
-    *id = (unsigned)number;
-    return *text >= '0' && *text <= '9' && !*end && number < (unsigned)-1;
-}
-
-bool group_find(const char *group, gid_t *gid, char **error)
-{
-    const struct group *entry = getgrnam(group);
-    if (entry)
-        *gid = entry->gr_gid;
-    return entry || parse_id(group, gid) || FAIL(error, "there is no group \"%s\"", group);
-}
-
 static void find_groups(struct identity *identity)
 {
     getgrouplist(identity->name, identity->gid, NULL, &identity->group_count);

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/accounts.h"
 #include "base/memory.h"
 
 struct identity {
@@ -19,4 +20,3 @@ struct identity {
 bool identity_find(struct identity *identity, const char *user, uid_t uid, const char *group,
                    char **error);
 void identity_free(struct identity *identity);
-bool group_find(const char *group, gid_t *gid, char **error);

@@ -28,8 +28,7 @@ enum stat_field {
 
 void pids_add(struct pids *list, pid_t pid)
 {
-    if ((list->count & (list->count - 1)) == 0)
-        list->items = reallocate(list->items, 2 * list->count + 1, sizeof(pid_t));
+    list->items = room_for_one_more(list->items, list->count, sizeof(pid_t));
     list->items[list->count++] = pid;
 }
 

@@ -1,7 +1,6 @@
-#include <grp.h>
-#include <string.h>
 #include <unistd.h>
 
+#include "base/accounts.h"
 #include "supervisor/traffic/group.h"
 #include "supervisor/traffic/slots.h"
 
@@ -71,17 +70,6 @@ struct pool *addresses_find(const struct ports *ports, int slot, const struct en
     return best;
 }
 
-static bool find_group(const char *name, gid_t *id, char **error)
-{
-    char room[16384];
-    struct group entry, *found = NULL;
-    getgrnam_r(name, &entry, room, sizeof room, &found);
-    if (!found && (!*name || strspn(name, "0123456789") != strlen(name)))
-        return FAIL(error, "socket_group: there is no group \"%s\"", name);
-    *id = found ? found->gr_gid : (gid_t)strtoul(name, NULL, 10);
-    return true;
-}
-
 static struct pool *serve(struct pool *pool, int slot, char **error)
 {
     if (!pool || pool_serve(pool, slot, error))
@@ -104,7 +92,7 @@ static bool serve_unix(struct ports *ports, int slot, const struct settings *set
 {
     struct permissions permissions = {geteuid() == 0 ? ports->owner : (uid_t)-1, (gid_t)-1,
                                       (mode_t)settings->socket_mode};
-    if (settings->socket_group && !find_group(settings->socket_group, &permissions.group, error))
+    if (settings->socket_group && !group_find(settings->socket_group, &permissions.group, error))
         return false;
     struct pool *pool = find_pool(ports, entry);
     if (!pool && !(pool = pool_open_unix(&ports->pools, ports->alarm, entry->address.path, error)))
