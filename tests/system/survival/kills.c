@@ -58,7 +58,7 @@ SystemTest(survival, what_happens_while_there_is_no_supervisor_is_not_missed)
     put_module("app/m.so", 2, "");
     send_signal(stopped, SIGKILL);
     EVENTUALLY(call_number("m", "version") == 2);
-    CHECK_CONTAINS(status_text("m", "last_error"), "SIGABRT");
+    CHECK_CONTAINS(MUST("history", "m"), "SIGABRT");
 }
 
 SystemTest(survival, backoff_and_probation_outlive_the_supervisor)
