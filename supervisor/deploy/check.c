@@ -9,17 +9,17 @@ static bool is_missing(const struct entry *entry)
 }
 
 /* Patches the spare into the audited snapshot's image. */
-static bool clone_to_spare(const struct shelf *shelf, struct audit *snapshot, struct effort *effort,
+static bool clone_to_spare(struct shelf *shelf, struct audit *snapshot, struct effort *effort,
                            struct trouble *trouble)
 {
     AUTO_STAGE struct stage stage = {.fd = -1};
-    if (!stage_open(shelf, effort, &stage, trouble))
+    if (!stage_open(shelf, NULL, effort, &stage, trouble))
         return false;
     struct patch patch = {stage.fd, &snapshot->manifest, snapshot->fd, .effort = effort};
-    return patch_tree(&patch, &stage.present, trouble);
+    return patch_tree(&patch, stage.present, trouble);
 }
 
-static bool make_clone(const struct shelf *shelf, const struct store_request *request,
+static bool make_clone(struct shelf *shelf, const struct store_request *request,
                        struct audit *snapshot, struct effort *effort, struct outcome *outcome)
 {
     listing_drop(&snapshot->manifest, is_missing);
@@ -46,7 +46,7 @@ static bool may_leave(const struct shelf *shelf, const struct store_request *req
            (request->force || layout_keeps_data(&current.manifest, &next->manifest, trouble));
 }
 
-static enum store_verdict check(const struct shelf *shelf, const struct store_request *request,
+static enum store_verdict check(struct shelf *shelf, const struct store_request *request,
                                 const char *snapshot, struct effort *effort,
                                 struct outcome *outcome)
 {
@@ -72,21 +72,27 @@ static enum store_verdict check(const struct shelf *shelf, const struct store_re
     return STORE_DONE;
 }
 
-void check_snapshot(const struct shelf *shelf, const struct store_request *request,
-                    const char *snapshot, unsigned generation, struct effort *effort,
-                    struct outcome *outcome)
+void check_snapshot(struct shelf *shelf, const struct store_request *request, const char *snapshot,
+                    unsigned generation, struct effort *effort, struct outcome *outcome)
 {
     outcome->name = format("%s-%u", snapshot, generation);
     outcome->verdict = check(shelf, request, snapshot, effort, outcome);
 }
 
-void prepare_spare(const struct shelf *shelf, struct effort *effort)
+void prepare_spare(struct shelf *shelf, struct effort *effort)
 {
     AUTO_AUDIT struct audit latest = {0};
     AUTO_TROUBLE struct trouble trouble = {0};
-    if (!audit_place(shelf, shelf->latest.text, effort, &latest, &trouble) || latest.lost)
+    if (same_string(shelf->spare.text, shelf->latest.text) ||
+        !audit_place(shelf, shelf->latest.text, effort, &latest, &trouble) || latest.lost)
         return;
+    bool intact = true;
+    EACH_ENTRY (entry, &latest.manifest)
+        intact &= !entry->changed;
     listing_drop(&latest.manifest, is_missing);
-    if (!clone_to_spare(shelf, &latest, effort, &trouble) && !effort->cancelled)
+    bool cloned = clone_to_spare(shelf, &latest, effort, &trouble);
+    if (cloned && intact)
+        shelf->spare = shelf->latest;
+    if (!cloned && !effort->cancelled)
         shelf_drop_spare(shelf);
 }

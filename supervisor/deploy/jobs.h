@@ -14,9 +14,8 @@ struct outcome {
 
 void take_snapshot(struct shelf *shelf, const struct store_request *request, struct effort *effort,
                    struct outcome *outcome);
-void check_snapshot(const struct shelf *shelf, const struct store_request *request,
-                    const char *snapshot, unsigned generation, struct effort *effort,
-                    struct outcome *outcome);
-void prune_places(const struct shelf *shelf, const struct strings *keep, struct effort *effort);
+void check_snapshot(struct shelf *shelf, const struct store_request *request, const char *snapshot,
+                    unsigned generation, struct effort *effort, struct outcome *outcome);
+void prune_places(struct shelf *shelf, const struct strings *keep, struct effort *effort);
 /* Makes the spare a clone of the latest snapshot. What is done before a cancel stays done. */
-void prepare_spare(const struct shelf *shelf, struct effort *effort);
+void prepare_spare(struct shelf *shelf, struct effort *effort);

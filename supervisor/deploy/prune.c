@@ -61,7 +61,7 @@ static bool can_be_spare(const struct audit *audit)
     return true;
 }
 
-static void prune_place(const struct shelf *shelf, const char *place, const struct strings *trees,
+static void prune_place(struct shelf *shelf, const char *place, const struct strings *trees,
                         const char *trash, struct effort *effort)
 {
     AUTO_AUDIT struct audit audit = {0};
@@ -71,12 +71,15 @@ static void prune_place(const struct shelf *shelf, const char *place, const stru
     AUTO_FREE char *tree = shelf_tree(shelf, place);
     AUTO_FREE char *spare = shelf_spare(shelf);
     bool stays = audit.lost || holds_writes(shelf, &audit, trees);
-    if (stays || (can_be_spare(&audit) && move_tree(tree, spare)) || move_tree(tree, trash))
+    bool reused = !stays && can_be_spare(&audit) && move_tree(tree, spare);
+    if (reused)
+        shelf->spare = (struct snapshot_id){0};
+    if (stays || reused || move_tree(tree, trash))
         shelf_forget(shelf, place);
     delete_tree(AT_FDCWD, trash);
 }
 
-void prune_places(const struct shelf *shelf, const struct strings *keep, struct effort *effort)
+void prune_places(struct shelf *shelf, const struct strings *keep, struct effort *effort)
 {
     AUTO_FREE char *staging = entry_path(shelf->directory, "staging");
     AUTO_FREE char *trash = entry_path(staging, "trash");

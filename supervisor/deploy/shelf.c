@@ -64,25 +64,29 @@ static bool make_part(const struct shelf *shelf, const char *part, mode_t mode,
     return make_directories(path, mode) || trouble_with(trouble, "make", path);
 }
 
-bool stage_open(const struct shelf *shelf, const struct effort *effort, struct stage *stage,
-                struct trouble *trouble)
+bool stage_open(struct shelf *shelf, const struct listing *known, const struct effort *effort,
+                struct stage *stage, struct trouble *trouble)
 {
     if (!make_part(shelf, "snapshots", 0711, trouble) ||
         !make_part(shelf, "manifests", 0700, trouble) ||
         !make_part(shelf, "staging", 0700, trouble))
         return false;
     AUTO_FREE char *spare = shelf_spare(shelf);
-    if ((mkdir(spare, 0700) < 0 && errno != EEXIST) ||
+    bool made = mkdir(spare, 0700) == 0;
+    if ((!made && errno != EEXIST) ||
         (stage->fd = open(spare, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
         return trouble_with(trouble, "make", spare);
-    return scan_tree(stage->fd, &(struct scan){effort, .names_only = true}, &stage->present,
+    shelf->spare = (struct snapshot_id){0};
+    stage->present = known && !made ? known : &stage->scanned;
+    return stage->present == known ||
+           scan_tree(stage->fd, &(struct scan){effort, .names_only = true}, &stage->scanned,
                      trouble);
 }
 
 void stage_close(struct stage *stage)
 {
     close_at(&stage->fd);
-    listing_free(&stage->present);
+    listing_free(&stage->scanned);
 }
 
 static bool set_aside(const char *tree, char **aside)

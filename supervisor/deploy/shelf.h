@@ -18,6 +18,7 @@ struct shelf {
     char *directory;
     struct snapshot_id latest; /* the last one taken; empty until then */
     bool large;                /* whether that is */
+    struct snapshot_id spare;  /* of which the spare is known to be a whole clone; else empty */
 };
 
 /* The caller frees these. */
@@ -33,14 +34,16 @@ struct strings shelf_names(const struct shelf *shelf, const char *part);
 /* A tree under construction. */
 struct stage {
     int fd;
-    struct listing present;
+    const struct listing *present;
+    struct listing scanned;
 };
 
 #define AUTO_STAGE __attribute__((cleanup(stage_close)))
 
-/* Opens the spare, or an empty directory in its place. `fd` starts as -1. */
-bool stage_open(const struct shelf *shelf, const struct effort *effort, struct stage *stage,
-                struct trouble *trouble);
+/* Opens the spare, or an empty directory in its place. `fd` starts as -1. If the caller has audited
+ * the snapshot that the spare is a clone of, `known` is that manifest, and saves a scan. */
+bool stage_open(struct shelf *shelf, const struct listing *known, const struct effort *effort,
+                struct stage *stage, struct trouble *trouble);
 void stage_close(struct stage *stage);
 /* Makes the spare a place. A tree that had that name is set aside, and `*aside` says where. */
 bool shelf_publish(const struct shelf *shelf, const char *place, const struct listing *manifest,

@@ -182,11 +182,14 @@ static bool all_hashed(const struct listing *listing)
 static bool build(struct take *take, struct trouble *trouble)
 {
     take->built = true;
-    if (!stage_open(take->shelf, take->effort, &take->stage, trouble))
+    const struct audit *base = take->base;
+    bool cloned = base && same_string(take->shelf->spare.text, base->place);
+    if (!stage_open(take->shelf, cloned ? &base->manifest : NULL, take->effort, &take->stage,
+                    trouble))
         return false;
-    struct patch patch = {take->stage.fd, &take->listing, take->base ? take->base->fd : -1,
-                          &take->origin, take->effort};
-    return patch_tree(&patch, &take->stage.present, trouble) &&
+    struct patch patch = {take->stage.fd, &take->listing, base ? base->fd : -1, &take->origin,
+                          take->effort};
+    return patch_tree(&patch, take->stage.present, trouble) &&
            origin_unmoved(&take->origin, take->effort, &take->listing, trouble);
 }
 

@@ -167,9 +167,10 @@ RigTest(snapshots, a_large_tree_patched_from_spares_and_pruned_trees_always_equa
         cr_assert_str_eq(describe(in_place(id, "")), describe("src"), "round %d", round);
         cr_assert_str_eq(shell("find %s ! -type l -perm /222", in_place(id, "")), "");
         cr_assert(!before || inode(before, "7/7") == inode(id, "7/7"));
-        if (round % 3 == 0)
-            SPIN_UNTIL(exists("state/staging/spare") && !work_pending());
         prune_but(WORDS(id, before));
+        /* Time for the spare to be prepared, or not. */
+        spin(round % 3 ? 150 : 0);
+        SPIN_UNTIL(!work_pending());
         cr_assert_leq(count_entries("state/snapshots"), 2);
     }
 }
