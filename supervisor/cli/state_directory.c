@@ -8,7 +8,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/links.h"
 #include "base/strings.h"
+#include "supervisor/cli/arguments.h"
+#include "supervisor/cli/output.h"
 
 /* Tells a directory that molt has used from one that only has entries of the same names. */
 #define MARK ".molt-state"
@@ -36,6 +39,33 @@ static bool check_spelling(const char *path, char **error)
                     "cannot hold; choose another with --state-dir",
                     path, *separator);
     return true;
+}
+
+/* Of as much of the path as is there already. */
+static bool check_links(const char *path, char **error)
+{
+    AUTO_FREE char *parent = path_directory(path);
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return same_string(parent, path) || check_links(parent, error);
+    AUTO_CLOSE int fd = open_guarded(path, &status, error);
+    return fd >= 0;
+}
+
+/* Whoever can rename a directory on the way can put one of their own in its place. */
+static void warn_of_parents(const char *path)
+{
+    AUTO_FREE char *parent = path_directory(path);
+    struct stat status;
+    if (same_string(parent, path) || stat(parent, &status) < 0)
+        return;
+    if (status.st_uid == 0 && (!(status.st_mode & S_IWOTH) || status.st_mode & S_ISVTX))
+        warn_of_parents(parent);
+    else
+        complain(EXIT_DONE,
+                 "warning: another user can rename what is in %s, and so could replace the state "
+                 "directory and gain root; choose another with --state-dir",
+                 parent);
 }
 
 static bool make(const char *path, char **error)
@@ -139,7 +169,7 @@ static bool mark(int fd, const char *path, char **error)
 
 int claim_state_directory(const char *path, char **resolved, char **error)
 {
-    if (!check_spelling(path, error) || !make(path, error))
+    if (!check_spelling(path, error) || !check_links(path, error) || !make(path, error))
         return -1;
     AUTO_FREE char *real = realpath(path, NULL);
     AUTO_CLOSE int fd = real ? open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
@@ -150,6 +180,8 @@ int claim_state_directory(const char *path, char **resolved, char **error)
     if (!check_spelling(real, error) || !check_access(fd, real, error) || !lock(fd, real, error) ||
         !mark(fd, real, error))
         return -1;
+    if (geteuid() == 0)
+        warn_of_parents(real);
     *resolved = take_pointer(&real);
     return take_fd(&fd);
 }

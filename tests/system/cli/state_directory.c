@@ -198,6 +198,17 @@ SystemTest(cli, an_unsafe_state_directory_is_refused)
     }
 }
 
+SystemTest(cli, root_follows_no_link_of_a_user_to_its_state_and_warns_of_their_directory)
+{
+    skip_unless_root();
+    shell("mkdir -m 755 theirs aim; ln -s ../aim theirs/link; chown -h 12345 theirs theirs/link");
+    check_run_refuses("theirs/link", "a link of user 12345");
+    check_run_refuses("theirs/link/new/state", "a link of user 12345");
+    CHECK(count_entries("aim") == 0);
+    launch_molt((struct molt_plan){.config = text(IDLE, "a"), .state = "theirs/below/state"});
+    CHECK_CONTAINS(molt_output(), text("can rename what is in %s,", sandbox_path("theirs")));
+}
+
 /* Whatever a supervisor makes in its directory, it must not take over from someone else. */
 SystemTest(cli, a_directory_in_other_use_is_refused_only_if_its_files_are_in_the_way)
 {
