@@ -12,7 +12,7 @@ static void prepare_environment(void)
 {
     static const char *const unwanted[] = {"NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID",
                                            "LISTEN_FDS",    "LISTEN_PID",    "PORT",
-                                           "NO_COLOR",      "BXFI_MAP"};
+                                           "NO_COLOR",      "BXFI_MAP",      "NODE_EXTRA_CA_CERTS"};
     for (size_t i = 0; i < COUNT(unwanted); i++)
         unsetenv(unwanted[i]);
     setenv("TEST_SANDBOX", sandbox_path("."), 1);

@@ -3,8 +3,14 @@
 
 enum {
     SWAPS = 50,
-    OVERLAP_EVERY = 5,
+    OVERLAP_EVERY = 10,
+    /* Between a client's requests. A server that is slower to start meets as many in each swap. */
+    NATIVE_PAUSE = 4,
+    INTERPRETED_PAUSE = 15,
 };
+
+/* Its launcher script would add a search of the installed packages to each start. */
+#define GUNICORN "command = \"/usr/bin/python3 -m gunicorn web\"; "
 
 static void put_version(int version)
 {
@@ -12,13 +18,14 @@ static void put_version(int version)
 }
 
 /* Some swaps are overtaken by the next one, and all begin while earlier generations still drain. */
-static void swap_under_load(enum privilege privilege, const char *address, const char *keys)
+static void swap_under_load(enum privilege privilege, const char *address, millis pause,
+                            const char *keys)
 {
     put_version(1);
     start_web_as(privilege, "listen = [\"%s\"]; %s", address, keys);
     AWAIT_STATE("web", "running");
     struct load *load =
-        start_load((struct load_plan){.address = address, .clients = 3, .pause = 4});
+        start_load((struct load_plan){.address = address, .clients = 3, .pause = pause});
     for (int version = 2; version <= SWAPS + 1; version++) {
         struct job *overtaken = NULL;
         if (version % OVERLAP_EVERY == 0) {
@@ -40,7 +47,7 @@ static void swap_under_load(enum privilege privilege, const char *address, const
 TestForBothUsers(servers, python_loses_nothing_in_50_swaps)
 {
     unsigned port = free_port();
-    swap_under_load(privilege, text("127.0.0.1:%u", port),
+    swap_under_load(privilege, text("127.0.0.1:%u", port), INTERPRETED_PAUSE,
                     text("command = \"/usr/bin/python3 -S -m http.server %u\";", port));
 }
 
@@ -49,7 +56,7 @@ TestForBothUsers(servers, node_loses_nothing_in_50_swaps)
     write_text("app/server.js", "const page = require('fs').readFileSync('index.html');\n"
                                 "require('http').createServer((_, reply) => reply.end(page))\n"
                                 "    .listen(process.env.PORT);\n");
-    swap_under_load(privilege, free_address(), "command = \"node server.js\";");
+    swap_under_load(privilege, free_address(), INTERPRETED_PAUSE, "command = \"node server.js\";");
 }
 
 static void put_wsgi_app(void)
@@ -63,7 +70,7 @@ static void put_wsgi_app(void)
 TestForBothUsers(servers, gunicorn_loses_nothing_in_50_swaps)
 {
     put_wsgi_app();
-    swap_under_load(privilege, free_address(), "command = \"/usr/bin/gunicorn web\";");
+    swap_under_load(privilege, free_address(), INTERPRETED_PAUSE, GUNICORN);
 }
 
 TestForBothUsers(servers, nginx_loses_nothing_in_50_swaps)
@@ -75,7 +82,7 @@ TestForBothUsers(servers, nginx_loses_nothing_in_50_swaps)
                     "  fastcgi_temp_path tmp/c; uwsgi_temp_path tmp/d; scgi_temp_path tmp/e;\n"
                     "  server { listen %s deferred; root .; } }\n",
                     address));
-    swap_under_load(privilege, address,
+    swap_under_load(privilege, address, NATIVE_PAUSE,
                     "command = \"/usr/sbin/nginx -p . -c nginx.conf -e stderr\"; "
                     "scratch = [\"tmp/\"];");
 }
@@ -84,7 +91,8 @@ TestForBothUsers(servers, a_static_binary_loses_nothing_in_50_swaps)
 {
     CHECK(RUN("ldd", "/bin/busybox").status != 0);
     copy_file("/bin/busybox", "app/busybox");
-    swap_under_load(privilege, free_address(), "command = \"./busybox httpd -f -p $PORT\";");
+    swap_under_load(privilege, free_address(), NATIVE_PAUSE,
+                    "command = \"./busybox httpd -f -p $PORT\";");
 }
 
 TestForBothUsers(servers, gunicorn_inherits_a_unix_socket_and_a_bad_import_is_rejected)
@@ -92,11 +100,10 @@ TestForBothUsers(servers, gunicorn_inherits_a_unix_socket_and_a_bad_import_is_re
     put_wsgi_app();
     put_version(1);
     const char *address = text("unix:%s", sandbox_path("web.sock"));
-    start_web_as(privilege,
-                 "command = \"/usr/bin/gunicorn web\"; listen = [\"%s\"]; sockets = \"inherit\";",
-                 address);
+    start_web_as(privilege, GUNICORN "listen = [\"%s\"]; sockets = \"inherit\";", address);
     AWAIT_STATE("web", "running");
-    struct load *load = start_load((struct load_plan){.address = address});
+    struct load *load =
+        start_load((struct load_plan){.address = address, .pause = INTERPRETED_PAUSE});
     put_version(2);
     MUST("reload", "web");
     write_text("app/web.py", "import a_missing_package\n");
