@@ -37,7 +37,7 @@ extern struct supervisor supervisor;
 #define ON_EVENT(name, context)                                                                    \
     static void name(__attribute__((unused)) evutil_socket_t event_fd,                             \
                      __attribute__((unused)) short event_kind,                                     \
-                     __attribute__((unused)) void *context)
+                     __attribute__((unused)) void *(context))
 
 /* ---- keeper_link.c ---- */
 
