@@ -105,6 +105,9 @@ static bool add_flat(const struct flattening *job, const char *name, json_t *val
 
 static bool add_group(const struct flattening *job, const struct key *key, json_t *value)
 {
+    if (json_is_false(value) && key->always_on)
+        return REFUSE(job->fault, key->name, "%s cannot be turned off; it takes a group in braces",
+                      key->name);
     if (json_is_false(value))
         return json_object_set(job->flat, key->name, value) == 0;
     if (form_of(value) != FORM_GROUP)

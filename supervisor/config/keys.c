@@ -113,7 +113,8 @@ const struct key app_keys[] = {
     {"restart", &type_choice, APP(restart), "always",
      .meaning = "Which exits are followed by a restart",
      .choices = CHOICES("always", "on-failure", "never")},
-    {"backoff", &type_group, NO_FIELD, NULL, .meaning = "The wait between restarts"},
+    {"backoff", &type_group, NO_FIELD, NULL, .meaning = "The wait between restarts",
+     .always_on = true},
     {"backoff.min", &type_duration, APP(backoff.min), "100ms", .meaning = "The first wait",
      .positive = true},
     {"backoff.max", &type_duration, APP(backoff.max), "30s", .meaning = "The longest wait",
@@ -139,7 +140,7 @@ const struct key app_keys[] = {
      .positive = true},
     {"after", &type_names, APP(after), NULL, .meaning = "Apps that must be ready first"},
 
-    {"log", &type_group, NO_FIELD, NULL, .meaning = "How output is kept"},
+    {"log", &type_group, NO_FIELD, NULL, .meaning = "How output is kept", .always_on = true},
     {"log.size", &type_size, APP(log.size), "10MB",
      .meaning = "The size at which the log is rotated", .positive = true},
     {"log.keep", &type_count, APP(log.keep), "10", .meaning = "Rotated files kept", .most = 10000},

@@ -36,6 +36,7 @@ struct key {
 
     enum need need;
     bool per_app;               /* not for `defaults` */
+    bool always_on;             /* a group that `false` would only seem to turn off */
     bool positive;              /* a number, size or duration that cannot be 0 */
     unsigned most;              /* of a count, or of a list's items; 0 for no bound */
     int resource;               /* of a limit */

@@ -62,7 +62,7 @@ static bool store_path(const struct key *key, const char *text, void *field, cha
 {
     if (strlen(text) >= PATH_MAX)
         return FAIL(reason, "a path is at most %d bytes", PATH_MAX - 1);
-    if (after_prefix(text, "~/"))
+    if (after_prefix(text, "~/") || same_string(text, "~"))
         return FAIL(reason, "\"~\" is not expanded in \"%s\"; write the whole path", text);
     return store_text(key, text, field, reason);
 }

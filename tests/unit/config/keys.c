@@ -108,6 +108,9 @@ ConfigTest(keys, a_bad_value_is_named_with_its_line)
         {"after = \"../x\";", "cannot name an app"},
         {"user = \"no-such-user\";", "there is no user \"no-such-user\""},
         {"group = \"no-such-group\";", "there is no group"},
+        {"log = false;", "log cannot be turned off"},
+        {"backoff = false;", "backoff cannot be turned off"},
+        {"workdir = \"~\";", "is not expanded"},
         {"env_file = \"/no/such\";", "cannot open /no/such"},
         {"restart = \"\\x1b[2J\";", "\"\\x1b[2J\""},
     };
