@@ -98,10 +98,10 @@ SystemTest(candidates, status_names_a_wrong_port_long_before_the_timeout)
     EVENTUALLY(contains(status_text("web", "note"), text(":%u, which listen lacks", other)));
 }
 
-SystemTest(candidates, only_its_own_word_makes_one_ready)
+TestForBothUsers(candidates, only_its_own_word_makes_one_ready)
 {
-    const char *address =
-        start_server("run=notify,wait:again,notify,say:said-it-again", "ready = \"notify\";");
+    const char *address = start_server_as(
+        privilege, "run=notify,wait:again,notify,say:said-it-again", "ready = \"notify\";");
     put_program("app/real", 2, "");
     write_script("app/server", text("(until [ -e %s ]; do sleep 0.02; done\n"
                                     " systemd-notify --no-block READY=1) &\n"

@@ -4,9 +4,10 @@
 
 #include "tests/system/traffic/web.h"
 
-SystemTest(draining, frequent_recycles_cut_no_slow_request)
+TestForBothUsers(draining, frequent_recycles_cut_no_slow_request)
 {
-    const char *address = start_server("stop=exit:0", "recycle = { every = \"1s\"; };");
+    const char *address =
+        start_server_as(privilege, "stop=exit:0", "recycle = { every = \"1s\"; };");
     struct load *quick = start_load((struct load_plan){.address = address, .pause = 5});
     struct load *slow =
         start_load((struct load_plan){.address = address, .path = "/slow/700", .clients = 3});
@@ -15,10 +16,11 @@ SystemTest(draining, frequent_recycles_cut_no_slow_request)
     finish_flawless_load(slow);
 }
 
-static void queue_on_a_stuck_version_then_swap(const char *keys)
+static void queue_on_a_stuck_version_then_swap(enum privilege privilege, const char *keys)
 {
-    const char *address = start_server(
-        "accept=if:stuck,hang", text("drain = \"200ms\"; stop_timeout = \"200ms\"; %s", keys));
+    const char *address =
+        start_server_as(privilege, "accept=if:stuck,hang",
+                        text("drain = \"200ms\"; stop_timeout = \"200ms\"; %s", keys));
     write_text("stuck", "");
     int waiting[100];
     for (size_t i = 0; i < COUNT(waiting); i++)
@@ -29,14 +31,14 @@ static void queue_on_a_stuck_version_then_swap(const char *keys)
     await_domains(1);
 }
 
-SystemTest(draining, clients_queued_on_a_stuck_version_are_all_answered)
+TestForBothUsers(draining, clients_queued_on_a_stuck_version_are_all_answered)
 {
-    queue_on_a_stuck_version_then_swap("");
+    queue_on_a_stuck_version_then_swap(privilege, "");
 }
 
 SystemTest(draining, clients_queued_on_a_stuck_version_are_all_answered_under_replace)
 {
-    queue_on_a_stuck_version_then_swap("swap = \"replace\";");
+    queue_on_a_stuck_version_then_swap(AS_IT_IS, "swap = \"replace\";");
 }
 
 static void replace_under_load(const char *address)
@@ -67,16 +69,19 @@ SystemTest(draining, replace_loses_no_unix_client)
     replace_under_load(text("unix:%s", sandbox_path("web.sock")));
 }
 
-static void outlive_a_vandal(const char *address)
+static void outlive_a_vandal(enum privilege privilege, const char *address)
 {
     put_fixture("vandal", "app/server", 1, "");
-    start_web("command = \"./server %s\"; listen = [\"%s\"]; sockets = \"inherit\"; "
-              "probation = \"10ms\";",
-              sandbox_path("web.sock"), address);
+    make_directory("run");
+    give_to(ordinary_user(), "run");
+    start_web_as(privilege,
+                 "command = \"./server %s\"; listen = [\"%s\"]; sockets = \"inherit\"; "
+                 "probation = \"10ms\";",
+                 sandbox_path("run/web.sock"), address);
     AWAIT_STATE("web", "running");
     /* From its unlink until molt has heard of it, a path is missing: no load can cross that. */
     struct load *load =
-        exists("web.sock") ? NULL : start_load((struct load_plan){.address = address});
+        exists("run/web.sock") ? NULL : start_load((struct load_plan){.address = address});
     for (int version = 2; version <= 10; version++) {
         put_fixture("vandal", "app/server", version, "");
         MUST("reload", "web");
@@ -93,19 +98,19 @@ static void outlive_a_vandal(const char *address)
     EVENTUALLY(served_version(address) == 10);
 }
 
-SystemTest(draining, service_goes_on_when_a_version_shuts_its_listener_down)
+TestForBothUsers(draining, service_goes_on_when_a_version_shuts_its_listener_down)
 {
-    outlive_a_vandal(free_address());
+    outlive_a_vandal(privilege, free_address());
 }
 
-SystemTest(draining, service_goes_on_when_a_version_unlinks_its_socket)
+TestForBothUsers(draining, service_goes_on_when_a_version_unlinks_its_socket)
 {
-    outlive_a_vandal(text("unix:%s", sandbox_path("web.sock")));
+    outlive_a_vandal(privilege, text("unix:%s", sandbox_path("run/web.sock")));
 }
 
-SystemTest(draining, held_connections_stall_no_deploy_and_few_generations_drain)
+TestForBothUsers(draining, held_connections_stall_no_deploy_and_few_generations_drain)
 {
-    const char *address = start_server("stop=exit:0", "drain = \"2m\";");
+    const char *address = start_server_as(privilege, "stop=exit:0", "drain = \"2m\";");
     int held[8];
     for (int version = 1; version <= (int)COUNT(held); version++) {
         held[version - 1] = ask(address, true);

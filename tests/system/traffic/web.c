@@ -33,19 +33,26 @@ void start_web_as(enum privilege privilege, const char *keys, ...)
     va_start(arguments, keys);
     write_web_config(privilege == ROOT_WITH_USER ? ordinary_user() : NULL, keys, arguments);
     va_end(arguments);
-    write_text("journal", "");
-    give_to(ordinary_user(), "journal");
-    give_to(ordinary_user(), "app");
+    if (privilege != AS_IT_IS) {
+        write_text("journal", "");
+        give_to(ordinary_user(), "journal");
+        give_to(ordinary_user(), "app");
+    }
     launch_molt((struct molt_plan){.launch.user = privilege == ORDINARY ? ordinary_user() : NULL});
+}
+
+const char *start_server_as(enum privilege privilege, const char *behaviour, const char *keys)
+{
+    const char *address = free_address();
+    put_program("app/server", 1, behaviour);
+    start_web_as(privilege, "command = \"./server\"; listen = [\"%s\"]; %s", address, keys);
+    AWAIT_STATE("web", "running");
+    return address;
 }
 
 const char *start_server(const char *behaviour, const char *keys)
 {
-    const char *address = free_address();
-    put_program("app/server", 1, behaviour);
-    start_web("command = \"./server\"; listen = [\"%s\"]; %s", address, keys);
-    AWAIT_STATE("web", "running");
-    return address;
+    return start_server_as(AS_IT_IS, behaviour, keys);
 }
 
 struct outcome deploy(int version, const char *behaviour)

@@ -4,6 +4,7 @@
 #include "tests/support/harness.h"
 
 enum privilege {
+    AS_IT_IS,       /* all runs as whoever runs the tests */
     ORDINARY,       /* molt itself is an ordinary user's */
     ROOT_WITH_USER, /* only the app is */
 };
@@ -29,6 +30,7 @@ PRINTF(1, 2) void configure_web(const char *keys, ...);
 
 /* Version 1 of the test program as "app/server", running on a new address, which this returns. */
 const char *start_server(const char *behaviour, const char *keys);
+const char *start_server_as(enum privilege privilege, const char *behaviour, const char *keys);
 /* Another version of it. */
 struct outcome deploy(int version, const char *behaviour);
 void must_deploy(int version, const char *behaviour);
