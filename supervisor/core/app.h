@@ -167,6 +167,7 @@ struct app {
     struct neighbours needs, needed_by;
 
     /* What is wanted. */
+    bool unbooted; /* it is configured, and app_boot has yet to say whether it is wanted */
     bool wanted;
     bool dormant; /* wanted, but only once a client comes */
     bool leaving; /* to stop as soon as nothing needs it */
@@ -206,7 +207,7 @@ struct app {
 
     /* Working state of app_advance. */
     unsigned checks;
-    bool untidy, again, told_ready;
+    bool untidy, again, told_ready, told_stuck;
     enum app_state told_state;
     millis wake_at;
     void *world;

@@ -33,7 +33,7 @@ static millis backoff_delay(const struct settings *settings, unsigned failures)
     return delay - world_jitter(delay / 4);
 }
 
-static void back_off(struct app *app, int status, const char *why)
+void back_off(struct app *app, int status, const char *why)
 {
     const struct settings *settings = app->settings;
     if (++app->failures >= settings->give_up && settings->give_up && !app->candidate) {
@@ -149,7 +149,8 @@ static void live_domain_failed(struct generation *live, const struct domain *dom
     struct app *app = live->app;
     const struct settings *settings = live->release.settings;
     replace_string(&app->last_error, why);
-    live->proven_at = NEVER;
+    if (domain->active)
+        live->proven_at = NEVER;
     if (live->condemned)
         return;
 

@@ -78,8 +78,14 @@ static void check_failed(struct generation *generation, bool damaged, const char
     }
     replace_string(&app->last_error, why);
     report(app, EVENT_WARNING, generation, NULL, why);
-    retire(&app->relief, "its snapshot is damaged");
-    retire(&app->live, "its snapshot is damaged");
+    /* A check that could not be made is no reason to stop the instances that serve. */
+    if (!damaged && count_domains(generation, DOMAIN_RUNNING)) {
+        back_off(app, 1, why);
+        return;
+    }
+    const char *reason = damaged ? "its snapshot is damaged" : "its snapshot cannot be checked";
+    retire(&app->relief, reason);
+    retire(&app->live, reason);
     if (!app->candidate)
         start_failed(app, 1, why);
 }

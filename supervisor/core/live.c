@@ -107,6 +107,7 @@ void advance_demand(struct app *app)
     }
     AUTO_FREE char *why = format("idle for %s", duration_label(idle).text);
     wind_down(app, why);
+    forgive_failures(app);
     app->dormant = true;
 }
 

@@ -42,6 +42,20 @@ const struct app *app_blocker(const struct app *app)
     return NULL;
 }
 
+static const struct app *awaited_by(const struct app *app)
+{
+    return app->wish.made ? app_blocker(app) : NULL;
+}
+
+/* The app itself, or one that it waits for however indirectly, if that is not about to start. */
+static const struct app *find_stuck(const struct app *app)
+{
+    for (; app && !app->unbooted; app = awaited_by(app))
+        if (app_is_down(app) || app_state(app) == APP_BACKOFF)
+            return app;
+    return NULL;
+}
+
 static bool is_needed(const struct app *app)
 {
     for (size_t i = 0; i < app->needed_by.count; i++)
@@ -54,8 +68,8 @@ void advance_order(struct app *app)
 {
     if (app->leaving && app->wanted && (!app->live || !is_needed(app)))
         halt(app, "molt is shutting down");
-    const struct app *blocker = app->wish.made ? app_blocker(app) : NULL;
-    if (blocker && (app_is_down(blocker) || app_state(blocker) == APP_BACKOFF)) {
+    const struct app *blocker = find_stuck(awaited_by(app));
+    if (blocker) {
         AUTO_FREE char *why = format("it will start once %s is ready; that app's state is %s",
                                      blocker->settings->name, app_state_names[app_state(blocker)]);
         answer_waiters(app, WAIT_NEXT_SNAPSHOT, why);
@@ -71,11 +85,12 @@ static void wake_all(const struct neighbours *list)
 void tell_neighbours(struct app *app)
 {
     enum app_state state = app_state(app);
-    bool ready = is_ready(app);
-    if (state == app->told_state && ready == app->told_ready)
+    bool ready = is_ready(app), stuck = find_stuck(app) != NULL;
+    if (state == app->told_state && ready == app->told_ready && stuck == app->told_stuck)
         return;
     app->told_state = state;
     app->told_ready = ready;
+    app->told_stuck = stuck;
     wake_all(&app->needed_by);
     if (app->leaving)
         wake_all(&app->needs);

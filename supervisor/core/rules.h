@@ -68,6 +68,8 @@ size_t count_retired(const struct app *app);
 /* A domain ended, or must, without having been told to. */
 void domain_failed(struct domain *domain, enum event_kind kind, int status, const char *why);
 void reject_candidate(struct app *app, int status, const char *why);
+/* Counts a failure, and puts the next launch off or gives up. */
+void back_off(struct app *app, int status, const char *why);
 /* Nothing runs, and the attempt to change that has failed. */
 void start_failed(struct app *app, int status, const char *why);
 void forgive_failures(struct app *app);

@@ -65,7 +65,8 @@ static void deploy(struct app *app, const char *snapshot)
         return;
     }
     bool tries_again = wish.cause == CAUSE_RETRY && app->shortages && !app->candidate;
-    if (!takes_source && !tries_again && is_under_way(app)) {
+    bool backing_off = wish.cause == CAUSE_DEPLOY && app->retry_newest;
+    if (!takes_source && !tries_again && (is_under_way(app) || backing_off)) {
         keep_course(app);
         return;
     }

@@ -117,6 +117,9 @@ static void go_live(struct app *app)
     /* A recycle does not make probation start over, or a frequent one would prevent its end. */
     bool goes_on = old && old->proven_at != NEVER && release_equal(&old->release, &fresh->release);
     fresh->proven_at = goes_on ? old->proven_at : from_now(settings->probation);
+    /* What ran until it was recycled has ended any row of failures. */
+    if (goes_on && fresh->cause == CAUSE_RECYCLE)
+        forgive_failures(app);
     fresh->recycle_at = from_now(settings->recycle.every);
     fresh->live_at = app->used_at = world_now();
     fresh->served = true;

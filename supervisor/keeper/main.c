@@ -123,8 +123,10 @@ static void supervisor_ended(int status)
     /* Being killed is no fault of a supervisor that works, so that earns only a short wait. */
     if (keeper.ready && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL && failures > 1)
         failures = 1;
-    if (ending_signal && failures >= LAST_TRIES)
+    if (ending_signal && failures >= LAST_TRIES) {
+        end_apps();
         exit(1);
+    }
     back_off();
 }
 

@@ -21,7 +21,7 @@ enum keeper_operation {
     KEEPER_ACKNOWLEDGE = 3, /* forget the oldest `value` exits */
     KEEPER_READY = 4,       /* this supervisor has taken over, and is the one to fall back to */
     KEEPER_UPGRADE = 5,     /* when this supervisor exits, run the attached program */
-    KEEPER_FINISH = 6,      /* when this supervisor exits, end everything and exit with `value` */
+    KEEPER_FINISH = 6,      /* all has ended: when this supervisor exits, exit with `value` */
     KEEPER_NOTIFY = 7,      /* tell the service manager: a `value` of enum keeper_notice */
     KEEPER_OPEN_MEMORY = 8, /* send /proc/`subject`/mem back over the attached socket */
 

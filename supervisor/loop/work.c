@@ -33,7 +33,7 @@ static unsigned threads;
 
 static int doorbell = -1;
 static struct event *retry;
-static size_t unfinished;
+static size_t unfinished, indispensable;
 
 static void *work(void *unused)
 {
@@ -91,6 +91,7 @@ static void collect(evutil_socket_t fd, short what, void *unused)
     pthread_mutex_unlock(&lock);
     EACH_SAFELY (job, &batch) {
         struct job *next = job->lane->first = job->next_in_lane;
+        indispensable -= !job->lane->dispensable;
         job->done(job->context);
         free(job);
         unfinished--;
@@ -115,6 +116,7 @@ void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), v
     struct job *job = NEW(struct job);
     *job = (struct job){.lane = lane, .run = run, .done = done, .context = context};
     unfinished++;
+    indispensable += !lane->dispensable;
     if (lane->first) {
         lane->last = lane->last->next_in_lane = job;
         return;
@@ -126,4 +128,9 @@ void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), v
 bool work_pending(void)
 {
     return unfinished > 0;
+}
+
+bool work_indispensable(void)
+{
+    return indispensable > 0;
 }

@@ -7,6 +7,7 @@
  * jobs, though the last job's `done` may free it. */
 struct lane {
     struct job *first, *last;
+    bool dispensable; /* the process may exit in the middle of its jobs */
 };
 
 /* After loop_init. */
@@ -16,3 +17,5 @@ void work_init(void);
 void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), void *context);
 /* Whether any job is unfinished. */
 bool work_pending(void);
+/* The same, but for dispensable lanes, which may never be idle. */
+bool work_indispensable(void);

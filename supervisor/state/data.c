@@ -67,6 +67,8 @@ struct data *data_open(const char *path, char **error)
     struct data *data = NEW(struct data);
     *data = (struct data){
         .path = copy_string(path), .fd = -1, .values = json_object(), .file_size = log.length};
+    /* Steady writes keep it busy for ever, and the kernel goes on with what has been written. */
+    data->lane.dispensable = true;
     size_t start = 0;
     for (char *end;
          start < log.length && (end = memchr(log.bytes + start, '\n', log.length - start));) {

@@ -62,17 +62,17 @@ static bool reserve_ids(void)
     return write_number("last-id", reserved, 20);
 }
 
-bool state_open(const char *directory, char **error)
+bool state_open(const char *directory, bool resuming, char **error)
 {
     root = copy_string(directory);
     if (!state_check_format(root, error))
         return false;
-    last_id = read_number(root, "last-id");
+    last_id = reserved = read_number(root, "last-id");
     AUTO_FREE char *apps = state_path("apps");
     AUTO_FREE char *data = state_path("data");
     return (write_number("format", STATE_FORMAT, 1) && reserve_ids() &&
             make_directories(apps, 0711) && make_directories(data, 0711)) ||
-           FAIL(error, "cannot write in %s: %s", root, strerror(errno));
+           resuming || FAIL(error, "cannot write in %s: %s", root, strerror(errno));
 }
 
 uint64_t state_identity(void)
@@ -84,9 +84,15 @@ uint64_t state_identity(void)
 
 uint64_t state_next_id(void)
 {
-    if (last_id == reserved)
+    if (last_id >= reserved)
         reserve_ids();
     return ++last_id;
+}
+
+void state_skip_id(uint64_t id)
+{
+    if (id > last_id)
+        last_id = id;
 }
 
 bool state_make_app_directory(const char *path, bool open_to_all)

@@ -12,13 +12,16 @@ enum {
 
 /* Refuses, and leaves alone, a directory that a newer molt has written. */
 bool state_check_format(const char *directory, char **error);
-bool state_open(const char *directory, char **error);
+/* With `resuming`, it need not be writable: apps are running, and must be supervised. */
+bool state_open(const char *directory, bool resuming, char **error);
 /* The caller frees it. */
 NEVER_NULL PRINTF(1, 2) char *state_path(const char *relative, ...);
 /* The same for each run on this directory, and for no other. */
 uint64_t state_identity(void);
 /* One that this directory has never given before. */
 uint64_t state_next_id(void);
+/* For an id that is in use, though a failing disk may not have recorded it. */
+void state_skip_id(uint64_t id);
 
 /* Makes the directory of an app's snapshots. Unless `open_to_all`, only molt's user and those
  * given to state_admit may enter. */

@@ -5,6 +5,7 @@
 
 /* Launching takes a while, so thousands of apps are started a slice at a time. */
 #define SLICE ((millis)10)
+#define LOOK_AGAIN ((millis)20)
 
 /* One `apply`, until every app that it touched has answered. */
 struct outcome {
@@ -17,7 +18,6 @@ struct change {
     TAILQ_ENTRY(change) link;
     struct app_io *io;
     struct outcome *outcome;
-    bool added;
 };
 
 static TAILQ_HEAD(, change) backlog = TAILQ_HEAD_INITIALIZER(backlog);
@@ -61,14 +61,16 @@ static void carry_out(const struct change *change)
 {
     struct app_io *io = change->io;
     struct settings *settings = take_pointer(&io->next_settings);
+    bool added = io->app->unbooted;
+    io->app->unbooted = false;
     io->busy--;
     mark_changed(io);
     if (settings && !io->removed && !supervisor.shutting_down) {
         app_log_configure(io->log, &settings->log);
         watch_source(io, settings);
-        if (!change->added || settings != io->app->settings)
-            app_configure(io->app, settings, change->added ? NULL : await(change->outcome));
-        if (change->added && !io->app->wanted)
+        if (!added || settings != io->app->settings)
+            app_configure(io->app, settings, added ? NULL : await(change->outcome));
+        if (added && !io->app->wanted)
             app_boot(io->app, await(change->outcome));
     }
     settings_drop(settings);
@@ -76,17 +78,33 @@ static void carry_out(const struct change *change)
         on_app_done(change->outcome, NULL, NULL);
 }
 
+static bool removed_apps_listen(void)
+{
+    EACH_APP (io)
+        if (io->removed && io->ports && !app_is_down(io->app))
+            return true;
+    return false;
+}
+
+static bool will_listen(const struct change *change)
+{
+    return change->io->next_settings && change->io->next_settings->listen.count;
+}
+
+/* An app may be taking its address over from a removed one, as when it is renamed. */
 ON_EVENT(on_timer, unused)
 {
     millis until = loop_now() + SLICE;
-    for (struct change *change; (change = TAILQ_FIRST(&backlog)) && loop_now() < until;) {
+    bool addresses_held = removed_apps_listen();
+    for (struct change *change; (change = TAILQ_FIRST(&backlog));) {
+        bool waits = addresses_held && will_listen(change);
+        if (waits || loop_now() >= until) {
+            loop_set(timer, waits ? LOOK_AGAIN : 0);
+            return;
+        }
         TAILQ_REMOVE(&backlog, change, link);
         carry_out(change);
         free(change);
-    }
-    if (apply_has_backlog()) {
-        loop_set(timer, 0);
-        return;
     }
     supervisor.unsaved = true;
     if (!supervisor.shutting_down)
@@ -103,7 +121,8 @@ static void plan_change(struct app_io *io, struct settings *settings, bool added
                         struct outcome *outcome)
 {
     struct change *change = NEW(struct change);
-    *change = (struct change){.io = io, .outcome = outcome, .added = added};
+    *change = (struct change){.io = io, .outcome = outcome};
+    io->app->unbooted = added;
     TAILQ_INSERT_TAIL(&backlog, change, link);
     settings_drop(io->next_settings);
     io->next_settings = settings_hold(settings);
@@ -129,7 +148,7 @@ static void plan_changes(const struct config *config, struct outcome *outcome)
     for (size_t i = 0; i < config->app_count; i++) {
         struct settings *settings = config->apps[i];
         struct app_io *io = find_app(settings->name);
-        bool added = !io || io->removed;
+        bool added = !io || io->removed || io->app->unbooted;
         if (!io)
             recall(io = add_app(settings));
         io->removed = false;

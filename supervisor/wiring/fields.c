@@ -11,19 +11,15 @@
     }
 
 const struct field app_fields[] = {
-    FIELD(app, wanted),        FIELD(app, dormant),
-    FIELD(app, ending),        FIELD(app, exit_status),
-    FIELD(app, wish.made),     FIELD(app, wish.cause),
-    FIELD(app, wish.insist),   FIELD(app, wish.force),
-    FIELD(app, taking.made),   FIELD(app, taking.cause),
-    FIELD(app, taking.insist), FIELD(app, taking.force),
-    FIELD(app, has_ports),     FIELD(app, paused),
-    FIELD(app, used_at),       FIELD(app, failures),
-    FIELD(app, restarts),      FIELD(app, reliefs),
-    FIELD(app, retry_at),      FIELD(app, retry_newest),
-    FIELD(app, shortages),     FIELD(app, redeploy_at),
-    FIELD(app, last_error),    FIELD(app, refusal),
-    FIELD(app, untidy),        {0},
+    FIELD(app, wanted),       FIELD(app, dormant),       FIELD(app, ending),
+    FIELD(app, exit_status),  FIELD(app, wish.made),     FIELD(app, wish.cause),
+    FIELD(app, wish.insist),  FIELD(app, wish.force),    FIELD(app, taking.made),
+    FIELD(app, taking.cause), FIELD(app, taking.insist), FIELD(app, taking.force),
+    FIELD(app, has_ports),    FIELD(app, paused),        FIELD(app, used_at),
+    FIELD(app, failures),     FIELD(app, restarts),      FIELD(app, reliefs),
+    FIELD(app, retry_at),     FIELD(app, retry_newest),  FIELD(app, shortages),
+    FIELD(app, redeploy_at),  FIELD(app, last_error),    FIELD(app, refusal),
+    FIELD(app, untidy),       FIELD(app, unbooted),      {0},
 };
 
 const struct field app_io_fields[] = {

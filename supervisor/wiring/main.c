@@ -110,7 +110,8 @@ static bool start(const char *state_directory, char **error)
     supervisor.keeper = getppid();
 
     set_up_process();
-    if (!take_descriptors(&resuming, upgraded, error) || !state_open(state_directory, error))
+    if (!take_descriptors(&resuming, upgraded, error) ||
+        !state_open(state_directory, resuming, error))
         return false;
     loop_init();
     work_init();

@@ -2,6 +2,7 @@
  *
  * A killed one may have acted after it last saved. A process that it launched then belongs to no
  * record and is killed as a stray; anything else that it did is harmless to do again. */
+#include "supervisor/state/directory.h"
 #include "supervisor/wiring/clients.h"
 #include "supervisor/wiring/fields.h"
 
@@ -33,6 +34,7 @@ static bool resume_generation(struct app *app, const json_t *saved,
     for (size_t i = 0; i < json_array_size(domains); i++) {
         struct domain *domain = domain_new(generation, DOMAIN_LOADING);
         fields_load(json_array_get(domains, i), domain_fields, domain);
+        state_skip_id(domain->id);
         domain_io_resume(domain, json_array_get(domains, i));
     }
     return true;
@@ -47,8 +49,7 @@ static void look_again(struct app_io *io)
     if (lost.made && app->wanted)
         wish_for(app, lost);
     watch_source(io, app->settings);
-    if (io->watcher && app->settings->watching && app->settings->shadow_copy &&
-        (!io->half_deployed || io->holds))
+    if (io->watcher && app->settings->watching && app->settings->shadow_copy && !io->half_deployed)
         watcher_retry(io->watcher, NULL);
 }
 
@@ -79,7 +80,8 @@ static json_t *parse_record(const json_t *records, const char *name)
     return text ? json_loads(text, 0, NULL) : NULL;
 }
 
-/* An app that was still in the backlog has no record yet; applying the config again brings it. */
+/* An app that was still in the backlog may have no record yet; applying the config again brings it.
+ */
 static bool resume_apps(const json_t *records, const json_t *order, char **error)
 {
     for (size_t i = 0; i < json_array_size(order); i++) {

@@ -82,7 +82,7 @@ void save_changes(bool leaving)
             journal_put(&io->record, io->name, NULL);
             end_stay(io);
             free_app(io);
-        } else if (!supervisor.shutting_down) {
+        } else {
             save_app(io, leaving);
         }
     }

@@ -121,7 +121,7 @@ void advance_upgrade(void)
         refuse("molt is shutting down");
     if (approved)
         archive_wind_down();
-    if (!approved || apply_in_progress() || work_pending() || guests_pending() ||
+    if (!approved || apply_in_progress() || work_indispensable() || guests_pending() ||
         host_calls_pending())
         return;
     own_log(SEVERITY_INFO, NULL, "handing over to %s", successor_path);

@@ -110,3 +110,25 @@ SystemTest(processes, a_failed_one_shot_holds_back_what_comes_after_it)
     THROUGHOUT(200, status_count("a", "domains") == 0);
     CHECK_CONTAINS(VERB("status", "a").out, "job");
 }
+
+SystemTest(processes, a_verb_is_answered_when_a_failure_far_up_a_chain_holds_it_back)
+{
+    start_molt("apps = ();");
+    write_config("apps = ({ name = \"job\"; command = \"exit 1\"; restart = \"never\"; },\n"
+                 "  { name = \"b\"; after = [\"job\"]; " IDLE "},\n"
+                 "  { name = \"a\"; after = [\"b\"]; " IDLE "});");
+    CHECK(VERB("apply").status == 1);
+    CHECK_CONTAINS(VERB("start", "a").err, "once job is ready");
+}
+
+SystemTest(processes, apply_waits_for_an_app_that_is_listed_before_the_one_it_needs)
+{
+    start_molt("apps = ();");
+    write_config("apps = ({ name = \"a\"; after = [\"b\"]; " IDLE "}, { name = \"b\"; " IDLE "});");
+    MUST("apply");
+    CHECK(status_is("a", "state", "running"));
+
+    write_config("apps = ({ name = \"c\"; after = [\"d\"]; " IDLE "},\n"
+                 "  { name = \"d\"; start = \"manual\"; " IDLE "});");
+    CHECK_CONTAINS(VERB("apply").err, "once d is ready");
+}

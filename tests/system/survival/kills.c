@@ -162,3 +162,47 @@ SystemTest(survival, what_a_hold_has_copied_is_not_deployed_by_the_next_supervis
     write_text("go", "");
     CHECK_CONTAINS(finish_job(hold).out, "version 2");
 }
+
+SystemTest(survival, a_kill_during_a_shutdown_does_not_repeat_the_stop_signal)
+{
+    write_script("slow", "trap 'echo TERM >>signals' TERM\ntouch up\n"
+                         "until [ -e go ]; do sleep 0.01; done");
+    start_molt("apps = ({ name = \"a\"; command = \"./slow\"; ready = \"1ms\"; });");
+    EVENTUALLY(exists("up"));
+    START_VERB("shutdown");
+    EVENTUALLY(exists("signals"));
+    AWAIT_STATE("a", "stopping");
+    for (int i = 0; i < 2; i++)
+        kill_supervisor(SIGKILL);
+    THROUGHOUT(300, occurrences(read_text("signals"), "TERM") == 1 && status_count("a", "domains"));
+    write_text("go", "");
+    CHECK(await_molt_exit() == 0);
+}
+
+SystemTest(survival, a_kill_while_apps_are_being_started_leaves_none_out)
+{
+    const char *jobs = "";
+    for (int i = 0; i < 150; i++)
+        jobs = text("%s{ name = \"a%d\"; command = \"true\"; },", jobs, i);
+    start_molt("defaults = { restart = \"never\"; };"
+               "apps = (%s { name = \"last\"; after = [\"a0\"]; command = \"touch ran\"; });",
+               jobs);
+    AWAIT_STATE("a0", "stopped");
+    kill_supervisor(SIGKILL);
+    EVENTUALLY(exists("ran"));
+}
+
+SystemTest(survival, apps_end_with_the_keeper_even_if_no_supervisor_can_start)
+{
+    write_script("tree", "setsid sleep 4242 &\nsh -c 'trap \"touch asked; exit\" TERM; touch up; "
+                         "while sleep 0.01; do :; done' 2>/dev/null");
+    struct molt *molt = launch_molt(
+        (struct molt_plan){.config = "apps = ({ name = \"a\"; command = \"./tree\"; });",
+                           .program = install_molt("usr")});
+    EVENTUALLY(exists("up") && find_process("sleep 4242"));
+    shell("chmod a-x usr/libexec/molt/molt-supervisor");
+    send_signal(supervisor_pid(), SIGKILL);
+    send_signal(molt->job->pid, SIGTERM);
+    CHECK(await_molt_exit() == 1);
+    CHECK(exists("asked") && !find_process("sleep 4242"));
+}

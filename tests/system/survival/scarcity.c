@@ -123,3 +123,33 @@ SystemTest(survival, past_the_limits_on_data_and_clients_molt_refuses_and_goes_o
     EVENTUALLY(call_number("m", "version") == 1);
     finish_flawless_load(load);
 }
+
+SystemTest(survival, an_instance_that_cannot_be_replaced_does_not_take_the_others_down)
+{
+    put_module("app/m.so", 1, "");
+    start_molt("apps = ({ name = \"m\"; module = \"app/m.so\"; instances = 2; probation = \"0s\";"
+               "          backoff = { max = \"200ms\"; }; });");
+    AWAIT_STATE("m", "running");
+    pid_t supervisor = supervisor_pid(), first = domain_pid("m");
+    pid_t second = (pid_t)status_number("m", "domains.1.pid");
+    move_file("state/apps/m/manifests", "manifests");
+    shell("ln -s manifests state/apps/m/manifests");
+    send_signal(first, SIGKILL);
+    EVENTUALLY(contains(molt_output(), "Too many levels"));
+    shell("rm state/apps/m/manifests && mv manifests state/apps/m");
+    EVENTUALLY(status_is("m", "domains.1.state", "running"));
+    CHECK(domain_pid("m") == second && supervisor_pid() == supervisor);
+}
+
+SystemTest(survival, a_supervisor_takes_over_although_it_cannot_write_its_state)
+{
+    struct load *load = start_serving((struct launch){.user = ordinary_user()});
+    shell("chmod 400 state/last-id state/format");
+    for (int i = 0; i < 2; i++) {
+        long id = status_number("m", "domains.0.id");
+        kill_supervisor(SIGKILL);
+        MUST("restart", "m");
+        CHECK(status_number("m", "domains.0.id") > id);
+    }
+    finish_flawless_load(load);
+}

@@ -121,3 +121,18 @@ SystemTest(survival, installed_files_count_only_from_the_upgrade_on)
     CHECK_CONTAINS(shell("readlink /proc/%d/exe", supervisor_pid()), "/new/");
     CHECK_CONTAINS(shell("readlink /proc/%d/exe", domain_pid("m")), "/new/");
 }
+
+SystemTest(survival, an_upgrade_does_not_wait_for_a_lull_in_data_writes)
+{
+    put_module("app/m.so", 1, "");
+    launch_molt(
+        (struct molt_plan){.config = "apps = ({ name = \"m\"; module = \"app/m.so\"; });",
+                           .launch.env = WORDS(text("LD_PRELOAD=%s", fixture("slow_disk.so")))})
+        ->may_be_replaced = true;
+    struct load *calls = start_load((struct load_plan){.app = "m", .method = "count"});
+    for (int i = 0; i < 3; i++) {
+        await_requests(calls, 10);
+        MUST("upgrade");
+    }
+    finish_flawless_load(calls);
+}

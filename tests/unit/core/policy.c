@@ -138,3 +138,63 @@ Test(policy, an_app_that_gave_up_comes_back_with_a_deploy)
     pass_time(SECOND);
     cr_assert_eq(app_state(fake->app), APP_RUNNING);
 }
+
+Test(policy, failures_with_a_recycle_between_them_are_not_in_a_row)
+{
+    struct settings *settings = fake_settings();
+    settings->give_up = 2;
+    run(settings);
+    for (int day = 0; day < 3; day++) {
+        app_recycle(fake->app, "daily", NULL);
+        pass_time(SECOND);
+        crash(some_domain(fake), 1);
+        pass_time(24 * HOUR);
+        cr_assert_eq(app_state(fake->app), APP_RUNNING);
+    }
+}
+
+Test(policy, failures_with_an_idle_spell_between_them_are_not_in_a_row)
+{
+    struct settings *settings = fake_settings();
+    settings->give_up = 2;
+    settings->idle = HOUR;
+    run(settings);
+    for (int day = 0; day < 3; day++) {
+        crash(some_domain(fake), 1);
+        pass_time(24 * HOUR);
+        cr_assert(fake->app->dormant);
+        app_client_came(fake->app);
+        pass_time(SECOND);
+    }
+}
+
+Test(policy, the_loss_of_a_standby_does_not_prevent_the_end_of_probation)
+{
+    struct settings *settings = fake_settings();
+    settings->standby = 1;
+    world_open(1);
+    fake = fake_app(0, settings);
+    app_boot(fake->app, NULL);
+    pass_time(SECOND);
+    struct domain *standby = TAILQ_FIRST(&fake->app->live->domains);
+    crash(standby->active ? TAILQ_NEXT(standby, link) : standby, 137);
+    pass_time(MINUTE);
+    cr_assert_eq(fake->good, 0);
+}
+
+Test(policy, identical_content_does_not_cut_the_backoff_short)
+{
+    world_open(1);
+    fake = fake_app(0, fake_settings());
+    world.outage = true;
+    app_boot(fake->app, NULL);
+    while (fake->app->retry_at - world.now < 20 * SECOND)
+        pass_time(100);
+    unsigned launches = fake->launches;
+    app_source_changed(fake->app);
+    pass_time(SECOND);
+    cr_assert_eq(fake->launches, launches);
+    world.outage = false;
+    pass_time(MINUTE);
+    cr_assert_eq(app_state(fake->app), APP_RUNNING);
+}
