@@ -28,6 +28,17 @@ SystemTest(addresses, apply_adds_and_removes_them_under_load)
     finish_flawless_load(load);
 }
 
+SystemTest(addresses, a_renamed_app_takes_its_address_over)
+{
+    const char *address = start_server("stop=100ms,exit:0", "");
+    put_program("app/server", 2, "");
+    write_config("apps = ({ name = \"renamed\"; command = \"app/server\"; listen = [\"%s\"]; "
+                 "restart = \"never\"; });",
+                 address);
+    MUST("apply");
+    CHECK(served_version(address) == 2);
+}
+
 SystemTest(addresses, a_program_gets_each_port_that_it_binds)
 {
     unsigned first = free_port(), second = free_port();
