@@ -154,7 +154,6 @@ static void end(struct tree *tree, int status)
     TAILQ_INSERT_TAIL(&emptying, tree, link);
     tree->ended = true;
     tree->status = status;
-    kept_close(&tree->pidfd);
 }
 
 void trees_note_exit(pid_t pid, int status)
@@ -278,13 +277,15 @@ static struct tree *owner_of(pid_t orphan)
     return NULL;
 }
 
-static bool survey(void)
+bool trees_survey(void)
 {
     AUTO_PIDS struct pids adopted = {0};
     if (!keeper)
         proc_all(&adopted);
     else if (!list_adopted(&adopted))
         return false;
+    EACH (tree, &running)
+        pids_free(&tree->orphans);
     EACH (tree, &emptying)
         pids_free(&tree->orphans);
     for (size_t i = 0; i < adopted.count; i++) {
@@ -294,13 +295,6 @@ static bool survey(void)
             pids_add(&tree->orphans, pid);
     }
     return true;
-}
-
-void trees_survey(void)
-{
-    EACH (tree, &running)
-        pids_free(&tree->orphans);
-    survey();
 }
 
 /* A lone process that has not run since it was measured has neither grown nor forked. Its clock is
@@ -339,11 +333,12 @@ static void finish(struct tree *tree)
 
 void trees_sweep(void)
 {
-    if (TAILQ_EMPTY(&emptying) || !survey())
+    if (TAILQ_EMPTY(&emptying) || !trees_survey())
         return;
     EACH_SAFELY (tree, &emptying) {
         if (!tree->end_told) {
             tree->end_told = true;
+            kept_close(&tree->pidfd);
             tree->callbacks->exited(tree->context, tree->status, tree->orphans.count > 0);
         }
         if (tree->orphans.count)
@@ -351,6 +346,12 @@ void trees_sweep(void)
         else
             finish(tree);
     }
+}
+
+/* Trees end, and are told of, in order. */
+bool trees_told_every_exit(void)
+{
+    return TAILQ_EMPTY(&emptying) || TAILQ_LAST(&emptying, trees)->end_told;
 }
 
 static void poll_trees(evutil_socket_t fd, short what, void *unused)

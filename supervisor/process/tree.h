@@ -22,6 +22,8 @@ void trees_init(pid_t keeper, uint64_t identity);
 /* The keeper has reaped these; call trees_sweep after a batch. */
 void trees_note_exit(pid_t pid, int status);
 void trees_sweep(void);
+/* A sweep may have to wait. Until it is made, no saved record knows of the exits. */
+bool trees_told_every_exit(void);
 /* With no keeper, trees are followed by polling. */
 void trees_keeper_lost(void);
 /* Kills what bears this molt's mark and belongs to no tree. Returns how many there were. */
@@ -57,8 +59,8 @@ struct usage {
     uint64_t memory, cpu_ms;
 };
 
-/* Finds the trees' orphans, for tree_usage to count. */
-void trees_survey(void);
+/* Finds the trees' orphans, for tree_usage to count. False if that cannot be done just now. */
+bool trees_survey(void);
 struct usage tree_usage(struct tree *tree);
 
 json_t *tree_save(const struct tree *tree);

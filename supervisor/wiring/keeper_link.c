@@ -72,8 +72,9 @@ void link_init(void)
 
 void link_acknowledge_exits(void)
 {
-    if (exits_heard)
-        link_tell(KEEPER_ACKNOWLEDGE, 0, exits_heard, -1);
+    if (!exits_heard || !trees_told_every_exit())
+        return;
+    link_tell(KEEPER_ACKNOWLEDGE, 0, exits_heard, -1);
     exits_heard = 0;
 }
 

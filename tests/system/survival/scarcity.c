@@ -153,3 +153,19 @@ SystemTest(survival, a_supervisor_takes_over_although_it_cannot_write_its_state)
     }
     finish_flawless_load(load);
 }
+
+SystemTest(survival, an_exit_that_could_not_be_handled_is_kept_for_the_next_supervisor)
+{
+    start_molt("apps = ({ name = \"a\"; command = \"until [ -e go ]; do sleep 0.01; done; exit 7\";"
+               "          restart = \"never\"; ready = \"1ms\"; });")
+        ->may_be_replaced = true;
+    AWAIT_STATE("a", "running");
+    pid_t supervisor = supervisor_pid(), app = domain_pid("a");
+    limit_supervisor(supervisor, NULL, "--nofile=3:");
+    write_text("go", "");
+    EVENTUALLY(!exists(text("/proc/%d", app)));
+    pause_for(100);
+    send_signal(supervisor, SIGKILL);
+    AWAIT_STATE("a", "failed");
+    CHECK_CONTAINS(status_text("a", "last_error"), "status 7");
+}
