@@ -38,8 +38,8 @@ struct follower {
 
 /* NULL if what was saved cannot be read. */
 struct follower *follower_open(const char *app, char **error);
-/* A thread's body. */
-void follower_run(void *follower);
+/* A thread's body, for a follower. */
+void follower_run(void *context);
 /* Whether to give up what is being done: the fleet stops, or the goal is another by now. */
 bool is_overtaken(const struct follower *follower);
 

@@ -8,7 +8,7 @@
 /* molt holds deploys while a source has this file. */
 #define HOLD_FILE ".molt-hold"
 
-void local_use(molt_domain *domain);
+void local_use(molt_domain *own);
 
 /* A control method. Takes `params` over, and returns 0 or an enum molt_error. `result` may be
  * NULL. */

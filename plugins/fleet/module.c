@@ -54,7 +54,7 @@ static bool start_threads(char **error)
      * not with its square. */
     static char everything[] = "", releases[] = "releases/";
     bool started = thread_start(mirror_run, *publishers ? everything : releases, error) &&
-                   (!*followers || thread_start(presence_run, NULL, error));
+                   thread_start(presence_run, NULL, error);
     for (struct publisher **publisher = publishers; started && *publisher; publisher++)
         started = thread_start(publisher_run, *publisher, error);
     for (struct follower **follower = followers; started && *follower; follower++)

@@ -1,6 +1,5 @@
 #include "plugins/fleet/presence.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -109,7 +108,7 @@ void presence_run(void *unused)
     while (!is_stopping()) {
         AUTO_FREE char *error = NULL;
         if ((granted && !renew(&error)) || (!granted && !grant(&error)) ||
-            (!held && !claim_name(&error))) {
+            (!held && settings.follow.count && !claim_name(&error))) {
             /* When etcd is back, a lease has one whole term in which to be renewed. */
             if (retry.delay > settings.lease / RENEWALS_IN_A_LEASE / 2)
                 retry.delay = settings.lease / RENEWALS_IN_A_LEASE / 2;

@@ -1,4 +1,5 @@
-/* The node's lease, and the key on it which says that the node is up. */
+/* The node's lease, and the key on it which says that the node is up. A master has the lease alone:
+ * renewing it is how a member of etcd that hangs, and so leaves a watch silent, is found out. */
 #pragma once
 
 #include <stdint.h>

@@ -25,8 +25,8 @@ struct publisher {
 
 /* NULL if what was saved cannot be read. */
 struct publisher *publisher_open(const char *app, char **error);
-/* A thread's body. */
-void publisher_run(void *publisher);
+/* A thread's body, for a publisher. */
+void publisher_run(void *context);
 
 /* These two take the lock, and return the release's number or 0. */
 int64_t publish_now(struct publisher *publisher, char **error);

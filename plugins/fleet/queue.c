@@ -1,8 +1,7 @@
-/* Turns. etcd orders the nodes' keys by the revision that created them, and a node may deploy while
- * fewer than the allowed number are older than its own. It watches only its nearest predecessors,
- * one of which must go before that can be so; a turn that ends wakes a few nodes, not all. */
-#include <string.h>
-
+/* Turns. etcd orders the nodes' tickets by the revision that created them, and a node may deploy
+ * while fewer than the allowed number are older than its own. It then writes its ticket once more.
+ * That wakes the node behind it, which as the first in line watches for any ticket to go. So a turn
+ * that ends wakes one node, however many wait. */
 #include "plugins/fleet/follower.h"
 #include "plugins/fleet/net/threads.h"
 #include "plugins/fleet/presence.h"
@@ -23,8 +22,20 @@ bool leave_queue(struct follower *follower, char **error)
     return true;
 }
 
-/* The revision of the node's report names the ticket: it is unique, and sorts neighbours in the
- * queue close together. It also fences off a request that reaches etcd after it was given up. */
+/* Writes the ticket if the condition holds. `*revision` is 0 if it does not. */
+static bool put_ticket(const struct waiting *waiting, json_t *condition, int64_t *revision,
+                       char **error)
+{
+    AUTO_JSON json_t *value = json_pack("{so}", "node", json_text(settings.name));
+    AUTO_OUTCOME struct outcome write = {0};
+    bool answered = transact(condition, do_put(waiting->follower->ticket, value, waiting->lease),
+                             &write, error);
+    *revision = write.succeeded ? write.revision : 0;
+    return answered;
+}
+
+/* The revision of the node's report gives the ticket a name of its own, and fences off a request
+ * that reaches etcd after it was given up. */
 static bool join(struct waiting *waiting, char **error)
 {
     struct follower *follower = waiting->follower;
@@ -34,19 +45,19 @@ static bool join(struct waiting *waiting, char **error)
     int64_t reported = follower->reported.revision;
     follower->ticket = format("queue/%s/%016jx", follower->app, (uintmax_t)reported);
     AUTO_FREE char *key = report_key(follower->app, settings.name);
-    AUTO_JSON json_t *value = json_pack("{so}", "node", json_text(settings.name));
-    AUTO_OUTCOME struct outcome write = {0};
-    if (!transact(if_modified_at(key, reported), do_put(follower->ticket, value, waiting->lease),
-                  &write, error))
-        return false;
-    waiting->joined = write.succeeded ? write.revision : 0;
-    return true;
+    return put_ticket(waiting, if_modified_at(key, reported), &waiting->joined, error);
 }
 
-static json_t *read_predecessors(const struct waiting *waiting, int64_t count)
+static json_t *whole_queue(const struct waiting *waiting)
 {
     AUTO_FREE char *queue = format("queue/%s/", waiting->follower->app);
-    json_t *span = span_below(queue);
+    return span_below(queue);
+}
+
+/* The nearest first. */
+static json_t *read_predecessors(const struct waiting *waiting, int64_t count)
+{
+    json_t *span = whole_queue(waiting);
     json_object_update_new(span, json_pack("{sososssssb}", "limit", etcd_integer(count),
                                            "max_create_revision", etcd_integer(waiting->joined - 1),
                                            "sort_target", "CREATE", "sort_order", "DESCEND",
@@ -63,26 +74,21 @@ static bool has_news(void *context)
     return revision != waiting->rollout.revision || presence_lease() != waiting->lease;
 }
 
-static bool on_departure(void *context, const json_t *events)
+static bool on_movement(void *context, const json_t *events)
 {
     (void)context, (void)events;
     return false;
 }
 
-static bool await_departure(struct waiting *waiting, const struct outcome *ahead, char **error)
+static bool await_movement(struct waiting *waiting, const struct outcome *ahead, char **error)
 {
-    AUTO_FREE char *first = NULL;
-    AUTO_FREE char *last = NULL;
-    for (size_t i = 0; i < json_array_size(ahead->pairs); i++) {
-        AUTO_FREE char *key = pair_key(json_array_get(ahead->pairs, i));
-        if (!first || strcmp(key, first) < 0)
-            replace_string(&first, key);
-        if (!last || strcmp(key, last) > 0)
-            replace_string(&last, key);
-    }
-    json_t *request = span_between(first, last);
-    json_object_set_new(request, "filters", json_pack("[s]", "NOPUT"));
-    return etcd_watch((struct watch){request, ahead->revision, on_departure, has_news, waiting},
+    const json_t *nearest = json_array_get(ahead->pairs, 0);
+    AUTO_FREE char *key = pair_key(nearest);
+    bool first_in_line = etcd_number(nearest, "version") > 1;
+    json_t *request = first_in_line ? whole_queue(waiting) : span_of_key(key);
+    if (first_in_line)
+        json_object_set_new(request, "filters", json_pack("[s]", "NOPUT"));
+    return etcd_watch((struct watch){request, ahead->revision, on_movement, has_news, waiting},
                       error);
 }
 
@@ -98,7 +104,14 @@ static bool catch_up(struct waiting *waiting, char **error)
     return true;
 }
 
-/* One transaction shows that the ticket stands, that nothing was rejected, and who is ahead. */
+/* That the ticket is there, and that nothing was rejected meanwhile. */
+static json_t *still_stands(const struct waiting *waiting)
+{
+    AUTO_FREE char *key = rollout_key(waiting->follower->app);
+    return json_pack("[oo]", if_created_at(waiting->follower->ticket, waiting->joined),
+                     if_modified_at(key, waiting->rollout.revision));
+}
+
 static bool try_turn(struct waiting *waiting, bool *granted, char **error)
 {
     struct follower *follower = waiting->follower;
@@ -106,16 +119,17 @@ static bool try_turn(struct waiting *waiting, bool *granted, char **error)
         return join(waiting, error);
     const struct rollout *rollout = &waiting->rollout;
     int64_t allowed = rollout->phase == PHASE_CANARY ? 1 : follower->rollout.announcement.parallel;
-    AUTO_FREE char *key = rollout_key(follower->app);
-    json_t *conditions = json_pack("[oo]", if_created_at(follower->ticket, waiting->joined),
-                                   if_modified_at(key, rollout->revision));
     AUTO_OUTCOME struct outcome ahead = {0};
-    if (!transact(conditions, read_predecessors(waiting, allowed), &ahead, error))
+    if (!transact(still_stands(waiting), read_predecessors(waiting, allowed), &ahead, error))
         return false;
     if (!ahead.succeeded)
         return catch_up(waiting, error);
-    *granted = (int64_t)json_array_size(ahead.pairs) < allowed;
-    return *granted || await_departure(waiting, &ahead, error);
+    if ((int64_t)json_array_size(ahead.pairs) >= allowed)
+        return await_movement(waiting, &ahead, error);
+    int64_t taken;
+    bool answered = put_ticket(waiting, still_stands(waiting), &taken, error);
+    *granted = taken != 0;
+    return answered;
 }
 
 bool await_turn(struct follower *follower)

@@ -12,8 +12,8 @@ struct cluster {
     struct access access;
 };
 
-/* Borrows `cluster` for good. */
-void etcd_use(const struct cluster *cluster);
+/* Borrows it for good. */
+void etcd_use(const struct cluster *chosen);
 
 /* `method` is such as "kv/range". Takes `request` over; `timeout` is for each member. */
 json_t *etcd_call(const char *method, json_t *request, millis timeout, char **error);

@@ -5,9 +5,9 @@
 
 static const char *prefix;
 
-void keyspace_use(const char *chosen)
+void keyspace_use(const char *fleet_prefix)
 {
-    prefix = chosen;
+    prefix = fleet_prefix;
 }
 
 static json_t *encode(const char *bytes, size_t length)
@@ -28,46 +28,40 @@ static char *decode(const char *text)
     return (char *)bytes;
 }
 
-static json_t *whole_key(const char *key, const char *suffix)
+static json_t *whole_key(const char *key)
 {
-    AUTO_FREE char *whole = format("%s/%s%s", prefix, key, suffix);
+    AUTO_FREE char *whole = format("%s/%s", prefix, key);
     return encode(whole, strlen(whole));
 }
 
 json_t *span_of_key(const char *key)
 {
-    return json_pack("{so}", "key", whole_key(key, ""));
-}
-
-json_t *span_between(const char *first, const char *last)
-{
-    return json_pack("{soso}", "key", whole_key(first, ""), "range_end", whole_key(last, "\1"));
+    return json_pack("{so}", "key", whole_key(key));
 }
 
 json_t *span_below(const char *directory)
 {
     AUTO_FREE char *end = format("%s/%s", prefix, directory);
     end[strlen(end) - 1]++;
-    return json_pack("{soso}", "key", whole_key(directory, ""), "range_end",
-                     encode(end, strlen(end)));
+    return json_pack("{soso}", "key", whole_key(directory), "range_end", encode(end, strlen(end)));
 }
 
 json_t *if_created_at(const char *key, int64_t revision)
 {
-    return json_pack("{sossso}", "key", whole_key(key, ""), "target", "CREATE", "create_revision",
+    return json_pack("{sossso}", "key", whole_key(key), "target", "CREATE", "create_revision",
                      etcd_integer(revision));
 }
 
 json_t *if_modified_at(const char *key, int64_t revision)
 {
-    return json_pack("{sossso}", "key", whole_key(key, ""), "target", "MOD", "mod_revision",
+    return json_pack("{sossso}", "key", whole_key(key), "target", "MOD", "mod_revision",
                      etcd_integer(revision));
 }
 
 json_t *do_put(const char *key, const json_t *value, int64_t lease)
 {
     AUTO_FREE char *text = json_line(value);
-    return json_pack("{s{sososo}}", "request_put", "key", whole_key(key, ""), "value",
+    return json_pack("{s{sososo}}", "request_put", "key", whole_key(key), "value",
                      encode(text, strlen(text)), "lease", etcd_integer(lease));
 }
 

@@ -5,12 +5,11 @@
 
 #include "plugins/fleet/net/etcd.h"
 
-/* Borrows `prefix` for good. */
-void keyspace_use(const char *prefix);
+/* Borrows it for good. */
+void keyspace_use(const char *fleet_prefix);
 
 /* Spans, to which a request's other members can be added. */
 json_t *span_of_key(const char *key);
-json_t *span_between(const char *first, const char *last);
 /* Every key below `directory`, which is "" or ends in a slash. */
 json_t *span_below(const char *directory);
 

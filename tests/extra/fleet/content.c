@@ -112,3 +112,21 @@ SystemTest(fleet, the_secret_key_is_never_published)
     CHECK_CONTAINS(FLEET("publish", "web").err, "the secret key is in the app's source");
     CHECK(count_entries("store/files") == 1);
 }
+
+SystemTest(fleet, the_store_can_demand_a_token)
+{
+    write_text("token", "sesame\n");
+    const char *rules = "if ($http_authorization != 'Bearer sesame') { return 403; }";
+    start_rig((struct rig_plan){.servers = {.members = 1, .store_rules = rules}, .nodes = 1});
+    write_text("token", "guess\n");
+    CHECK_CONTAINS(FLEET("publish", "web").err, "the store answered 403 to PUT");
+}
+
+SystemTest(fleet, publishing_again_mends_a_changed_node_and_restarts_no_other)
+{
+    start_rig((struct rig_plan){.servers.members = 1, .nodes = 2});
+    put_program("node1/app/server", 7, "");
+    EVENTUALLY(served_version(rig.nodes[0].address) == 7);
+    CHECK(FLEET("publish", "web").status == 0 && all_serve(1));
+    CHECK(starts_of(1, &rig.nodes[1]) == 1 && count_entries("store/files") == 1);
+}

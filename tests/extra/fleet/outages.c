@@ -131,6 +131,7 @@ SystemTest(fleet, a_member_that_hangs_is_left_for_another)
     put_version(2, NULL, NULL);
     EVENTUALLY(call_app("fleet", "publish", "{\"app\":\"web\"}").code == 0);
     EVENTUALLY(all_serve(2));
+    EVENTUALLY(is_complete(2));
 }
 
 SystemTest(fleet, releases_go_on_after_etcd_and_the_master_have_lost_everything)
@@ -183,7 +184,48 @@ SystemTest(fleet, an_idle_node_asks_for_nothing_but_its_lease)
 
     EVENTUALLY((pause_for(500), etcd_renewals() >= renewals + 5 * 4));
     renewals = etcd_renewals() - renewals;
-    CHECK(renewals <= 5 * ((double)(clock_ms() - began) / 2000 + 1));
+    double seconds = (double)(clock_ms() - began) / SECOND;
+    double of_nodes = 5 * (seconds / 2 + 1), of_master = seconds / 3 + 1;
+    CHECK(renewals <= of_nodes + of_master);
     CHECK(etcd_other_calls() == others);
     CHECK(same_string(read_text("store/access.log"), requests));
+}
+
+SystemTest(fleet, a_source_left_half_updated_does_not_run_and_is_finished)
+{
+    start_rig((struct rig_plan){.servers.members = 1, .nodes = 2});
+    struct host *node = &rig.nodes[0];
+    /* A directory that is not the fleet's to remove stops the update between two files. */
+    write_text(file_on(node, "app/zone/own.log"), "");
+    put_version(2, NULL, NULL);
+    write_text("master/app/zone", "");
+    CHECK_CONTAINS(FLEET("publish", "web").err,
+                   "cannot put zone in the source: Directory not empty");
+    CHECK(starts_of(2, node) == 0 && served_version(node->address) == 1);
+    CHECK(!exists(file_on(node, "app/.molt-hold")));
+
+    /* And this is what a power cut at that moment leaves. */
+    stop_host(node);
+    remove_tree(file_on(node, "app/zone"));
+    copy_file("master/app/run", file_on(node, "app/run"));
+    write_text(file_on(node, "app/.molt-hold"), "The fleet is updating this source.\n");
+    kill_member(0);
+    start_host(node);
+    EVENTUALLY(served_version(node->address) == 1);
+    CHECK(starts_of(2, node) == 0);
+    start_member(0);
+    EVENTUALLY(all_serve(2));
+}
+
+SystemTest(fleet, a_node_that_stays_down_leaves_the_list)
+{
+    start_rig((struct rig_plan){
+        .servers.members = 1, .nodes = 2, .master_settings = "automatic = false; keep = 1;"});
+    stop_host(&rig.nodes[1]);
+    publish_version(2);
+    CHECK(same_string(node_says(&rig.nodes[1], "state"), "down"));
+    publish_version(3);
+    EVENTUALLY(!*node_says(&rig.nodes[1], "state"));
+    start_host(&rig.nodes[1]);
+    EVENTUALLY(same_string(node_says(&rig.nodes[1], "release"), "3"));
 }

@@ -177,3 +177,25 @@ SystemTest(fleet, a_newer_release_overtakes_one_that_is_on_probation)
     CHECK(starts_of(2, NULL) == 1);
     CHECK_CONTAINS(job_out(second), "release 3 of web is announced");
 }
+
+SystemTest(fleet, a_slow_node_keeps_one_turn_and_the_others_pass_it)
+{
+    start_rig((struct rig_plan){.servers.members = 1, .nodes = 5});
+    struct host *canary = &rig.nodes[0], *slow = &rig.nodes[1];
+    rig.plan.probation = "1h";
+    stop_host(slow);
+    start_host(slow);
+    EACH_NODE (node)
+        if (node != canary)
+            write_text(file_on(node, "app/.molt-hold"), "");
+    put_version(2, NULL, NULL);
+    struct job *publish = START_FLEET("publish", "web");
+    EVENTUALLY(same_string(fleet_says("phase"), "rolling"));
+    remove_tree(file_on(slow, "app/.molt-hold"));
+    EVENTUALLY(same_string(node_says(slow, "state"), "probation"));
+
+    EACH_NODE (node)
+        remove_tree(file_on(node, "app/.molt-hold"));
+    EVENTUALLY(occurrences(job_out(publish), ": has release 2\n") == 4);
+    CHECK(!job_ended(publish) && same_string(fleet_says("phase"), "rolling"));
+}

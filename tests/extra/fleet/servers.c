@@ -98,6 +98,7 @@ void start_store(void)
                          "ssl_client_certificate ../ca.pem; ssl_verify_client on;"
                          "auth_basic store; auth_basic_user_file users;";
     bool secure = servers.plan.secure;
+    const char *rules = servers.plan.store_rules;
     make_directory("store/files");
     write_text(
         "store/nginx.conf",
@@ -107,7 +108,9 @@ void start_store(void)
              "  server { listen 127.0.0.1:%u %s; root files; %s\n"
              "    dav_methods PUT DELETE; client_max_body_size 0; } }\n",
              geteuid() == 0 ? "user root;" : "", servers.store_port, secure ? "ssl" : "",
-             secure ? guards : ""));
+             secure  ? guards
+             : rules ? rules
+                     : ""));
     servers.store = start_job((struct launch){0}, WORDS("nginx", "-p", sandbox_path("store"), "-c",
                                                         "nginx.conf", "-e", "stderr"));
     EVENTUALLY_SAYING(is_listening(servers.store_port), "nginx does not listen:\n%s",
@@ -167,7 +170,9 @@ const char *etcd_settings(void)
 
 const char *store_settings(void)
 {
-    return text("store = { url = \"%s\"; %s };", url_of(servers.store_port), access_settings());
+    const char *token = exists("token") ? text("token_file = \"%s\";", sandbox_path("token")) : "";
+    return text("store = { url = \"%s\"; %s %s };", url_of(servers.store_port), access_settings(),
+                token);
 }
 
 static double sum_metrics(const char *start, const char *unless)

@@ -9,7 +9,8 @@ enum {
 
 struct servers_plan {
     size_t members;
-    bool secure; /* TLS with client certificates, and a password, for both */
+    bool secure;             /* TLS with client certificates, and a password, for both */
+    const char *store_rules; /* more for nginx's server */
 };
 
 struct servers {
@@ -28,7 +29,7 @@ void await_etcd(void);
 void stop_store(void);
 void start_store(void);
 
-/* For a fleet app's `data`. */
+/* For a fleet app's `data`. The file "token", if there is one, is the store's `token_file`. */
 const char *etcd_settings(void);
 const char *store_settings(void);
 
