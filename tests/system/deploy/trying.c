@@ -178,3 +178,14 @@ AppTest(trying, the_last_error_goes_once_the_source_is_mended)
         EVENTUALLY(!*status_text("app", "last_error"));
     }
 }
+
+TreeTest(trying, a_hold_that_changes_nothing_waits_for_the_candidate_under_way)
+{
+    start_app("");
+    put_version("src", 2, "start=wait:go");
+    EVENTUALLY(journal_count("v2 start") == 1);
+    struct job *hold = START_VERB("hold", "app", "--", "true");
+    THROUGHOUT(A_WHILE, journal_count("v2 start") == 1 && !job_ended(hold));
+    write_text("go", "");
+    CHECK(finish_job(hold).status == 0 && served() == 2 && journal_count("v2 start") == 1);
+}
