@@ -28,7 +28,8 @@ _molt_offer_operand() {
     0:* | 1:*VERB*)
         _molt_offer < <(_molt_ask --help | sed -n '/^Verbs:/,/^$/s/^  \([a-z]\+\) .*/\1/p')
         ;;
-    1:*APP* | *:APP...)
+    1:ACTION*) _molt_offer < <(_molt_help | sed -n 's/^  \([a-z]\+\) .*/\1/p') ;;
+    1:*APP* | *:APP... | 2:ACTION*)
         _molt_offer < <(_molt_ask status --brief --json | grep -o '{"name":"[^"]*' | cut -d'"' -f4)
         ;;
     2:*SNAPSHOT*)

@@ -2,7 +2,7 @@
 
 pkg_check_modules(systemd QUIET IMPORTED_TARGET libsystemd)
 pkg_check_modules(crypto QUIET IMPORTED_TARGET libcrypto)
-if(NOT systemd_FOUND OR NOT crypto_FOUND)
+if(NOT systemd_FOUND OR NOT crypto_FOUND OR NOT TARGET fleet-module)
   return()
 endif()
 
@@ -10,7 +10,8 @@ set_property(DIRECTORY PROPERTY EXCLUDE_FROM_ALL TRUE)
 include_directories(${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/runner/include)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c rows/*.c)
-add_executable(bench ${sources})
+add_executable(bench ${sources} ../extra/fleet/rig.c ../extra/fleet/servers.c)
+add_dependencies(bench fleet-module molt-fleet-keygen)
 target_link_libraries(bench PRIVATE support libmolt m)
 target_link_options(bench PRIVATE LINKER:--no-gc-sections)
 add_dependencies(bench molt molt-keeper molt-supervisor molt-runner program-contain program-general)
