@@ -168,6 +168,9 @@ void world_release(struct generation *generation)
 {
     if (generation->slot != UNLENT)
         ports_give_back(io_of(generation->app)->ports, generation->slot);
+    const struct app *app = generation->app;
+    if (!generation->served && app->live && !app->candidate)
+        return_data_directory(app->live);
     struct generation_io *io = generation_io(generation);
     json_decref(io->unpublished);
     json_decref(io->loaded);

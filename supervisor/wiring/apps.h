@@ -87,6 +87,11 @@ void tell_followers(const struct app *leader);
 bool default_user(struct app_io *io, const struct settings *settings, const char *snapshot,
                   uid_t *uid, char **error);
 
+/* ---- site.c ---- */
+
+/* A candidate that ran as another user took it over. */
+void return_data_directory(const struct generation *live);
+
 /* ---- sockets.c ---- */
 
 void switch_clients(struct generation *live);

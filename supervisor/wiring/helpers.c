@@ -1,5 +1,6 @@
 /* Short commands whose output matters only if they fail. */
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -8,7 +9,9 @@
 #include "supervisor/wiring/domains.h"
 
 enum {
-    TAIL_SIZE = 512
+    TAIL_SIZE = 512,
+    /* Output lies in memory, so writes beyond this fail. */
+    MOST_OUTPUT = 32 << 20,
 };
 
 struct helper {
@@ -23,7 +26,7 @@ struct helper {
 static char *describe_failure(const struct helper *helper, int status)
 {
     char tail[TAIL_SIZE + 1] = "";
-    off_t size = lseek(helper->output, 0, SEEK_END);
+    off_t size = lseek(helper->output, 0, SEEK_CUR);
     if (pread(helper->output, tail, TAIL_SIZE, size > TAIL_SIZE ? size - TAIL_SIZE : 0) < 0)
         tail[0] = '\0';
     const char *said = trim_blanks(tail);
@@ -62,8 +65,10 @@ struct helper *helper_run(struct launch *launch, const char *input, millis timeo
 {
     static const struct tree_callbacks callbacks = {on_exited, on_gone};
     AUTO_CLOSE int in = memfd_create("molt-input", MFD_CLOEXEC);
-    AUTO_CLOSE int out = memfd_create("molt-output", MFD_CLOEXEC);
-    if (in < 0 || out < 0 || (input && pwrite(in, input, strlen(input), 0) < 0)) {
+    AUTO_CLOSE int out = memfd_create("molt-output", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+    if (in < 0 || out < 0 || ftruncate(out, MOST_OUTPUT) < 0 ||
+        fcntl(out, F_ADD_SEALS, F_SEAL_GROW) < 0 ||
+        (input && pwrite(in, input, strlen(input), 0) < 0)) {
         set_error(error, "cannot set up descriptors: %s", strerror(errno));
         return NULL;
     }

@@ -33,6 +33,26 @@ bool site_locate(struct site *site, struct app_io *io, const struct release *rel
     return true;
 }
 
+/* An app that does not use it should not be kept down by a full disk. */
+static bool give_data_directory(const struct app_io *io, const struct identity *user, char **error)
+{
+    AUTO_FREE char *data = state_path("data/%s", io->name);
+    return state_make_owned_directory(data, user->uid, user->gid) || errno == ENOSPC ||
+           errno == EDQUOT ||
+           FAIL(error, "cannot make the data directory %s: %s", data, strerror(errno));
+}
+
+void return_data_directory(const struct generation *live)
+{
+    struct app_io *io = io_of(live->app);
+    struct identity user;
+    AUTO_FREE char *error = NULL;
+    if (!find_user(io, live->release.settings, live->release.snapshot, &user, &error) ||
+        !give_data_directory(io, &user, &error))
+        warn(io, "%s", error);
+    identity_free(&user);
+}
+
 bool site_open(struct site *site, struct app_io *io, const struct release *release,
                const char *place, char **error)
 {
@@ -44,11 +64,8 @@ bool site_open(struct site *site, struct app_io *io, const struct release *relea
         return false;
 
     const struct identity *user = &site->identity;
-    AUTO_FREE char *data = state_path("data/%s", io->name);
-    /* An app that does not use it should not be kept down by a full disk. */
-    if (!state_make_owned_directory(data, user->uid, user->gid) && errno != ENOSPC &&
-        errno != EDQUOT)
-        return FAIL(error, "cannot make the data directory %s: %s", data, strerror(errno));
+    if (!give_data_directory(io, user, error))
+        return false;
     if (!site->copied || !user->differs)
         return true;
     AUTO_FREE char *directory = app_directory(leader_of(io, settings));

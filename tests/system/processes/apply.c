@@ -124,3 +124,18 @@ SystemTest(processes, apply_tries_failed_settings_again_and_success_clears_the_e
     CHECK(!*status_text("a", "last_error"));
     CHECK(same_string(MUST("apply"), "no app changed\n"));
 }
+
+SystemTest(processes, a_rejected_change_of_user_leaves_the_data_directory_with_the_old_one)
+{
+    skip_unless_root();
+    sandbox_share();
+    put_module("app/m.so", 1, "load=if:refuse,fail");
+    static const char config[] =
+        "apps = ({ name = \"m\"; module = \"app/m.so\"; user = \"%s\"; });";
+    start_molt(config, "nobody");
+    AWAIT_STATE("m", "running");
+    write_text("refuse", "");
+    write_config(config, "daemon");
+    CHECK(VERB("apply").status == 1);
+    EVENTUALLY(same_string(shell("stat -c %%U state/data/m"), "nobody\n"));
+}

@@ -169,3 +169,11 @@ SystemTest(survival, an_exit_that_could_not_be_handled_is_kept_for_the_next_supe
     AWAIT_STATE("a", "failed");
     CHECK_CONTAINS(status_text("a", "last_error"), "status 7");
 }
+
+SystemTest(survival, a_health_command_cannot_fill_memory_with_its_output)
+{
+    start_molt("apps = ({ name = \"a\"; command = \"sleep 1000\"; ready = \"1ms\";"
+               "          health = { command = \"yes || touch refused\"; timeout = \"1h\"; }; });");
+    AWAIT_STATE("a", "running");
+    CHECK(exists("refused"));
+}
