@@ -20,6 +20,7 @@ struct comparison {
     struct cursor cursor;
     bool is_clone, owners_kept;
     struct trouble *trouble;
+    const char *emptied;
 };
 
 static bool is_cache(const struct entry *entry)
@@ -27,17 +28,27 @@ static bool is_cache(const struct entry *entry)
     return pattern_matches("__pycache__/", entry->path, S_ISDIR(entry->mode));
 }
 
-/* `found` is NULL if the entry is missing. */
-static void note_change(struct audit *audit, struct entry *entry, const struct entry *found)
+static bool is_code(const struct entry *entry)
 {
+    return S_ISREG(entry->mode) &&
+           (((entry->mode & 0111) && !entry->is_data) || is_library(path_name(entry->path)));
+}
+
+/* `found` is NULL if the entry is missing. */
+static void note_change(struct comparison *comparison, struct entry *entry,
+                        const struct entry *found)
+{
+    struct audit *audit = comparison->audit;
     entry->changed = true;
     if (is_cache(entry))
         return;
     strings_add(found ? &audit->altered : &audit->missing, entry->path);
-    bool emptied = found && S_ISREG(found->mode) && !found->size;
-    if (!audit->vital && S_ISREG(entry->mode) &&
-        ((entry->mode & 0111) || is_library(path_name(entry->path)) || emptied))
-        audit->vital = copy_string(entry->path);
+    if (is_code(entry))
+        replace_string(&audit->vital, entry->path);
+    else if (found && S_ISREG(entry->mode) && S_ISREG(found->mode) && !found->size)
+        comparison->emptied = entry->path;
+    else if (found)
+        audit->has_data = true;
 }
 
 static bool compare_file(struct comparison *comparison, struct entry *entry, struct entry *found)
@@ -54,7 +65,7 @@ static bool compare_file(struct comparison *comparison, struct entry *entry, str
         same = found->hash == entry->hash;
     }
     if (!same)
-        note_change(comparison->audit, entry, found);
+        note_change(comparison, entry, found);
     /* No loss to anyone, but not what the next snapshot should get. */
     if (found->mode != entry->mode || (comparison->owners_kept && found->uid != entry->uid))
         entry->changed = true;
@@ -67,7 +78,7 @@ static bool compare_entry(struct comparison *comparison, struct entry *entry, st
         entry->inode = found->inode;
     if (!found || (found->mode ^ entry->mode) & S_IFMT ||
         (S_ISLNK(entry->mode) && !same_string(found->detail, entry->detail)))
-        note_change(comparison->audit, entry, found);
+        note_change(comparison, entry, found);
     else if (S_ISREG(entry->mode))
         return compare_file(comparison, entry, found);
     return true;
@@ -94,6 +105,10 @@ static bool compare(struct comparison *comparison, const struct listing *tree)
     EACH_ENTRY (found, tree)
         if (!expected[found - tree->entries] && !S_ISDIR(found->mode) && !is_cache(found))
             strings_add(&audit->added, found->path);
+    audit->has_data |= audit->added.count > 0;
+    /* A power cut empties files, but so does an app that is seen to write. */
+    if (!audit->vital && !audit->has_data)
+        audit->vital = copy_string(comparison->emptied);
     return true;
 }
 
@@ -119,8 +134,12 @@ bool audit_place(const struct shelf *shelf, const char *place, struct effort *ef
         return trouble_with(trouble, "read", manifest);
     }
     AUTO_LISTING struct listing tree = {0};
-    struct comparison comparison = {
-        audit, effort, {.root = audit->fd}, place[ID_LENGTH] != '\0', geteuid() == 0, trouble};
+    struct comparison comparison = {.audit = audit,
+                                    .effort = effort,
+                                    .cursor.root = audit->fd,
+                                    .is_clone = place[ID_LENGTH] != '\0',
+                                    .owners_kept = geteuid() == 0,
+                                    .trouble = trouble};
     audit->lost = !scan_tree(audit->fd, &(struct scan){.effort = effort}, &tree, trouble) ||
                   !compare(&comparison, &tree);
     cursor_close(&comparison.cursor);
@@ -181,7 +200,7 @@ bool audit_lets_go(const struct shelf *shelf, const struct audit *current, bool 
     shelf_mark_written(shelf, current->place);
     AUTO_FREE char *names = name_changes(current);
     AUTO_FREE char *tree = shelf_tree(shelf, current->place);
-    if (force || current->vital) {
+    if (force || (current->vital && !current->has_data)) {
         set_error(warning, "%s is kept, as it differs from what was deployed: %s", tree, names);
         return true;
     }

@@ -11,6 +11,7 @@ struct audit {
     struct listing manifest;
     struct strings added, altered, missing; /* without __pycache__ and a clone's scratch paths */
     char *vital;                            /* one of those that no app's own write would explain */
+    bool has_data;                          /* some of them hold what an app may have written */
 };
 
 #define AUTO_AUDIT __attribute__((cleanup(audit_free)))

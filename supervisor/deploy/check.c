@@ -46,10 +46,24 @@ static bool may_leave(const struct shelf *shelf, const struct store_request *req
            (request->force || layout_keeps_data(&current.manifest, &next->manifest, trouble));
 }
 
+/* A new clone of the same snapshot would lack what root wrote outside the scratch paths. */
+static void stay_in_written_clone(const struct shelf *shelf, const char *current,
+                                  struct effort *effort, struct outcome *outcome)
+{
+    AUTO_AUDIT struct audit audit = {0};
+    AUTO_TROUBLE struct trouble ignored = {0};
+    if (current[ID_LENGTH] && !same_string(current, outcome->name) &&
+        audit_place(shelf, current, effort, &audit, &ignored) && audit.has_data && !audit.vital)
+        replace_string(&outcome->name, current);
+}
+
 static enum store_verdict check(struct shelf *shelf, const struct store_request *request,
                                 const char *snapshot, struct effort *effort,
                                 struct outcome *outcome)
 {
+    bool in_use = same_string(snapshot_of(request->current).text, snapshot);
+    if (in_use && request->current)
+        stay_in_written_clone(shelf, request->current, effort, outcome);
     /* A generation that has a clone keeps it over a crash. */
     AUTO_AUDIT struct audit audit = {0};
     if (!audit_place(shelf, outcome->name, effort, &audit, &outcome->trouble))
@@ -60,7 +74,6 @@ static enum store_verdict check(struct shelf *shelf, const struct store_request 
         if (!audit_place(shelf, snapshot, effort, &audit, &outcome->trouble))
             return STORE_FAILED;
     }
-    bool in_use = same_string(snapshot_of(request->current).text, snapshot);
     if ((outcome->trouble.message = audit_damage(&audit, in_use)))
         return STORE_DAMAGED;
     if (request->current && !in_use && !may_leave(shelf, request, &audit, effort, outcome))

@@ -1,5 +1,6 @@
 #include "supervisor/deploy/content.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,12 +42,19 @@ static bool put_start(const struct transfer *transfer, struct copy *copy, const 
            put(copy, bytes + replaced, length - replaced);
 }
 
+static bool starts_a_program(const char *bytes, size_t length)
+{
+    return length >= SELFMAG &&
+           (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "#!", 2) == 0);
+}
+
 bool content_transfer(const struct transfer *transfer, struct entry *entry, struct trouble *trouble)
 {
     struct copy copy = {.fd = transfer->to};
     XXH3_64bits_reset(&copy.hash);
     char block[BLOCK];
     bool may_be_script = transfer->source && (entry->mode & 0111);
+    entry->is_data = true;
     for (uint64_t left = entry->size; left;) {
         if (!effort_goes_on(transfer->effort, trouble))
             return false;
@@ -55,6 +63,8 @@ bool content_transfer(const struct transfer *transfer, struct entry *entry, stru
             return trouble_with(trouble, "read", entry->path);
         if (got == 0)
             break;
+        if (left == entry->size)
+            entry->is_data = !starts_a_program(block, (size_t)got);
         if (!(may_be_script && left == entry->size ? put_start(transfer, &copy, block, (size_t)got)
                                                    : put(&copy, block, (size_t)got)))
             return trouble_with(trouble, "store a copy of", entry->path);

@@ -14,7 +14,7 @@ struct transfer {
     const struct listing *listing;
 };
 
-/* Reads `entry->size` bytes, then sets the entry's size and hash to those of the copy. */
+/* Reads `entry->size` bytes, then sets the entry's size, hash and `is_data` from the copy. */
 bool content_transfer(const struct transfer *transfer, struct entry *entry,
                       struct trouble *trouble);
 /* Gives a file or directory the entry's owners, ACL, mode and time. */

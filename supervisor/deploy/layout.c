@@ -166,9 +166,34 @@ static struct entry *add_scratch(struct listing *listing, const char *item, char
     return entry;
 }
 
-void layout_mark_scratch(const struct settings *settings, struct listing *listing)
+/* Whether only its owner or root could have put the entry there, by renames or by links. */
+static bool placed_by_its_owner(const struct route *route, const struct listing *listing,
+                                const struct entry *entry)
 {
-    EACH_STRING (item, &settings->scratch) {
+    for (size_t i = 0; i < route->controller_count; i++)
+        if (route->controllers[i] != entry->uid)
+            return false;
+    for (const struct entry *above = entry; *above->path;) {
+        above = listing_parent(listing, above->path);
+        if (above->uid != 0 && above->uid != entry->uid)
+            return false;
+    }
+    return true;
+}
+
+/* Nobody must come by another's secret through moving it into a scratch path. */
+static bool may_give_away(const struct origin *origin, const struct listing *listing,
+                          const struct entry *entry, uid_t uid)
+{
+    mode_t open_to_all = S_ISDIR(entry->mode) ? S_IROTH | S_IXOTH : S_IROTH;
+    return geteuid() != 0 || uid == 0 || entry->uid == uid ||
+           (entry->mode & open_to_all) == open_to_all ||
+           placed_by_its_owner(&origin->route, listing, entry);
+}
+
+void layout_mark_scratch(const struct origin *origin, uid_t uid, struct listing *listing)
+{
+    EACH_STRING (item, &origin->settings->scratch) {
         AUTO_FREE char *path = layout_path(item);
         struct entry *entry = listing_find(listing, path);
         if (!entry && listing_reaches(listing, path))
@@ -176,7 +201,9 @@ void layout_mark_scratch(const struct settings *settings, struct listing *listin
         if (!entry)
             entry = add_scratch(listing, item, take_pointer(&path));
         for (struct entry *end = listing_after(listing, entry); entry < end; entry++)
-            if (entry->role == ROLE_COPY)
+            if (!may_give_away(origin, listing, entry, uid))
+                entry = listing_after(listing, entry) - 1;
+            else if (entry->role == ROLE_COPY)
                 entry->role = ROLE_SCRATCH;
     }
 }
@@ -189,28 +216,10 @@ bool layout_has_scratch(const struct listing *listing)
     return false;
 }
 
-/* The owner of a directory must not come by what someone else keeps from them in it. */
-static bool may_give_away(const struct entry *entry, const struct entry *parent, uid_t uid)
-{
-    mode_t open_to_all = S_ISDIR(entry->mode) ? S_IROTH | S_IXOTH : S_IROTH;
-    return geteuid() != 0 || uid == 0 || entry->uid == uid || entry->uid == parent->uid ||
-           (entry->mode & open_to_all) == open_to_all;
-}
-
 void layout_open_scratch(struct listing *listing, uid_t uid, gid_t gid)
 {
-    AUTO_FREE bool *given = allocate(listing->count, sizeof(bool));
     EACH_ENTRY (entry, listing) {
         if (entry->role != ROLE_SCRATCH || S_ISLNK(entry->mode))
-            continue;
-        const struct entry *parent = listing_parent(listing, entry->path);
-        if (parent && may_give_away(entry, parent, uid))
-            given[entry - listing->entries] = true;
-        else
-            entry = listing_after(listing, entry) - 1;
-    }
-    EACH_ENTRY (entry, listing) {
-        if (!given[entry - listing->entries])
             continue;
         entry->inode = 0;
         entry->uid = uid;

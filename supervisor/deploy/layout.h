@@ -12,8 +12,9 @@ bool layout_make_directories(const struct origin *origin, uid_t uid, gid_t gid,
 bool layout_keeps_data(const struct listing *current, const struct listing *next,
                        struct trouble *trouble);
 
-/* Gives the scratch paths their role, and adds those that are missing. */
-void layout_mark_scratch(const struct settings *settings, struct listing *listing);
+/* Gives the scratch paths their role, as far as that user may have them, and adds those that are
+ * missing. */
+void layout_mark_scratch(const struct origin *origin, uid_t uid, struct listing *listing);
 bool layout_has_scratch(const struct listing *listing);
 /* Turns a snapshot's listing into a clone's, where that user can write the scratch paths. */
 void layout_open_scratch(struct listing *listing, uid_t uid, gid_t gid);

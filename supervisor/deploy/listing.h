@@ -33,6 +33,7 @@ struct entry {
     uid_t uid;
     gid_t gid;
     enum role role;
+    bool is_data; /* starts as neither ELF nor a script, whatever its mode says */
 
     /* No manifest holds the rest. */
     uint64_t inode; /* in a listing to be built: the file to link to, or 0 to make a new one */

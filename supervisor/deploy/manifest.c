@@ -10,6 +10,7 @@
 
 #define NAME "molt manifest "
 #define HEADING NAME "1\n"
+#define DATA_BIT (UINT64_C(1) << 32) /* in MODE */
 #define LARGEST ((size_t)1 << 31)
 
 enum field {
@@ -66,6 +67,7 @@ static const char *parse_entry(const char *at, const char *end, struct listing *
     entry->stamp = number_at(at, STAMP);
     entry->mtime = (int64_t)number_at(at, MTIME);
     entry->mode = mode;
+    entry->is_data = number_at(at, MODE) & DATA_BIT;
     entry->uid = (uid_t)(number_at(at, OWNERS) >> 32);
     entry->gid = (gid_t)number_at(at, OWNERS);
     entry->role = (enum role)number_at(at, ROLE);
@@ -109,7 +111,7 @@ bool manifest_write(const char *path, const struct listing *listing)
             [HASH] = htole64(entry->hash),
             [STAMP] = htole64(entry->stamp),
             [MTIME] = htole64((uint64_t)entry->mtime),
-            [MODE] = htole64(entry->mode),
+            [MODE] = htole64(entry->mode | (entry->is_data ? DATA_BIT : 0)),
             [OWNERS] = htole64((uint64_t)entry->uid << 32 | entry->gid),
             [ROLE] = htole64(entry->role),
         };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "supervisor/deploy/paths.h"
 #include "supervisor/deploy/pattern.h"
 #include "supervisor/deploy/watcher.h"
 
@@ -48,14 +49,25 @@ bool layout_is_directory(const char *item)
     return length && item[length - 1] == '/';
 }
 
-void selection_init(struct selection *selection, const struct settings *settings, const char *root)
+/* `path` is where the item of `persist` lies in the source, or NULL. */
+static void leave_out(struct selection *selection, const char *item, const char *path)
 {
     static const char *const side_files[] = {"", "-wal", "-shm", "-journal"};
+    for (size_t i = 0; path && i < (layout_is_directory(item) ? 1 : COUNT(side_files)); i++)
+        strings_push(&selection->left_out, format("%s%s", path, side_files[i]));
+}
+
+void selection_init(struct selection *selection, const struct settings *settings, const char *root)
+{
     *selection = (struct selection){.settings = settings};
     EACH_STRING (item, &settings->persist) {
         AUTO_FREE char *path = layout_path(item);
-        for (size_t i = 0; i < (layout_is_directory(item) ? 1 : COUNT(side_files)); i++)
-            strings_push(&selection->left_out, format("%s%s", path, side_files[i]));
+        leave_out(selection, item, path);
+        if (!layout_target(item))
+            continue;
+        AUTO_FREE char *target = path_collapsed("/", layout_target(item));
+        leave_out(selection, item,
+                  path_in_source(&(struct spellings){settings->source, root}, target));
     }
     pthread_mutex_lock(&own_lock);
     EACH_STRING (path, &own_paths) {

@@ -113,7 +113,7 @@ static bool survey(struct take *take, struct trouble *trouble)
         return FAIL(&trouble->message, "%s", take->audit_trouble.message);
     if (!layout_link(&take->origin, &take->listing, trouble))
         return false;
-    layout_mark_scratch(settings, &take->listing);
+    layout_mark_scratch(&take->origin, take->request->uid, &take->listing);
     origin_adapt(&take->origin, &take->listing);
     return true;
 }
@@ -130,6 +130,7 @@ static bool hash_source_file(struct take *take, struct cursor *cursor, struct en
     if (!content_transfer(&transfer, &copy, trouble))
         return false;
     entry->hash = copy.hash;
+    entry->is_data = copy.is_data;
     entry->hashed = true;
     return true;
 }
@@ -157,6 +158,7 @@ static bool match_with_base(struct take *take, struct trouble *trouble)
         bool comparable = S_ISREG(entry->mode) && S_ISREG(old->mode) && !entry->hashed;
         if (comparable && old->stamp == entry->stamp) {
             entry->hash = old->hash;
+            entry->is_data = old->is_data;
             entry->hashed = true;
             entry->detail = copy_string(old->detail);
         } else if (comparable && (old->size == entry->size || old->mtime == entry->mtime) &&
@@ -230,7 +232,7 @@ static bool shelve(struct take *take, const char *id, struct trouble *trouble)
 {
     struct outcome *outcome = take->outcome;
     bool in_use = same_string(snapshot_of(take->request->current).text, id);
-    if (!in_use && take->current &&
+    if (take->current && (!in_use || take->current->vital) &&
         !audit_lets_go(take->shelf, take->current, take->request->force, &outcome->warning,
                        trouble))
         return false;

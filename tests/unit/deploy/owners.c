@@ -77,6 +77,28 @@ RigTest(owners, what_the_owner_could_not_read_stays_so_in_snapshots_and_scratch)
     EXPECT_WORDS(take().message, "controls the source");
 }
 
+static uid_t owner_in_clone(const char *path)
+{
+    request.current = NULL;
+    return status_at(in_place(check(deploy(), 1).name, path)).st_uid;
+}
+
+RigTest(owners, scratch_gives_away_no_secret_that_a_user_could_have_moved_there)
+{
+    hand_source_over();
+    strings_add(&request.settings->scratch, "tmp/");
+    shell("mkdir -m 755 src/tmp; install -m 600 vault/secret src/tmp/");
+    cr_expect_eq(owner_in_clone("tmp/secret"), 0);
+
+    replace_string(&request.settings->user, "nobody");
+    shell("mkdir roots; mv src/tmp roots/; ln -s ../roots src/current");
+    replace_string(&request.settings->source, sandbox_path("src/current"));
+    cr_expect_eq(owner_in_clone("tmp/secret"), 0);
+
+    replace_string(&request.settings->source, sandbox_path("roots"));
+    cr_expect_eq(owner_in_clone("tmp/secret"), request.uid, "root alone put it there");
+}
+
 RigTest(owners, access_lists_are_kept_without_their_write_bits)
 {
     /* user::rw-, user:1:rw-, group::---, mask::rw-, other::--- */

@@ -131,3 +131,54 @@ RigTest(writes, scratch_is_a_writable_copy_that_goes_with_its_generation)
     prune_but(WORDS(check(deploy_version(2), 9).name));
     cr_expect_eq(count_entries("state/snapshots"), 2);
 }
+
+RigTest(writes, a_data_file_with_execute_bits_is_no_program)
+{
+    write_text("src/app.db", "old");
+    shell("chmod -R 755 src");
+    pause_for(50); /* so that the next snapshot need not read it */
+    deploy_version(1);
+    const char *id = deploy_version(2);
+    tamper(id, "app.db", "precious");
+    cr_expect_eq(check(id, 1).verdict, STORE_DONE);
+    cr_expect_str_eq(read_text(in_place(deploy(), "app.db")), "precious");
+    write_text("src/version", "3");
+    cr_expect_eq(take().verdict, STORE_FAILED);
+}
+
+RigTest(writes, damage_is_no_licence_to_leave_writes_behind)
+{
+    write_script("src/run", "true");
+    write_text("src/queue", "old");
+    const char *id = deploy_version(1);
+    tamper(id, "upload", "precious");
+    tamper(id, "queue", "");
+    cr_expect_eq(check(id, 1).verdict, STORE_DONE);
+    tamper(id, "run", "#!");
+    cr_expect_eq(check(id, 1).verdict, STORE_DAMAGED);
+    cr_expect_eq(take().verdict, STORE_FAILED);
+    write_text("src/version", "2");
+    cr_expect_eq(take().verdict, STORE_FAILED);
+    cr_expect(exists(in_place(id, "upload")));
+    request.force = true;
+    deploy();
+}
+
+RigTest(writes, a_recycle_stays_in_a_clone_that_holds_writes)
+{
+    strings_add(&request.settings->scratch, "tmp/");
+    const char *id = deploy_version(1);
+    const char *place = request.current = check(id, 1).name;
+    tamper(place, "upload", "precious");
+    cr_expect_str_eq(check(id, 2).name, place);
+}
+
+RigTest(writes, a_persisted_target_in_the_source_is_not_copied)
+{
+    strings_push(&request.settings->persist, format("up/=%s", sandbox_path("src/store")));
+    strings_push(&request.settings->persist, format("db=%s", sandbox_path("src/real.db")));
+    const char *id = deploy_version(1);
+    shell("cd %s; echo 1 > up/a; echo 2 > db", in_place(id, ""));
+    shell("touch src/real.db-wal");
+    cr_expect_str_eq(deploy(), id);
+}
