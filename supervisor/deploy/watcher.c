@@ -108,6 +108,8 @@ static enum obstacle find_obstacle(struct watcher *watcher, millis *delay)
 
 static void cover(struct watcher *watcher)
 {
+    if (watcher->backlog.pending)
+        watcher->was_whole = watcher->backlog.whole;
     backlog_clear(&watcher->backlog);
     watcher->echo.while_starting = false;
     if (watcher->lookout)
@@ -136,7 +138,6 @@ static void decide(evutil_socket_t fd, short what, void *context)
         echo_record(&watcher->echo, watcher->settings, backlog);
     if (backlog->paths.count)
         watcher->recheck = 0;
-    watcher->was_whole = backlog->whole;
     cover(watcher);
     watcher->callbacks.settled(watcher->context);
 }
@@ -211,6 +212,12 @@ bool watcher_unsettled(struct watcher *watcher)
     notify_drain();
     return watcher->holds || watcher->backlog.abandoned || has_hold_file(watcher) ||
            backlog_writer(&watcher->backlog);
+}
+
+bool watcher_quiet_broken(struct watcher *watcher)
+{
+    notify_drain();
+    return !watcher->was_whole && watcher->backlog.pending && !watcher->backlog.whole;
 }
 
 void watcher_forget(struct watcher *watcher)

@@ -31,6 +31,9 @@ void watcher_hold(struct watcher *watcher);
 void watcher_release(struct watcher *watcher, bool deploy);
 /* Whether the source is known to be half written: held, or with a file open for writing. */
 bool watcher_unsettled(struct watcher *watcher);
+/* Whether the last deploy rests on quiet alone, and more has changed since. Its snapshot may then
+ * hold the first half of the next one. */
+bool watcher_quiet_broken(struct watcher *watcher);
 /* A snapshot begins: it covers every change so far. */
 void watcher_forget(struct watcher *watcher);
 /* The snapshot met a writer of `file` (NULL if unknown): settle again when that is over. */

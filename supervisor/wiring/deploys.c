@@ -148,6 +148,15 @@ static bool note_owner(const struct errand *errand, const char *snapshot, char *
     return true;
 }
 
+/* A snapshot can wait its turn for longer than `settle`. The change that came meanwhile settles by
+ * itself, and brings the deploy back. */
+static bool is_overtaken(struct app_io *io)
+{
+    const struct wish *taking = &io->app->taking;
+    return taking->cause == CAUSE_DEPLOY && !taking->insist && io->watcher &&
+           io->app->settings->watching && watcher_quiet_broken(io->watcher);
+}
+
 static void on_taken(const struct errand *errand, const struct store_result *result)
 {
     struct app_io *io = errand->io;
@@ -160,6 +169,9 @@ static void on_taken(const struct errand *errand, const struct store_result *res
         app_snapshot_put_off(io->app);
     } else if (result->verdict != STORE_DONE) {
         app_snapshot_failed(io->app, result->message);
+    } else if (is_overtaken(io)) {
+        io->app->untidy = true;
+        app_snapshot_put_off(io->app);
     } else if (!note_owner(errand, result->name, &error)) {
         app_snapshot_failed(io->app, error);
     } else {
@@ -188,7 +200,7 @@ void world_take_snapshot(struct app *app)
         watch_source(io, app->settings);
     /* With `watch` off, nothing would come back to a source that was put off. */
     bool patient = !app->taking.insist && app->settings->watching;
-    if (patient && watcher_unsettled(io->watcher)) {
+    if (patient && (watcher_unsettled(io->watcher) || is_overtaken(io))) {
         answer_errand(errand, STORE_UNSETTLED, NULL);
         return;
     }

@@ -133,6 +133,23 @@ RigTest(watching, a_deploy_waits_for_writers_and_holds)
     expect_deploy("true");
 }
 
+RigTest(watching, a_later_change_voids_a_deploy_by_quiet_but_not_a_whole_one)
+{
+    watch(20);
+    expect_deploy("touch src/a");
+    watcher_forget(watcher);
+    cr_expect_not(watcher_quiet_broken(watcher));
+    write_text("src/b", "half");
+    cr_expect(watcher_quiet_broken(watcher));
+
+    watcher_hold(watcher);
+    watcher_release(watcher, true);
+    cr_expect_not(watcher_quiet_broken(watcher));
+    watcher_forget(watcher);
+    write_text("src/c", "the app's own");
+    cr_expect_not(watcher_quiet_broken(watcher));
+}
+
 RigTest(watching, a_change_that_slips_in_before_its_directory_is_watched_is_found)
 {
     for (int i = 0; i < 3000; i++)
