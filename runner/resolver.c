@@ -137,7 +137,10 @@ static void *open_library(const char *path, char **error)
         else if (same_string(missing, path))
             return NULL;
         else if (strings_contain(&supplied, missing))
-            set_error(error, "the library found for %s does not have that soname", missing);
+            set_error(error,
+                      "the library found for %s does not have that soname: "
+                      "link it with -Wl,-soname,%s",
+                      missing, missing);
         else if (!molt_library(&this_domain, missing, &why))
             set_error(error, "cannot load %s: %s", path_name(path), why);
         else

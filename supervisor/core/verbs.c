@@ -152,10 +152,11 @@ void app_rollback(struct app *app, const char *snapshot, bool force, struct wait
 /* Whether a snapshot taken under the one would do for the other. */
 static bool same_snapshots(const struct settings *a, const struct settings *b)
 {
+    bool same_modules = same_string(a->module, b->module) && same_string(a->manager, b->manager);
     return same_string(a->source, b->source) && same_string(a->follows, b->follows) &&
-           a->lone == b->lone && (!a->lone || same_string(a->module, b->module)) &&
-           a->shadow_copy == b->shadow_copy && strings_equal(&a->exclude, &b->exclude) &&
-           strings_equal(&a->persist, &b->persist) && strings_equal(&a->scratch, &b->scratch);
+           a->lone == b->lone && (!a->lone || same_modules) && a->shadow_copy == b->shadow_copy &&
+           strings_equal(&a->exclude, &b->exclude) && strings_equal(&a->persist, &b->persist) &&
+           strings_equal(&a->scratch, &b->scratch);
 }
 
 void app_configure(struct app *app, struct settings *settings, struct waiter *waiter)

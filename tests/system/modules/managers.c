@@ -43,6 +43,25 @@ SystemTest(managers, a_manager_supplies_what_the_module_needs)
     CHECK(call_number("m", "version") == 4);
 }
 
+SystemTest(managers, a_manager_can_be_added_to_an_app_that_runs)
+{
+    put_module("app/m.so", 1, "");
+    put_fixture("puppet.so", "app/manager.so", 9, "");
+    START_APPS("name = \"m\"; module = \"app/m.so\";");
+    write_config("apps = ({ " MANAGED " });");
+    MUST("apply");
+    CHECK(journal_count("v9 start") == 1);
+}
+
+SystemTest(managers, a_supplied_library_with_no_soname_is_told_how_to_get_one)
+{
+    copy_file(fixture("needy.so"), "app/m.so");
+    put_fixture("puppet.so", "app/manager.so", 9, "");
+    shell("mkdir supplied && cc -shared -x c /dev/null -o supplied/libhelper.so");
+    start_molt("apps = ({ " MANAGED " });");
+    CHECK_CONTAINS(VERB("reload", "m").err, "link it with -Wl,-soname,libhelper.so");
+}
+
 SystemTest(managers, a_manager_outside_the_source_is_refused)
 {
     write_config("apps = ({ name = \"m\"; module = \"app/m.so\"; manager = \"other/x.so\"; });");
