@@ -91,9 +91,10 @@ static char *config_path(const char *given, const char *home, char **error)
     AUTO_FREE char *inside = path_from(path, "molt.conf");
     if (access(inside, F_OK) == 0 || errno != ENOENT)
         return take_pointer(&inside);
-    set_error(error,
-              "there is no molt.conf in %s\nName a config file, a module, or -- and a command.",
-              path);
+    AUTO_FREE char *procfile = path_from(path, "Procfile");
+    set_error(error, "there is no molt.conf in %s\n%s", path,
+              access(procfile, F_OK) == 0 ? "To use the Procfile there, name it after the verb."
+                                          : "Name a config file, a module, or -- and a command.");
     return NULL;
 }
 

@@ -63,8 +63,8 @@ static void on_settled(struct order *order, const struct message *reply, bool wa
     AUTO_FREE char *why = NULL;
     if (!reply) {
         request_fail(proxy->request, RPC_OUTCOME_UNKNOWN,
-                     "outcome unknown: domain %ju ended before it answered",
-                     (uintmax_t)proxy->call.domain->id);
+                     "outcome unknown: domain %ju ended before it answered; see `molt history %s`",
+                     (uintmax_t)proxy->call.domain->id, proxy->call.app->settings->name);
     } else if (!handles_answer(proxy->call.domain->world, proxy->client, reply->result, &why)) {
         request_fail(proxy->request, RPC_LIMIT, "%s", why);
     } else {

@@ -289,10 +289,13 @@ static void deny(const struct ask *ask, const struct method *method, const char 
     if (!ask->client->domain)
         request_fail(ask->request, RPC_DENIED, "permission denied: control_group may only read");
     else if (method->subject == CALLED_APP)
-        request_fail(ask->request, RPC_DENIED, "permission denied: \"%s\" is not in may_call", app);
+        request_fail(ask->request, RPC_DENIED,
+                     "permission denied: \"%s\" is not in the may_call of \"%s\"", app,
+                     app_of(ask->client->domain)->name);
     else
-        request_fail(ask->request, RPC_DENIED, "permission denied: that needs control = \"%s\"",
-                     method->access == CONTROL_FULL ? "full" : "read");
+        request_fail(
+            ask->request, RPC_DENIED, "permission denied: for that, \"%s\" needs control = \"%s\"",
+            app_of(ask->client->domain)->name, method->access == CONTROL_FULL ? "full" : "read");
 }
 
 static void fail_no_such_app(struct request *request, const char *name)

@@ -78,6 +78,8 @@ SystemTest(cli, bad_usage_is_status_2_before_any_supervisor_is_asked)
     check_refused(VERB("run", "a.conf", "--", "true"), "not both");
     check_refused(VERB("run", "a.conf", "--listen", "80"), "--listen describes");
     check_refused(VERB("run"), "there is no molt.conf");
+    write_text("shop/Procfile", "web: true\n");
+    check_refused(VERB("run", "shop"), "To use the Procfile there");
     check_refused(VERB("signal", "web", "HOP"), "not a signal, such as HUP");
     check_refused(VERB("signal", "HUP", "web"), "\"web\" is not a signal");
     check_refused(VERB("call", "web", "m", "--timeout", "5"), "needs a duration");

@@ -6,7 +6,8 @@ SystemTest(between, a_domain_reaches_only_what_its_settings_allow)
                puppet("c", "control = \"read\";"));
     CHECK(json_integer_value(have_ask("a", "{\"app\":\"b\",\"method\":\"count\"}").result) == 1);
     CHECK_CONTAINS(have_ask("a", "{\"app\":\"c\",\"method\":\"count\"}").message,
-                   "not in may_call");
+                   "\"c\" is not in the may_call of \"a\"");
+    CHECK_CONTAINS(have_ask("b", "{\"method\":\"status\"}").message, "\"b\" needs control");
     CHECK(have_ask("b", "{\"app\":\"a\",\"method\":\"count\"}").code == MOLT_DENIED);
     const char *peek = "{\"method\":\"data.get\",\"params\":{\"app\":\"b\",\"key\":\"secret\"}}";
     CHECK(have_ask("a", "%s", peek).code == MOLT_DENIED);

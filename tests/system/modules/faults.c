@@ -18,7 +18,8 @@ static pid_t crash_and_hold(void)
 SystemTest(faults, history_keeps_the_crash_report)
 {
     start_wreck("");
-    CHECK(call_app("m", "overflow", NULL).code == RPC_OUTCOME_UNKNOWN);
+    struct answer answer = call_app("m", "overflow", NULL);
+    CHECK(answer.code == RPC_OUTCOME_UNKNOWN && contains(answer.message, "`molt history m`"));
     EVENTUALLY(count_events("m", "crashed") == 1);
     const char *history = MUST("history", "m");
     CHECK_CONTAINS(history, "killed by SIGSEGV");
