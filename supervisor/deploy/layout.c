@@ -40,6 +40,16 @@ static bool holds_data(const struct route *route)
     return false;
 }
 
+/* Whether a route that went through one of the source's links ends among what is copied. */
+static bool ends_in_copy(const struct origin *origin, const char *end)
+{
+    const char *inside = path_in_source(&origin->spellings, end);
+    EACH_STRING (path, &origin->selection.left_out)
+        if (inside && path_below(inside, path))
+            return false;
+    return inside != NULL;
+}
+
 bool layout_link(const struct origin *origin, struct listing *listing, struct trouble *trouble)
 {
     EACH_STRING (item, &origin->settings->persist) {
@@ -47,12 +57,19 @@ bool layout_link(const struct origin *origin, struct listing *listing, struct tr
         if (!follow_item(origin, item, &route, trouble))
             return false;
         AUTO_FREE char *path = layout_path(item);
-        if (listing_reaches(listing, path))
+        AUTO_FREE char *end = route_end(&route);
+        if (listing_reaches(listing, path)) {
+            if (ends_in_copy(origin, end))
+                return FAIL(
+                    &trouble->message,
+                    "the persisted path %s leads through a link to %s; name that in `persist`",
+                    path, end);
             continue; /* behind a link, which leads there already */
+        }
         struct entry *link = listing_put(listing, take_pointer(&path));
         link->mode = S_IFLNK | ACCESSPERMS;
         link->role = ROLE_PERSIST;
-        link->detail = route_end(&route);
+        link->detail = take_pointer(&end);
         link->size = holds_data(&route);
     }
     return true;

@@ -114,14 +114,16 @@ static struct posix_acl_xattr_entry entry(uint16_t tag, uint16_t rights, uint32_
     return (struct posix_acl_xattr_entry){htole16(tag), htole16(rights), htole32(id)};
 }
 
-/* On a file system with no access lists, the user's group is the nearest thing. */
+/* Also while all may enter, which can end under a running app. On a file system with no access
+ * lists, the user's group is the nearest thing. */
 bool state_admit(const char *path, uid_t uid, gid_t gid)
 {
     static const char attribute[] = "system.posix_acl_access";
     const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
     struct stat status;
-    if (uid == geteuid() || (stat(path, &status) == 0 && status.st_mode & S_IXOTH))
+    if (uid == geteuid())
         return true;
+    uint16_t others = stat(path, &status) == 0 && status.st_mode & S_IXOTH ? ACL_EXECUTE : 0;
     struct access_list list = {.header = {htole32(POSIX_ACL_XATTR_VERSION)}};
     getxattr(path, attribute, &list, sizeof list);
     size_t count = 1;
@@ -130,13 +132,14 @@ bool state_admit(const char *path, uid_t uid, gid_t gid)
             return true;
     list.entries[0] = entry(ACL_USER_OBJ, ACL_READ | ACL_WRITE | ACL_EXECUTE, nobody);
     list.entries[count++] = entry(ACL_USER, ACL_EXECUTE, uid);
-    list.entries[count++] = entry(ACL_GROUP_OBJ, 0, nobody);
+    list.entries[count++] = entry(ACL_GROUP_OBJ, others, nobody);
     list.entries[count++] = entry(ACL_MASK, ACL_EXECUTE, nobody);
-    list.entries[count++] = entry(ACL_OTHER, 0, nobody);
+    list.entries[count++] = entry(ACL_OTHER, others, nobody);
     if (setxattr(path, attribute, &list, sizeof list.header + count * sizeof list.entries[0], 0) ==
         0)
         return true;
-    return errno == ENOTSUP && chown(path, (uid_t)-1, gid) == 0 && chmod(path, 0710) == 0;
+    return others ||
+           (errno == ENOTSUP && chown(path, (uid_t)-1, gid) == 0 && chmod(path, 0710) == 0);
 }
 
 bool state_make_owned_directory(const char *path, uid_t uid, gid_t gid)

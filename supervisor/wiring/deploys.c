@@ -59,6 +59,7 @@ bool default_user(struct app_io *io, const struct settings *settings, const char
 static struct errand *new_errand(struct app_io *io, struct settings *settings,
                                  void (*done)(const struct errand *, const struct store_result *))
 {
+    io->busy++;
     struct errand *errand = NEW(struct errand);
     struct app_io *leader = leader_of(io, settings);
     *errand = (struct errand){.io = io,
@@ -66,7 +67,6 @@ static struct errand *new_errand(struct app_io *io, struct settings *settings,
                               .settings = settings_hold(settings),
                               .done = done};
     TAILQ_INSERT_TAIL(&errands, errand, link);
-    io->busy++;
     errand->leader->busy++;
     return errand;
 }
@@ -104,17 +104,19 @@ static void answer_errand(struct errand *errand, enum store_verdict verdict, con
         abort();
 }
 
-/* A copy must not be easier to reach than its source. */
-static bool all_can_reach(const char *source)
+/* A copy must not be easier to reach than its source. While that is missing, nothing changes. */
+static bool all_can_reach(const char *source, const char *copies)
 {
     AUTO_FREE char *path = realpath(source, NULL);
     struct stat status;
-    for (char *slash; path && (slash = strrchr(path, '/'));) {
+    if (!path)
+        return stat(copies, &status) == 0 && status.st_mode & S_IXOTH;
+    for (char *slash; (slash = strrchr(path, '/'));) {
         *slash = '\0';
         if (*path && (stat(path, &status) < 0 || !(status.st_mode & S_IXOTH)))
             return false;
     }
-    return path != NULL;
+    return true;
 }
 
 static bool make_request(struct errand *errand, const char *snapshot, struct store_request *request,
@@ -166,6 +168,8 @@ static void on_taken(const struct errand *errand, const struct store_result *res
             watcher_retry(io->watcher, result->file);
         else if (io->watcher && !io->holds)
             watcher_retry(io->watcher, NULL);
+        if (io->app->taking.cause == CAUSE_START && result->file)
+            warn(io, "waiting for the source: %s", result->message);
         app_snapshot_put_off(io->app);
     } else if (result->verdict != STORE_DONE) {
         app_snapshot_failed(io->app, result->message);
@@ -207,7 +211,7 @@ void world_take_snapshot(struct app *app)
     AUTO_FREE char *error = NULL;
     AUTO_FREE char *directory = app_directory(io);
     struct store_request request;
-    if (!state_make_app_directory(directory, all_can_reach(app->settings->source)))
+    if (!state_make_app_directory(directory, all_can_reach(app->settings->source, directory)))
         set_error(&error, "cannot make %s: %s", directory, strerror(errno));
     if (error || !make_request(errand, "", &request, &error)) {
         answer_errand(errand, STORE_FAILED, error);

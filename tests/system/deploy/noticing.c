@@ -44,6 +44,16 @@ AppTest(noticing, a_file_that_trickles_in_is_one_swap)
     CHECK(tries() == 2);
 }
 
+TreeTest(noticing, a_start_that_waits_for_a_writer_says_so)
+{
+    put_version("src", 1, "");
+    AUTO_CLOSE int fd = open("src/out.txt", O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+    start_molt("apps = (%s);", app_config(""));
+    EVENTUALLY(count_events("app", "warning") == 1);
+    close_at(&fd);
+    AWAIT_STATE("app", "running");
+}
+
 TreeTest(noticing, a_change_during_the_snapshot_starts_it_again)
 {
     start_app("");

@@ -1,6 +1,7 @@
 /* molt never moves or loses what an app wrote, and a source gains its owner nothing. */
 #include <pwd.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #include "tests/system/deploy/subject.h"
 
@@ -114,6 +115,23 @@ TreeTest(writing, another_users_source_runs_as_that_user_and_gains_them_nothing)
     shell("rm -r src/up; ln -s ../vault/made src/up");
     CHECK_CONTAINS(REFUSAL("reload", "--force", "app"), "Permission denied");
     CHECK(!exists("vault/made") && served() == 1);
+}
+
+TreeTest(writing, a_running_app_is_never_shut_out_of_its_snapshot)
+{
+    skip_unless_root();
+    put_version("src", 1, "");
+    give_to("nobody", "src");
+    start_app("watch = false;");
+    const char *reading = text("cat %s/%s", live_place(), entry);
+    shell("mkdir -m 700 private; mv src private/");
+    REFUSAL("reload", "app");
+    struct stat status;
+    CHECK(stat(app_directory(), &status) == 0 && status.st_mode & S_IXOTH);
+    shell("rm private/src/%s; chmod o+w private/src; ln -s private/src src", entry);
+    REFUSAL("reload", "app");
+    CHECK(stat(app_directory(), &status) == 0 && !(status.st_mode & S_IXOTH));
+    CHECK(nobody_can(reading));
 }
 
 AppTest(writing, a_source_that_others_can_write_needs_an_explicit_user)

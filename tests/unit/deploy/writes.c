@@ -182,3 +182,13 @@ RigTest(writes, a_persisted_target_in_the_source_is_not_copied)
     shell("touch src/real.db-wal");
     cr_expect_str_eq(deploy(), id);
 }
+
+RigTest(writes, a_persisted_path_that_a_link_would_lead_into_the_snapshot_is_refused)
+{
+    shell("mkdir src/real; ln -s real src/alias");
+    strings_add(&request.settings->persist, "alias/up/");
+    EXPECT_WORDS(take().message, "src/real/up; name that");
+    strings_add(&request.settings->persist, "real/up/");
+    write_text(in_place(deploy(), "alias/up/a"), "data");
+    cr_expect(exists("src/real/up/a"));
+}
