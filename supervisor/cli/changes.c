@@ -1,7 +1,9 @@
 /* start, stop, restart, recycle, reload, rollback and signal. */
 #include "supervisor/cli/changes.h"
 
+#include <fnmatch.h>
 #include <stdio.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -72,14 +74,41 @@ int change_app(struct client *client, const struct arguments *arguments, const c
     return status;
 }
 
+/* No app's name has a wildcard in it. */
+static int expand(struct client *client, const struct arguments *arguments, const char *pattern,
+                  struct strings *names)
+{
+    if (!strpbrk(pattern, "*?[")) {
+        strings_add(names, pattern);
+        return EXIT_DONE;
+    }
+    struct slice result;
+    int status = ask(client, arguments, "status", "{\"usage\":false}", &result);
+    if (status != EXIT_DONE)
+        return status;
+    size_t before = names->count;
+    struct slice apps = value_member(result, "apps");
+    for (struct slice app = {0}; value_next(apps, &app);) {
+        AUTO_FREE char *name = value_string(value_member(app, "name"));
+        if (name && fnmatch(pattern, name, 0) == 0)
+            strings_add(names, name);
+    }
+    return names->count > before ? EXIT_DONE
+                                 : complain(EXIT_FAILED, "no app matches \"%s\"", pattern);
+}
+
 int verb_change(const struct arguments *arguments)
 {
     AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
     bool starts = same_string(arguments->verb->name, "start");
     int status = (starts ? reach_patiently : reach)(&client, arguments);
+    AUTO_STRINGS struct strings names = {0};
+    EACH_STRING (pattern, &arguments->operands)
+        if (status == EXIT_DONE)
+            status = expand(&client, arguments, pattern, &names);
     if (status != EXIT_DONE)
         return status;
-    EACH_STRING (app, &arguments->operands) {
+    EACH_STRING (app, &names) {
         AUTO_BUFFER struct buffer params = {0};
         params_add_string(&params, "app", app);
         int outcome = change_app(&client, arguments, arguments->verb->name, &params);

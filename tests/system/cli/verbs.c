@@ -220,3 +220,16 @@ SystemTest(cli, shutdown_returns_once_everything_has_gone)
     CHECK(!is_alive(domain) && VERB("status").status == 4);
     CHECK(await_molt_exit() == 0 && !is_alive(supervisor));
 }
+
+SystemTest(cli, a_pattern_stands_for_the_apps_that_it_matches)
+{
+    start_molt("defaults = { ready = \"1ms\"; };"
+               "apps = ({ name = \"web-1\"; command = \"sleep 1000\"; },"
+               "        { name = \"db\"; command = \"sleep 1000\"; },"
+               "        { name = \"web-2\"; command = \"sleep 1000\"; });");
+    MUST("start", "*");
+    CHECK(same_string(MUST("stop", "web-*"), "web-1: stopped\nweb-2: stopped\n"));
+    struct outcome outcome = VERB("stop", "db", "x*");
+    CHECK(outcome.status == 1 && status_is("db", "state", "running"));
+    CHECK_CONTAINS(outcome.err, "no app matches \"x*\"");
+}

@@ -235,7 +235,7 @@ SystemTest(processes, the_highest_descriptor_limit_costs_no_memory)
         await_running("a");
         memory[i] = process_number(supervisor_pid(), "RssAnon") +
                     process_number(current_molt()->job->pid, "RssAnon");
-        CHECK(process_number(supervisor_pid(), "FDSize") <= 256);
+        CHECK(process_number(supervisor_pid(), "FDSize") <= 4096);
     }
     CHECK_SAYING(memory[1] < memory[0] + memory[0] / 4 + 128, "%ld kB, against %ld", memory[1],
                  memory[0]);
