@@ -109,6 +109,20 @@ static json_t *answer_rollback(const json_t *params, char **error)
     return announced(publisher ? roll_back(publisher, number, error) : 0);
 }
 
+static json_t *no_news(const char *app, json_int_t number, json_int_t after, char **error)
+{
+    AUTO_ROLLOUT struct rollout rollout = {0};
+    const struct view *view = mirror_lock();
+    rollout_in_view(&rollout, view, app);
+    AUTO_JSON json_t *lines = json_pack("[o*]", view->trouble ? json_text(view->trouble) : NULL);
+    mirror_unlock();
+    if (json_array_size(lines) || is_stopping() || rollout.announcement.release.number >= number)
+        return json_pack("{sIsOsnsb}", "after", after, "lines", lines, "outcome", "succeeded",
+                         false);
+    set_error(error, "etcd does not have release %lld of %s; publish again", number, app);
+    return NULL;
+}
+
 static json_t *answer_progress(const json_t *params, char **error)
 {
     const struct publisher *publisher = meant_publisher(params, error);
@@ -123,10 +137,7 @@ static json_t *answer_progress(const json_t *params, char **error)
             return progress;
         await_ring(left);
     }
-    json_t *lines =
-        json_pack("[o*]", mirror_lock()->trouble ? json_string("etcd does not answer") : NULL);
-    mirror_unlock();
-    return json_pack("{sIsosnsb}", "after", after, "lines", lines, "outcome", "succeeded", false);
+    return no_news(publisher->app, number, after, error);
 }
 
 void method_status(molt_call *call)

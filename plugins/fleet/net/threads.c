@@ -29,6 +29,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t one_ended = PTHREAD_COND_INITIALIZER;
 static TAILQ_HEAD(, thread) threads = TAILQ_HEAD_INITIALIZER(threads);
 static atomic_bool stopping;
+static _Atomic pthread_t last_ended;
 static _Thread_local struct thread *self;
 
 static void forget(struct thread *thread)
@@ -41,11 +42,21 @@ static void forget(struct thread *thread)
     pthread_mutex_unlock(&lock);
 }
 
+/* Each thread that ends joins the one that ended before it, and threads_stop the last. Libraries
+ * tidy up after a thread's body has returned, and the process must not exit under them. */
+static void join_last_ended(pthread_t successor)
+{
+    pthread_t last = atomic_exchange(&last_ended, successor);
+    if (last)
+        pthread_join(last, NULL);
+}
+
 static void *run_thread(void *thread)
 {
     self = thread;
     self->body(self->context);
     http_hang_up();
+    join_last_ended(pthread_self());
     forget(self);
     return NULL;
 }
@@ -66,7 +77,6 @@ bool thread_start(void (*body)(void *), void *context, char **error)
         forget(thread);
         return FAIL(error, "cannot start a thread: %s", strerror(failure));
     }
-    pthread_detach(id);
     return true;
 }
 
@@ -82,6 +92,7 @@ void threads_stop(void)
            pthread_cond_clockwait(&one_ended, &lock, CLOCK_MONOTONIC, &deadline) == 0)
         continue;
     pthread_mutex_unlock(&lock);
+    join_last_ended(0);
 }
 
 bool is_stopping(void)

@@ -229,3 +229,24 @@ SystemTest(fleet, a_node_that_stays_down_leaves_the_list)
     start_host(&rig.nodes[1]);
     EVENTUALLY(same_string(node_says(&rig.nodes[1], "release"), "3"));
 }
+
+SystemTest(fleet, a_canary_that_is_stopped_or_shut_down_does_not_reject_the_release)
+{
+    start_rig((struct rig_plan){.servers.members = 1, .nodes = 3});
+    struct host *stopped = &rig.nodes[0], *shut_down = &rig.nodes[1], *last = &rig.nodes[2];
+    write_text(file_on(shut_down, "app/.molt-hold"), "");
+    write_text(file_on(last, "app/.molt-hold"), "");
+    put_version(2, NULL, "node[12]");
+    put_program("master/app/crasher", 2, "start=hang");
+    START_FLEET("publish", "web");
+    EVENTUALLY(starts_of(2, stopped) == 1);
+    use_molt(stopped->molt);
+    MUST("stop", "web");
+
+    remove_tree(file_on(shut_down, "app/.molt-hold"));
+    EVENTUALLY(starts_of(2, shut_down) == 1);
+    stop_host(shut_down);
+    CHECK(same_string(fleet_says("phase"), "canary"));
+    remove_tree(file_on(last, "app/.molt-hold"));
+    EVENTUALLY(is_complete(2) && served_version(last->address) == 2);
+}

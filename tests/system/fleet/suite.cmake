@@ -1,1 +1,3 @@
-add_dependencies(${suite} fleet-module molt-fleet-keygen)
+if(TARGET fleet-module)
+  add_dependencies(${suite} fleet-module molt-fleet-keygen)
+endif()
