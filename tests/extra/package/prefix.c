@@ -30,7 +30,7 @@ SystemTest(prefix, a_build_from_git_deploys_also_after_it_is_moved)
 
 SystemTest(prefix, man_finds_the_pages_and_has_no_complaint)
 {
-    const char *const pages[] = {"molt", "molt.conf", "molt-module"};
+    const char *const pages[] = {"molt", "molt.conf", "molt-module", "libmolt"};
     for (size_t i = 0; i < COUNT(pages); i++) {
         struct outcome shown = RUN("man", "--warnings", "-M", PREFIX "/share/man", pages[i]);
         CHECK_SAYING(shown.status == 0 && !*shown.err, "%s: %s", pages[i], shown.err);

@@ -20,4 +20,5 @@ SystemTest(manuals, the_man_pages_have_every_verb_key_and_function)
     check_page("man1/molt.1", "docs/commands.md", "^### \\Kmolt \\w+");
     check_page("man5/molt.conf.5", "docs/settings.md", "^\\| `\\K[\\w.]+");
     check_page("man3/molt-module.3", "runner/include/molt/module.h", "molt_\\w+\\(");
+    check_page("man3/libmolt.3", "ipc/libmolt/include/molt/client.h", "molt_\\w+\\(");
 }
