@@ -69,9 +69,12 @@ static void prepend(const char *name, const struct strings *first)
         setenv(name, value, 1);
 }
 
-static void describe_domain(const struct settings *settings, const char *snapshot,
-                            const char *module, const char *data)
+static bool describe_domain(const struct settings *settings, const char *snapshot,
+                            const char *module, const char *data, char **error)
 {
+    __attribute__((cleanup(shipped_free))) struct shipped shipped;
+    if (!shipped_read(settings, snapshot, &shipped, error))
+        return false;
     setenv("MOLT_APP", settings->name, 1);
     setenv("MOLT_SOURCE", settings->source, 1);
     setenv("MOLT_SNAPSHOT", snapshot, 1);
@@ -80,10 +83,13 @@ static void describe_domain(const struct settings *settings, const char *snapsho
     struct library_plan plan = {0};
     plan_libraries(settings->source, snapshot, module, true, &plan);
     strings_add(&plan.directories, data);
+    EACH_STRING (directory, &shipped.probe_path)
+        strings_add(&plan.directories, directory);
     prepend("LD_LIBRARY_PATH", &plan.directories);
     prepend("LD_PRELOAD", &plan.preload);
     strings_free(&plan.directories);
     strings_free(&plan.preload);
+    return true;
 }
 
 /* Each one's children become this process's as it dies, and are found in the next round. */
@@ -110,7 +116,8 @@ static int run_domain(struct settings *settings, const char *directory, char *co
         return -1;
     AUTO_FREE char *module = path_from(snapshot, settings->module);
     AUTO_FREE char *data = path_from(directory, "data");
-    describe_domain(settings, snapshot, module, data);
+    if (!describe_domain(settings, snapshot, module, data, error))
+        return -1;
 
     AUTO_STRINGS struct strings command = {0};
     strings_push(&command, installed_program("molt-runner"));

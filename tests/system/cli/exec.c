@@ -27,6 +27,16 @@ SystemTest(cli, exec_copies_a_whole_source_on_request)
     CHECK_CONTAINS(MUST("exec", "--source", "src", "src/tool.so"), "with its resource");
 }
 
+SystemTest(cli, exec_looks_along_the_probe_path_that_ships_with_the_module)
+{
+    put_tool("app/tool.so", "");
+    write_text("elsewhere/resource.txt", "");
+    write_text("app/tool.so.conf", text("probe_path = \"%s\";", sandbox_path("elsewhere")));
+    CHECK_CONTAINS(MUST("exec", "app/tool.so"), "with its resource");
+    write_text("app/tool.so.conf", "user = \"root\";");
+    CHECK_CONTAINS(VERB("exec", "app/tool.so").err, "tool.so.conf:1: user cannot ship");
+}
+
 SystemTest(cli, exec_exits_with_the_modules_status)
 {
     put_tool("tool.so", "main=exit:7");
