@@ -63,8 +63,33 @@ int molt_client_fd(const molt_client *client)
     return client->connection.fd;
 }
 
+/* Requests are checked before they go, so this is about the rest of one that a killed supervisor
+ * had begun to read. */
+static bool answers_a_remnant(const struct message *response)
+{
+    int64_t id;
+    if (!response->error.bytes || value_integer(response->id, &id))
+        return false;
+    int code;
+    free(message_error(response, &code));
+    return code == RPC_PARSE_ERROR || code == RPC_INVALID_REQUEST;
+}
+
+static void lose_requests(molt_client *client)
+{
+    for (struct pending *pending = client->pending; pending; pending = pending->outer) {
+        if (pending->answered)
+            continue;
+        pending->answered = true;
+        pending->code = MOLT_OUTCOME_UNKNOWN;
+        pending->text = format("outcome unknown: the supervisor was replaced");
+    }
+}
+
 static void take_response(molt_client *client, const struct message *response)
 {
+    if (answers_a_remnant(response))
+        return;
     for (struct pending *pending = client->pending; pending; pending = pending->outer) {
         if (pending->answered || !response_answers(response, pending->id))
             continue;
@@ -84,6 +109,8 @@ static bool take_message(molt_client *client, int wait_ms)
     if (client->broken ||
         client_receive_within(&client->connection, wait_ms, &message, &client->broken) <= 0)
         return false;
+    if (value_is(message.method, "resumed"))
+        lose_requests(client);
     if (message.method.bytes)
         serve(client, &message);
     else
@@ -110,6 +137,10 @@ int molt_client_wait(molt_client *client, int wait_ms)
 
 static int ask(molt_client *client, const char *method, const char *params, char **answer)
 {
+    /* An old `resumed` must not be taken for news of this request. */
+    if (client->outlasts_kills && !client->pending)
+        molt_client_wait(client, 0);
+    client->outlasts_kills |= same_string(method, "serve") || same_string(method, "hold");
     if (client->broken)
         return hand_over(MOLT_NOT_RUNNING, copy_string(client->broken), answer);
     struct pending pending = {.outer = client->pending};

@@ -25,7 +25,8 @@ struct pending {
 struct molt_client {
     struct client connection;
     char *state_directory;
-    char *broken; /* why the connection is of no more use, or NULL */
+    char *broken;        /* why the connection is of no more use, or NULL */
+    bool outlasts_kills; /* of the supervisor, as it may serve or have a hold */
     struct pending *pending;
     TAILQ_HEAD(, offer) offers;
     molt_observer *observer;

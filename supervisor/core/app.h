@@ -272,6 +272,8 @@ void domain_gone(struct domain *domain);
 /* ---- Calls. Each ends in exactly one of call_finished, call_withdraw and world_refuse. ---- */
 
 void app_call(struct app *app, struct call *call);
+/* Whether a call would have to wait, as it does in the gap of a swap. */
+bool app_keeps_calls_waiting(const struct app *app);
 void call_finished(struct call *call);
 void call_withdraw(struct call *call);
 /* Its domain ended without reading it, so it may wait for another. Call this for the newest first.

@@ -34,6 +34,11 @@ static const char *refusal(const struct call *call, const struct domain *named)
     return app->ending ? "the app has failed" : NULL;
 }
 
+bool app_keeps_calls_waiting(const struct app *app)
+{
+    return app->wanted && !app->ending && !pick_domain(app);
+}
+
 void call_place(struct call *call, struct domain *domain)
 {
     call->app = domain->generation->app;

@@ -170,6 +170,17 @@ static void plan_changes(const struct config *config, struct outcome *outcome)
     link_neighbours();
 }
 
+/* No error, as a client may yet add an app of that name. */
+static void warn_of_unknown_callees(const struct settings *settings)
+{
+    EACH_STRING (name, &settings->may_call) {
+        if (find_app(name) || same_string(name, HOST_APP))
+            continue;
+        AUTO_FREE char *why = describe_unknown_app(name);
+        own_log(SEVERITY_WARNING, settings->name, "may_call: %s", why);
+    }
+}
+
 static void on_config_changed(void *unused)
 {
     (void)unused;
@@ -227,6 +238,8 @@ bool apply_config(struct request *request, char **error)
         timer = loop_timer(on_timer, NULL);
     struct outcome *outcome = new_outcome(request);
     plan_changes(config, outcome);
+    for (size_t i = 0; i < config->app_count; i++)
+        warn_of_unknown_callees(config->apps[i]);
 
     strings_free(&supervisor.config_files);
     supervisor.config_files = config->files;

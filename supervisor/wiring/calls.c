@@ -117,6 +117,11 @@ static void set_client(struct proxy *proxy, struct client *client)
     client->calls++;
 }
 
+struct client *caller_of(const struct call *call)
+{
+    return ((const struct proxy *)call)->client;
+}
+
 /* A client that has only shut its sending side still waits for its answers. */
 void calls_forget(struct client *client)
 {
@@ -242,16 +247,20 @@ void method_call(struct ask *ask)
     struct buffer params =
         params_for_domain(ask->client, values[METHOD], values[HANDLE], values[PARAMS]);
     if (!ask->io) {
-        struct slice order = {params.bytes, params.length};
-        handles_pass(ask->client, host_client(), order);
-        call_host(ask->request, order, timeout);
+        call_host(ask, (struct slice){params.bytes, params.length}, timeout);
         buffer_free(&params);
         return;
     }
     struct proxy *proxy = new_proxy(ask->request, params, timeout, timeout);
     set_client(proxy, ask->client);
     proxy->call.only_domain = (uint64_t)domain;
-    app_call(ask->io->app, &proxy->call);
+    struct domain *waiting = domain ? NULL : circle_closed_by(ask->client, ask->io->app);
+    if (waiting) {
+        call_place(&proxy->call, waiting);
+        world_deliver(&proxy->call);
+    } else {
+        app_call(ask->io->app, &proxy->call);
+    }
 }
 
 json_t *calls_save(void)

@@ -44,11 +44,18 @@ struct client *client_open(int fd, enum control_access access, struct domain_io 
     return client;
 }
 
-static void note_holds(const struct client *client)
+/* Without a hold, half a copy would be deployed; without the host, its domains' calls would fail.
+ */
+static bool outlasts_a_kill(const struct client *client)
+{
+    return client->holds.count || client == host_client();
+}
+
+void client_changed(const struct client *client)
 {
     if (client->domain)
         mark_changed(app_of(client->domain));
-    else
+    else if (outlasts_a_kill(client))
         supervisor.unsaved = true;
 }
 
@@ -56,7 +63,7 @@ void take_hold(struct client *client, struct app_io *io)
 {
     strings_add(&client->holds, io->name);
     io->holds++;
-    note_holds(client);
+    client_changed(client);
     if (io->watcher)
         watcher_hold(io->watcher);
 }
@@ -67,8 +74,8 @@ bool release_hold(struct client *client, const char *name, bool deploy)
     if (index == client->holds.count)
         return false;
     struct app_io *io = find_app(name);
+    client_changed(client);
     strings_remove(&client->holds, index);
-    note_holds(client);
     if (io && io->holds) {
         io->holds--;
         io->half_deployed = !deploy;
@@ -84,8 +91,7 @@ void subscribe(struct client *client, const char *app)
     subscribers += !client->subscribed;
     client->subscribed = true;
     replace_string(&client->subscribed_to, app);
-    if (client->domain)
-        mark_changed(app_of(client->domain));
+    client_changed(client);
 }
 
 void client_close(struct client *client)
@@ -96,6 +102,7 @@ void client_close(struct client *client)
     if (client == host_client())
         set_host(NULL);
     calls_forget(client);
+    host_calls_forget(client);
     handles_let_go(client);
     control_clients -= !client->domain;
     subscribers -= client->subscribed;
@@ -220,12 +227,11 @@ void renew_holds(void)
     }
 }
 
-/* A hold must outlast a killed supervisor too, or half a copy would be deployed. */
 json_t *control_clients_save(bool leaving)
 {
     json_t *saved = json_array();
     EACH (client, &clients) {
-        if (client->domain || !(leaving || client->holds.count))
+        if (client->domain || !(leaving || outlasts_a_kill(client)))
             continue;
         kept_add(peer_fd(client->peer));
         json_array_append_new(saved, client_save(client, leaving));

@@ -11,7 +11,8 @@ struct client {
     struct domain_io *domain; /* NULL on the control socket */
     struct strings holds;     /* names of apps */
     json_t *handles;          /* those that it holds, as keys */
-    size_t calls;             /* unanswered */
+    size_t calls, host_calls; /* unanswered */
+    uint64_t searched;        /* the last search of circles.c that came by */
     bool subscribed;
     char *subscribed_to; /* NULL for every app */
 };
@@ -31,6 +32,8 @@ struct client *client_open(int fd, enum control_access access, struct domain_io 
 void client_close(struct client *client);
 /* NULL gives the first, and follows the last. */
 struct client *next_client(const struct client *client);
+/* Something that client_save writes has changed. */
+void client_changed(const struct client *client);
 void tell_subscribers(const char *app, const char *event_json);
 /* Ends one of the client's holds on the app. False if it has none. */
 bool release_hold(struct client *client, const char *name, bool deploy);
@@ -46,13 +49,19 @@ json_t *control_clients_save(bool leaving);
 /* After every app and client has been resumed. */
 void renew_holds(void);
 
-/* ---- methods.c, calls.c, log_tail.c ---- */
+/* ---- methods.c, calls.c, circles.c, log_tail.c ---- */
 
 void dispatch(struct client *client, const struct message *message);
+/* With the nearest spelling. */
+NEVER_NULL char *describe_unknown_app(const char *name);
 void method_call(struct ask *ask);
 void method_logs(struct ask *ask);
 /* Its calls go on, with nobody to pass handles to. */
 void calls_forget(struct client *client);
+/* NULL if it has left. */
+struct client *caller_of(const struct call *call);
+/* The draining domain that must get a call to `app`, because it waits for the caller; or NULL. */
+struct domain *circle_closed_by(struct client *caller, const struct app *app);
 json_t *calls_save(void);
 void calls_resume(const json_t *saved);
 

@@ -1,7 +1,7 @@
 /* Objects by reference: who holds which handle.
  *
  * A handle begins when its home answers a call with it, and is passed on by appearing in a call or
- * a result. Only a holder can call it or pass it on, so knowing one's text is worth nothing. */
+ * a result. Only a holder can call it or pass it on, so knowing one's text is not enough. */
 #include <string.h>
 
 #include "ipc/domain.h"
@@ -86,8 +86,7 @@ static void grant(struct client *client, const struct handle *handle)
         client->handles = json_object();
     json_object_set_new(client->handles, handle->text, json_true());
     count_holders(home, handle->text, 1);
-    if (client->domain)
-        mark_changed(app_of(client->domain));
+    client_changed(client);
 }
 
 void handles_pass(const struct client *from, struct client *to, struct slice value)
@@ -153,11 +152,10 @@ void method_drop_handle(struct ask *ask)
         request_fail(ask->request, RPC_INVALID_PARAMS, "\"handle\" must be a handle");
         return;
     }
-    if (client->domain) {
-        /* A result that passes it on was sent first, but on the other socket. */
+    /* A result that passes it on was sent first, but on the other socket. */
+    if (client->domain)
         peer_drain(client->domain->orders);
-        mark_changed(app_of(client->domain));
-    }
+    client_changed(client);
     if (json_object_del(client->handles, handle.text) == 0)
         count_holders(find_home(handle.home), handle.text, -1);
     request_answer(ask->request, slice_of(NULL));
@@ -188,7 +186,7 @@ void handles_end(struct domain_io *home)
                 json_object_del(client->handles, handle);
 }
 
-/* A supervisor that was killed took its control connections with it, and saved no counts. */
+/* A supervisor that was killed took most control connections with it, and saved no counts. */
 void handles_recount(void)
 {
     const char *handle;

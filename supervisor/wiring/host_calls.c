@@ -10,6 +10,7 @@ struct host_call {
     TAILQ_ENTRY(host_call) link;
     uint64_t id;
     struct request *request;
+    struct client *caller; /* NULL once it asks no more */
     struct event *timer;
     millis timeout;
 };
@@ -30,13 +31,25 @@ bool host_calls_pending(void)
 static void free_call(struct host_call *call)
 {
     TAILQ_REMOVE(&calls, call, link);
+    if (call->caller)
+        call->caller->host_calls--;
     loop_forget(&call->timer);
     free(call);
+}
+
+void host_calls_forget(const struct client *caller)
+{
+    if (!caller->host_calls)
+        return;
+    EACH (call, &calls)
+        if (call->caller == caller)
+            call->caller = NULL;
 }
 
 void set_host(struct client *client)
 {
     host = client;
+    supervisor.unsaved = true;
     EACH_SAFELY (call, &calls) {
         request_fail(call->request, RPC_OUTCOME_UNKNOWN,
                      "outcome unknown: the host left before it answered");
@@ -54,7 +67,8 @@ void method_serve(struct ask *ask)
         request_fail(ask->request, RPC_FAILED, "%s", refusal);
         return;
     }
-    host = ask->client;
+    if (!host)
+        set_host(ask->client);
     request_answer(ask->request, slice_of(NULL));
 }
 
@@ -67,15 +81,19 @@ ON_EVENT(on_timeout, context)
     free_call(call);
 }
 
-void call_host(struct request *request, struct slice params, millis timeout)
+void call_host(const struct ask *ask, struct slice params, millis timeout)
 {
     if (peer_queued(host->peer) - peer_sent(host->peer) > MOST_UNREAD_BYTES) {
-        request_fail(request, RPC_LIMIT, "the host is more than %s behind in reading its calls",
+        request_fail(ask->request, RPC_LIMIT,
+                     "the host is more than %s behind in reading its calls",
                      size_label(MOST_UNREAD_BYTES).text);
         return;
     }
     struct host_call *call = NEW(struct host_call);
-    *call = (struct host_call){.id = next_order_id(), .request = request, .timeout = timeout};
+    *call = (struct host_call){
+        .id = next_order_id(), .request = ask->request, .caller = ask->client, .timeout = timeout};
+    call->caller->host_calls++;
+    handles_pass(call->caller, host, params);
     call->timer = loop_timer(on_timeout, call);
     loop_set(call->timer, timeout);
     TAILQ_INSERT_TAIL(&calls, call, link);
@@ -89,6 +107,7 @@ void host_answered(const struct message *reply)
         return;
     EACH (call, &calls) {
         if (call->id == (uint64_t)id) {
+            handles_pass(host, call->caller, reply->result);
             request_relay(call->request, reply);
             free_call(call);
             return;

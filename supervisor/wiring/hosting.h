@@ -22,6 +22,8 @@ void method_serve(struct ask *ask);
 struct client *host_client(void);
 void set_host(struct client *client);
 /* `params` are those of a `call` order. */
-void call_host(struct request *request, struct slice params, millis timeout);
+void call_host(const struct ask *ask, struct slice params, millis timeout);
+/* Its calls go on, with nobody to pass handles to. */
+void host_calls_forget(const struct client *caller);
 void host_answered(const struct message *reply);
 bool host_calls_pending(void);

@@ -298,13 +298,19 @@ static void deny(const struct ask *ask, const struct method *method, const char 
             app_of(ask->client->domain)->name, method->access == CONTROL_FULL ? "full" : "read");
 }
 
-static void fail_no_such_app(struct request *request, const char *name)
+char *describe_unknown_app(const char *name)
 {
     struct spelling spelling = {.wrong = name};
     EACH_APP (io)
         spelling_consider(&spelling, io->name);
     AUTO_FREE char *hint = spelling_hint(&spelling);
-    request_fail(request, RPC_NO_SUCH_APP, "there is no app \"%s\"%s", name, hint);
+    return format("there is no app \"%s\"%s", name, hint);
+}
+
+static void fail_no_such_app(struct request *request, const char *name)
+{
+    AUTO_FREE char *why = describe_unknown_app(name);
+    request_fail(request, RPC_NO_SUCH_APP, "%s", why);
 }
 
 static void invoke(struct ask *ask, const struct method *method)

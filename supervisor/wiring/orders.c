@@ -109,13 +109,15 @@ bool orders_open(struct domain_io *io, int far_ends[static 2], char **error)
 /* What the domain said before it ended still counts. What it had not read, it cannot have run. */
 void orders_close(struct domain_io *io)
 {
-    if (io->requests) {
+    if (io->requests)
         peer_drain(io->requests->peer);
+    if (io->orders)
+        peer_drain(io->orders);
+    /* Only now, as its last answers may pass on handles that it holds. */
+    if (io->requests)
         client_close(take_pointer(&io->requests));
-    }
     if (!io->orders)
         return;
-    peer_drain(io->orders);
     int unread = 0;
     ioctl(io->far_end, FIONREAD, &unread);
     uint64_t sent = peer_sent(io->orders);

@@ -46,7 +46,7 @@ enum molt_error {
 
 /* What the `event` hook hears, with its `detail`. Ignore kinds that you do not know. */
 typedef enum molt_event {
-    MOLT_LIBRARY_LOADED = 1, /* its path; after the lookup, hook or method that loaded it */
+    MOLT_LIBRARY_LOADED = 1, /* its path; after the lookup, hook or method, on that thread */
     MOLT_UNLOADING = 2,      /* the reason; before `stop` */
     MOLT_PROCESS_EXIT = 3,   /* the status, in decimal; on the thread that exits */
     MOLT_FAULT = 4,          /* the signal's name; in its handler, so be async-signal-safe */

@@ -1,6 +1,7 @@
 /* libmolt as the client of a supervisor that runs by itself. */
 #include <molt/client.h>
 #include <poll.h>
+#include <signal.h>
 
 #include "tests/support/harness.h"
 
@@ -88,6 +89,39 @@ SystemTest(host, a_created_app_and_a_service_outlast_apply_and_an_upgrade)
     check_answer(molt_client_call(client, "host", "seven", NULL, &text), &text, 0, "7");
     check_answer(molt_client_unload(client, "m", &text), &text, MOLT_FAILED, "in the config");
     CHECK(molt_client_unload(client, "guest", NULL) == 0 && !is_alive(pid));
+    molt_client_close(client);
+}
+
+static int kill_supervisor(void *context, const char *caller, const char *params, char **answer)
+{
+    (void)context, (void)caller, (void)params, (void)answer;
+    pid_t old = supervisor_pid();
+    current_molt()->may_be_replaced = true;
+    send_signal(old, SIGKILL);
+    EVENTUALLY(supervisor_pid() > 0 && supervisor_pid() != old);
+    return 0;
+}
+
+SystemTest(host, a_killed_supervisor_costs_a_host_only_its_request_in_flight)
+{
+    molt_client *client = connect_to_module();
+    CHECK(molt_client_offer(client, "kill", kill_supervisor, NULL, NULL) == 0);
+    CHECK(molt_client_offer(client, "seven", answer_seven, NULL, NULL) == 0);
+    char *text;
+    check_answer(molt_client_call(client, "host", "kill", NULL, &text), &text, MOLT_OUTCOME_UNKNOWN,
+                 "replaced");
+    kill_supervisor(NULL, NULL, NULL, NULL);
+    check_answer(molt_client_call(client, "host", "seven", NULL, &text), &text, 0, "7");
+    molt_client_close(client);
+}
+
+SystemTest(host, a_client_with_a_hold_does_not_wait_for_an_answer_that_was_lost)
+{
+    molt_client *client = connect_to_module();
+    CHECK(molt_client_control(client, "hold", "{\"app\":\"m\"}", NULL) == 0);
+    CHECK(molt_client_offer(client, "kill", kill_supervisor, NULL, NULL) == 0);
+    CHECK(molt_client_call(client, "host", "kill", NULL, NULL) == MOLT_OUTCOME_UNKNOWN);
+    CHECK(molt_client_control(client, "release", "{\"app\":\"m\"}", NULL) == 0);
     molt_client_close(client);
 }
 

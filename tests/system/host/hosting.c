@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "ipc/client.h"
 #include "tests/support/harness.h"
 
 #define GUEST "{\"module\": \"guest.so\", \"may_call\": [\"host\"]}"
@@ -137,6 +138,52 @@ SystemTest(host, a_service_may_call_the_domain_that_waits_for_it)
     CHECK(same_string(call("guest", "order", "2"),
                       "0 {\"order\": 3, \"price\": {\"order\": 2, \"price\": "
                       "{\"order\": 1, \"price\": null}}}"));
+    close_host();
+}
+
+/* Has the caller recycled, and calls it back once it is draining. */
+static int call_back_in_swap(void *other, const char *caller, const char *params, char **answer)
+{
+    if (same_string(params, "0"))
+        return 0;
+    CHECK(client_send(other, "recycle", slice_of("{\"app\":\"guest\"}"), answer) == 0);
+    EVENTUALLY(contains(MUST("--state-dir", molt_client_state_directory(host), "inspect", caller),
+                        "draining"));
+    return molt_client_call(host, caller, "order", "0", answer);
+}
+
+SystemTest(host, a_service_reaches_the_domain_that_waits_for_it_during_a_swap)
+{
+    open_host();
+    CHECK(!create("guest", GUEST));
+    AUTO_CLIENT struct client other = CLIENT_UNCONNECTED;
+    CHECK(client_connect(&other, molt_client_state_directory(host)));
+    CHECK(molt_client_offer(host, "price", call_back_in_swap, &other, NULL) == 0);
+    CHECK(same_string(call("guest", "order", "1"),
+                      "0 {\"order\": 2, \"price\": {\"order\": 1, \"price\": null}}"));
+    close_host();
+}
+
+static int open_counter(void *context, const char *caller, const char *params, char **answer)
+{
+    (void)context, (void)caller, (void)params;
+    return molt_client_call(host, "home", "open", NULL, answer);
+}
+
+SystemTest(host, a_service_passes_a_handle_on)
+{
+    open_host();
+    put_fixture("puppet.so", "m.so", 1, "");
+    CHECK(!create("home", "{\"module\": \"m.so\"}"));
+    CHECK(!create("user", "{\"module\": \"m.so\", \"may_call\": \"host\"}"));
+    CHECK(molt_client_offer(host, "open", open_counter, NULL, NULL) == 0);
+    json_t *got = json_parsed(call("user", "ask", "{\"app\":\"host\",\"method\":\"open\"}") + 2);
+    const char *request =
+        text("{\"handle\":\"%s\",\"method\":\"next\"}", string_member(got, "answer"));
+    /* Not through the host, which would pass the handle on in the parameters. */
+    const char *state = molt_client_state_directory(host);
+    json_t *outcome = json_parsed(MUST("--state-dir", state, "call", "user", "ask", request));
+    CHECK_SAYING(integer_member(outcome, "answer") == 1, "%s", json_shown(outcome));
     close_host();
 }
 

@@ -36,6 +36,58 @@ SystemTest(between, apps_that_call_each_other_do_not_deadlock)
     CHECK(call_number("a", "count") == (long)answered + 1);
 }
 
+/* Its `ask` waits for the file "go". */
+static const char *hesitant(const char *name, const char *keys)
+{
+    const char *entry = puppet(name, text("drain = \"1h\"; %s", keys));
+    put_fixture("puppet.so", text("%s/m.so", name), 1, "ask=wait:go");
+    return entry;
+}
+
+static struct connection *ask_while_draining(const char *app, const char *request)
+{
+    struct connection *connection = open_connection();
+    send_request(connection, "call",
+                 text("{\"app\":\"%s\",\"method\":\"ask\",\"params\":%s}", app, request));
+    send_request(connection, "recycle", text("{\"app\":\"%s\"}", app));
+    EVENTUALLY(contains(json_shown(inspected(app, "domains")), "draining"));
+    return connection;
+}
+
+static void check_outcome(struct connection *connection, const char *outcome)
+{
+    CHECK(json_equal(receive_answer(connection).result, json_parsed(outcome)));
+    CHECK(receive_answer(connection).code == 0);
+    close_connection(connection);
+}
+
+SystemTest(between, a_call_back_reaches_the_domain_that_a_swap_waits_for)
+{
+    START_APPS(hesitant("a", "may_call = \"b\";"), puppet("b", "may_call = \"a\";"));
+    CHECK(call_number("a", "count") == 1);
+    struct connection *connection = ask_while_draining(
+        "a", "{\"app\":\"b\",\"method\":\"ask\",\"params\":{\"app\":\"a\",\"method\":\"count\"}}");
+    write_text("go", "");
+    check_outcome(connection, "{\"code\":0,\"answer\":{\"code\":0,\"answer\":2}}");
+}
+
+SystemTest(between, apps_that_call_each_other_can_be_swapped_at_once)
+{
+    START_APPS(hesitant("a", "may_call = \"b\";"), hesitant("b", "may_call = \"a\";"));
+    struct connection *a = ask_while_draining("a", "{\"app\":\"b\",\"method\":\"count\"}");
+    struct connection *b = ask_while_draining("b", "{\"app\":\"a\",\"method\":\"count\"}");
+    write_text("go", "");
+    check_outcome(a, "{\"code\":0,\"answer\":1}");
+    check_outcome(b, "{\"code\":0,\"answer\":1}");
+}
+
+SystemTest(between, a_may_call_that_names_no_app_is_warned_of)
+{
+    START_APPS(puppet("web", "may_call = [\"stoer\", \"host\", \"store\"];"), puppet("store", ""));
+    EVENTUALLY(contains(molt_output(), "there is no app \"stoer\"; did you mean \"store\"?"));
+    CHECK(occurrences(molt_output(), "may_call") == 1);
+}
+
 SystemTest(between, a_call_may_name_one_domain)
 {
     START_APPS(puppet("a", "may_call = \"b\";"), puppet("b", "instances = 2;"));
