@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,11 +26,19 @@ struct fork_request {
     size_t length;
 };
 
-static struct strings held_names, held_paths;
+static struct strings held_names, held_paths, held_versions;
 
 const struct strings *template_libraries(void)
 {
     return &held_paths;
+}
+
+static char *version_of(const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status);
+    return format("%ju %jd %jd.%ld", (uintmax_t)status.st_ino, (intmax_t)status.st_size,
+                  (intmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
 }
 
 static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
@@ -39,6 +48,7 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
     if (path) {
         strings_add(&held_names, library->dlpi_name);
         strings_push(&held_paths, path);
+        strings_push(&held_versions, version_of(library->dlpi_name));
     }
     return 0;
 }
@@ -111,6 +121,17 @@ static bool is_shadowed(void)
     return false;
 }
 
+/* A library outside the snapshot may have been replaced, or worse, overwritten in place. */
+static bool is_stale(void)
+{
+    for (size_t i = 0; i < held_names.count; i++) {
+        AUTO_FREE char *version = version_of(held_names.items[i]);
+        if (!same_string(version, held_versions.items[i]))
+            return true;
+    }
+    return false;
+}
+
 /* The loader read its search path when the template began. So the app's own libraries are loaded
  * by their paths, and then meet the module's needs by their sonames. */
 static bool load_own_libraries(const struct fork_request *request)
@@ -144,7 +165,7 @@ static struct strings become_domain(const struct fork_request *request)
     static struct strings arguments; /* for the life of the process, as real ones are */
     EACH_FIELD (argument, request, FORK_ARGUMENT)
         strings_add(&arguments, argument);
-    if (!is_shadowed() && load_own_libraries(request))
+    if (!is_stale() && !is_shadowed() && load_own_libraries(request))
         return arguments;
 
     /* Sharing would change what is loaded, so this domain does without. */
@@ -173,6 +194,7 @@ struct strings template_serve(char **libraries)
         send(TEMPLATE_FD, &child, sizeof child, MSG_NOSIGNAL);
         for (int i = 0; i < FORK_DESCRIPTORS; i++)
             close(request.fds[i]);
+        explicit_bzero(fields, request.length); /* the next fork may be another app's */
     }
     _exit(EXIT_SUCCESS);
 }

@@ -99,6 +99,23 @@ SystemTest(sharing, a_library_that_the_template_would_get_wrong_means_no_sharing
     CHECK_CONTAINS(MUST("inspect", "m"), text("%s/libm.so.6\n", status_text("m", "snapshot")));
 }
 
+SystemTest(sharing, a_library_that_changed_under_the_template_is_not_taken_from_it)
+{
+    copy_file(fixture("needy.so"), "app/m.so");
+    put_fixture("helper.so", "elsewhere/libhelper.so", 1, "");
+    START_APPS(
+        "name = \"m\"; module = \"app/m.so\"; probe_path = \"elsewhere\"; sharing = \"all\";");
+    CHECK(call_number("m", "version") == 1 && template_of("m") > 0);
+    put_fixture("helper.so", "new.so", 2, "");
+    shell("mv new.so elsewhere/libhelper.so");
+    pid_t pid = domain_pid("m");
+    send_signal(pid, SIGKILL);
+    EVENTUALLY(!is_alive(pid));
+    CHECK(call_number("m", "version") == 2);
+    MUST("recycle", "m");
+    CHECK(call_number("m", "version") == 2 && template_of("m") > 0);
+}
+
 SystemTest(sharing, domains_outlive_their_template_and_its_supervisor)
 {
     START_APPS(puppet("m", HOST));
