@@ -17,7 +17,7 @@ struct call {
     uintptr_t ticket;
     unsigned holders; /* the method while it runs, and the answer until it is sent */
     bool answered, abandoned;
-    void *object;
+    struct object object;
     struct slice id;
     char text[]; /* the parameters, a NUL, the id */
 };
@@ -69,10 +69,10 @@ static void grow_table(void)
             *slot_of(old[i]->ticket) = old[i];
 }
 
-static struct call *open_call(struct slice id, struct slice params, void *object)
+static struct call *open_call(struct slice id, struct slice params, const struct object *object)
 {
     struct call *call = reallocate(NULL, sizeof *call + params.length + 1 + id.length, 1);
-    *call = (struct call){.holders = 2, .object = object};
+    *call = (struct call){.holders = 2, .object = *object};
     char *end = mempcpy(call->text, params.bytes, params.length);
     *end++ = '\0';
     if (id.bytes)
@@ -120,10 +120,9 @@ static struct call *claim(const molt_call *ticket)
     return call;
 }
 
-bool call_run(const molt_method *methods, void *object, struct slice id, struct slice name,
-              struct slice params)
+bool call_run(const struct object *object, struct slice id, struct slice name, struct slice params)
 {
-    for (const molt_method *method = methods; method && method->name; method++) {
+    for (const molt_method *method = object->methods; method && method->name; method++) {
         if (!value_is(name, method->name))
             continue;
         struct call *call = open_call(id, params.bytes ? params : slice_of("null"), object);
@@ -146,13 +145,23 @@ void call_abandon(struct slice id)
     pthread_mutex_unlock(&lock);
 }
 
-void *molt_object(molt_call *call)
+static struct object object_of(const molt_call *ticket)
 {
     pthread_mutex_lock(&lock);
-    const struct call *found = find_call(call);
-    void *object = found ? found->object : NULL;
+    const struct call *found = find_call(ticket);
+    struct object object = found ? found->object : (struct object){0};
     pthread_mutex_unlock(&lock);
     return object;
+}
+
+const struct module *call_owner(const molt_call *ticket)
+{
+    return object_of(ticket).owner;
+}
+
+void *molt_object(molt_call *call)
+{
+    return object_of(call).value;
 }
 
 const char *molt_params(molt_call *call)

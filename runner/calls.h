@@ -4,10 +4,21 @@
 #include "ipc/message.h"
 #include "runner/domain.h"
 
-/* Runs the one of `methods` that is called `name`. False if there is none. The slices are not
+struct module;
+
+/* What a call goes to: an object by reference or, with only `methods` and `owner`, a module. */
+struct object {
+    void *value;
+    const molt_method *methods;
+    void (*release)(void *value);
+    const struct module *owner;
+};
+
+/* Runs the one of its methods that is called `name`. False if there is none. The slices are not
  * used once the method has begun. */
-bool call_run(const molt_method *methods, void *object, struct slice id, struct slice name,
-              struct slice params);
+bool call_run(const struct object *object, struct slice id, struct slice name, struct slice params);
+/* Whose method the call went to; NULL if its ticket is spent. */
+const struct module *call_owner(const molt_call *ticket);
 /* Nobody waits for that call any more, which its answer will be told. */
 void call_abandon(struct slice id);
 

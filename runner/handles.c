@@ -57,12 +57,32 @@ void handle_release(struct slice handle)
     release_entry(find_entry(handle, true));
 }
 
-void handles_release_all(void)
+static void keep_entry(struct issued *entry)
 {
+    pthread_mutex_lock(&lock);
+    if (!tsearch(entry, &entries, compare_handles))
+        abort();
+    pthread_mutex_unlock(&lock);
+}
+
+static const struct module *leaving; /* tdestroy passes no context */
+
+static void release_or_keep(void *node)
+{
+    struct issued *entry = node;
+    if (entry->object.owner == leaving)
+        release_entry(entry);
+    else
+        keep_entry(entry);
+}
+
+void handles_release_all(const struct module *owner)
+{
+    leaving = owner;
     pthread_mutex_lock(&lock);
     void *all = take_pointer(&entries);
     pthread_mutex_unlock(&lock);
-    tdestroy(all, release_entry);
+    tdestroy(all, release_or_keep);
 }
 
 int molt_reply_handle(molt_call *call, void *object, const molt_method *methods,
@@ -78,11 +98,8 @@ int molt_reply_handle(molt_call *call, void *object, const molt_method *methods,
              this_domain.id, secret[0], secret[1]);
     struct issued *entry = NEW(struct issued);
     memcpy(entry->handle, handle, sizeof handle);
-    entry->object = (struct object){object, methods, release};
-    pthread_mutex_lock(&lock);
-    if (!tsearch(entry, &entries, compare_handles))
-        abort();
-    pthread_mutex_unlock(&lock);
+    entry->object = (struct object){object, methods, release, call_owner(call)};
+    keep_entry(entry);
 
     int code = molt_reply(call, handle);
     if (code)

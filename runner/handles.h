@@ -1,17 +1,10 @@
 /* Objects that this domain has given out by reference. The supervisor knows who holds each. */
 #pragma once
 
-#include "ipc/message.h"
-#include "runner/domain.h"
-
-struct object {
-    void *value;
-    const molt_method *methods;
-    void (*release)(void *value);
-};
+#include "runner/calls.h"
 
 /* False if the handle is not one of this domain's live ones. */
 bool handle_find(struct slice handle, struct object *object);
 /* These two are for the main thread, with no method under way. */
 void handle_release(struct slice handle);
-void handles_release_all(void);
+void handles_release_all(const struct module *owner);

@@ -128,7 +128,7 @@ int modules_stop(const char *reason)
             modules[i].hooks.stop(&this_domain, reason);
         if (modules[i].running)
             pthread_join(modules[i].thread, NULL);
-        handles_release_all();
+        handles_release_all(&modules[i]);
     }
     return exit_status;
 }

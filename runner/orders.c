@@ -67,9 +67,11 @@ static void obey_start(struct slice id)
 /* The module's methods come before its manager's. */
 static bool run_module_method(struct slice id, struct slice name, struct slice params)
 {
-    for (size_t i = module_count(); i--;)
-        if (call_run(module_at(i)->hooks.methods, NULL, id, name, params))
+    for (size_t i = module_count(); i--;) {
+        struct object module = {.methods = module_at(i)->hooks.methods, .owner = module_at(i)};
+        if (call_run(&module, id, name, params))
             return true;
+    }
     return false;
 }
 
@@ -84,7 +86,7 @@ static void obey_call(const struct message *order)
         send_error(id, RPC_NOT_RUNNING, "the module has not started");
     } else if (handle.bytes && !handle_find(handle, &object)) {
         send_error(id, RPC_NOT_RUNNING, "that handle has been released");
-    } else if (handle.bytes ? call_run(object.methods, object.value, id, method, params)
+    } else if (handle.bytes ? call_run(&object, id, method, params)
                             : run_module_method(id, method, params)) {
         events_notice_libraries();
     } else {

@@ -204,6 +204,7 @@ static int compare_lookups(const void *left, const void *right)
 static void *look_up(molt_wanted wanted, const char *name, void *(*find)(const char *, char **),
                      const char **why)
 {
+    name = name ? name : "";
     pthread_mutex_lock(&lock);
     struct lookup key = {.wanted = wanted, .name = name};
     struct lookup **known = tfind(&key, &lookups, compare_lookups);

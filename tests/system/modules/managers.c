@@ -18,9 +18,14 @@ SystemTest(managers, a_manager_comes_first_sees_all_and_goes_last)
     START_APPS(MANAGED);
     CHECK(call_number("m", "version") == 1 && status_is("m", "version", "1"));
     CHECK(integer_member(call_app("m", "identity", NULL).result, "pid") == domain_pid("m"));
+    struct connection *holder = open_connection();
+    send_request(holder, "call", "{\"app\":\"m\",\"method\":\"open\"}");
+    CHECK(receive_answer(holder).code == 0);
     MUST("stop", "m");
+    close_connection(holder);
     check_order(WORDS("v9 load", "v1 load", "v9 loaded m.so", "v9 start", "v1 start",
-                      "v9 unloading stopped by request", "v1 stop", "v9 stop", "v9 exit 0"));
+                      "v9 unloading stopped by request", "v1 stop", "v9 stop", "v9 released 0",
+                      "v9 exit 0"));
 }
 
 SystemTest(managers, a_manager_is_deployed_and_tried_like_the_module)
