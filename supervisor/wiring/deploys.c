@@ -61,7 +61,7 @@ static struct errand *new_errand(struct app_io *io, struct settings *settings,
 {
     io->busy++;
     struct errand *errand = NEW(struct errand);
-    struct app_io *leader = leader_of(io, settings);
+    struct app_io *leader = settings->follows ? find_app(settings->follows) : NULL;
     *errand = (struct errand){.io = io,
                               .leader = leader ? leader : io,
                               .settings = settings_hold(settings),
