@@ -170,11 +170,13 @@ static json_t *deploy_source(const char *app, char **error)
     const char *ahead = string_member(before, "source_ahead");
     if (!before || (ahead && after_prefix(ahead, "rolled back")))
         return take_pointer(&before);
-    json_t *after = NULL;
+    AUTO_JSON json_t *after = NULL;
     AUTO_FREE char *why = NULL;
-    if (!local_hold(app, &why) || local_release(app, true, &after, &why))
-        set_error(error, "the master itself cannot deploy it: %s", why);
-    return after;
+    if (local_hold(app, &why) && !local_release(app, true, &after, &why) &&
+        !is_on_hold(after, &why))
+        return take_pointer(&after);
+    set_error(error, "the master itself cannot deploy it: %s", why);
+    return NULL;
 }
 
 int64_t publish_now(struct publisher *publisher, char **error)

@@ -13,6 +13,11 @@
 
 static bool is_held_by_another(const struct staging *staging, char **why)
 {
+    local_let_go(staging->app);
+    AUTO_FREE char *error = NULL;
+    AUTO_JSON json_t *status = local_status(staging->app, &error);
+    if (is_on_hold(status, why))
+        return true;
     AUTO_BUFFER struct buffer content = {0};
     if (read_file(staging->source, HOLD_FILE, strlen(HOLD_TEXT), &content)
             ? same_string(content.bytes, HOLD_TEXT)
@@ -35,30 +40,43 @@ static bool put_hold_file(const struct staging *staging, char **error)
            FAIL(error, "cannot write in the source %s: %m", staging->paths.source);
 }
 
-static bool is_stopped(const json_t *status)
+/* Ends the fleet's hold with a deploy. That also fails if molt shuts down meanwhile, say, which is
+ * no fault of the release. */
+static enum result try_swap(const char *app, json_t **status, char **why)
 {
-    return status_says(status, "state", "stopped") || status_says(status, "state", "stopping");
-}
-
-/* A deploy also fails if molt shuts down meanwhile, say, and that is no fault of the release. */
-static enum result judge_failure(const char *app, const char *why)
-{
-    AUTO_FREE char *error = NULL;
-    AUTO_JSON json_t *status = local_status(app, &error);
-    return status_says(status, "last_error", why) ? REJECTED : POSTPONED;
-}
-
-static enum result swap(const char *app, json_t **status, char **why)
-{
+    json_decref(take_pointer(status));
     if (local_release(app, true, status, why))
-        return judge_failure(app, *why);
+        return has_failed_with(app, *why) ? REJECTED : POSTPONED;
     if (is_stopped(*status))
         return UNTRIED;
-    const char *waiting_for = string_member(*status, "source_ahead");
-    if (!waiting_for && string_member(*status, "snapshot"))
+    if (is_on_hold(*status, why))
+        return POSTPONED;
+    if (string_member(*status, "snapshot"))
         return GOES_ON;
-    set_error(why, "molt did not deploy it: %s", waiting_for ? waiting_for : "deploys are held");
+    set_error(why, "molt did not deploy it");
     return POSTPONED;
+}
+
+/* Once the source has the release, molt may run it at any moment. So the turn is kept for as long
+ * as the deploy is put off, unless the app is stopped. */
+static enum result swap(struct follower *follower, json_t **status, char **why)
+{
+    const char *app = follower->app;
+    AUTO_RETRY struct retry retry = {.subject = app};
+    enum result result = try_swap(app, status, why);
+    while (result == POSTPONED) {
+        AUTO_FREE char *error = NULL;
+        AUTO_JSON json_t *now = local_status(app, &error);
+        if (is_stopped(now))
+            break;
+        report(follower, "deploying", *why, &error);
+        retry_later(&retry, *why);
+        replace_string(why, NULL);
+        if (is_overtaken(follower))
+            return OVERTAKEN;
+        result = local_hold(app, why) ? try_swap(app, status, why) : POSTPONED;
+    }
+    return result;
 }
 
 static bool update_source(const struct staging *staging, const json_t *status, char **why)
@@ -79,7 +97,7 @@ static bool only_source_differs(const struct follower *follower, const struct re
            same_archive(release, &follower->running) && !source_has(follower->app, release);
 }
 
-static enum result install(const struct follower *follower, const struct staging *staging,
+static enum result install(struct follower *follower, const struct staging *staging,
                            json_t **status, char **why)
 {
     AUTO_JSON json_t *before = local_status(staging->app, why);
@@ -93,9 +111,8 @@ static enum result install(const struct follower *follower, const struct staging
     if (!local_hold(staging->app, why))
         return POSTPONED;
     if (update_source(staging, before, why))
-        return swap(staging->app, status, why);
-    AUTO_FREE char *error = NULL;
-    local_release(staging->app, false, NULL, &error);
+        return swap(follower, status, why);
+    local_let_go(staging->app);
     return REFUSED;
 }
 
@@ -137,6 +154,8 @@ enum result deploy(struct follower *follower, const struct release *release, enu
         return result;
     if (is_held_by_another(&staging, why))
         return POSTPONED;
+    if (!staging_unpack(&staging, why))
+        return REFUSED;
     if (errand != RESTORE && !await_turn(follower))
         return OVERTAKEN;
 

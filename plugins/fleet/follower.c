@@ -106,7 +106,7 @@ static bool sits_out(const struct follower *follower)
     AUTO_FREE char *error = NULL;
     AUTO_JSON json_t *status =
         follower->phase == PHASE_CANARY ? local_status(follower->app, &error) : NULL;
-    return status_says(status, "state", "stopped") && status_says(status, "note", NULL);
+    return is_stopped(status) && status_says(status, "note", NULL);
 }
 
 static bool pursue_goal(struct follower *follower, char **error)
@@ -123,6 +123,8 @@ static bool pursue_goal(struct follower *follower, char **error)
             report(follower, "waiting", why, error);
         return FAIL(error, "%s", why);
     }
+    if (result == UNTRIED && sits_out(follower))
+        result = OVERTAKEN; /* a canary that was stopped has proved nothing */
     if (result == PASSED || result == UNTRIED) {
         note("%s: release %jd is deployed", follower->app, (intmax_t)goal->number);
         follower->running = *goal;

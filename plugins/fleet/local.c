@@ -38,16 +38,50 @@ bool status_says(const json_t *status, const char *member, const char *text)
     return same_string(string_member(status, member), text);
 }
 
+bool is_stopped(const json_t *status)
+{
+    return status_says(status, "state", "stopped") || status_says(status, "state", "stopping");
+}
+
+bool is_on_hold(const json_t *status, char **why)
+{
+    if (!integer_member(status, "holds"))
+        return false;
+    set_error(why, "deploys are held, as by `molt hold`");
+    return true;
+}
+
+bool has_failed_with(const char *app, const char *message)
+{
+    AUTO_FREE char *error = NULL;
+    AUTO_JSON json_t *status = local_status(app, &error);
+    if (status_says(status, "last_error", message))
+        return true;
+    /* By now the last error may tell of a retry, or of giving up. */
+    AUTO_JSON json_t *history = NULL;
+    local_ask("history", json_pack("{ss}", "app", app), &history, &error);
+    for (size_t i = 0; i < json_array_size(history); i++) {
+        const json_t *event = json_array_get(history, i);
+        if (status_says(event, "event", "rejected") && status_says(event, "message", message))
+            return true;
+    }
+    return false;
+}
+
 int local_release(const char *app, bool deploy, json_t **status, char **error)
 {
     return local_ask("release", json_pack("{sssb}", "app", app, "deploy", deploy), status, error);
 }
 
-bool local_hold(const char *app, char **error)
+void local_let_go(const char *app)
 {
-    /* A hold is left over if its release was lost with a supervisor. */
     AUTO_FREE char *none_left = NULL;
     local_release(app, false, NULL, &none_left);
+}
+
+bool local_hold(const char *app, char **error)
+{
+    local_let_go(app);
     return local_ask("hold", json_pack("{ss}", "app", app), NULL, error) == 0;
 }
 

@@ -17,8 +17,17 @@ json_t *local_status(const char *app, char **error);
 /* Of an app's status: whether the member is that string. */
 bool status_says(const json_t *status, const char *member, const char *text);
 
+bool is_stopped(const json_t *status);
+/* Whether anyone holds deploys, as `molt hold` does. If so, `*why` says it. */
+bool is_on_hold(const json_t *status, char **why);
+/* Whether the message tells of a failure of the app's own. */
+bool has_failed_with(const char *app, const char *message);
+
 bool local_hold(const char *app, char **error);
-/* As local_ask. With `deploy` this waits for the outcome. */
+/* Ends the fleet's own hold, if it has one: it is left over if its release was lost with a
+ * supervisor. */
+void local_let_go(const char *app);
+/* As local_ask. With `deploy` this waits for the outcome, unless the app is still on hold. */
 int local_release(const char *app, bool deploy, json_t **status, char **error);
 
 struct paths {

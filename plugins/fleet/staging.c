@@ -70,15 +70,15 @@ enum result staging_open(struct staging *staging, const char *app, const struct 
     staging->source = source_open(staging->paths.source, why);
     if (staging->source < 0)
         return REFUSED;
-    AUTO_CLOSE int archive = -1;
-    enum result obtained = obtain(app, release, &archive, why);
-    if (obtained != GOES_ON)
-        return obtained;
+    return obtain(app, release, &staging->archive, why);
+}
+
+bool staging_unpack(struct staging *staging, char **error)
+{
     struct archive_rules rules = {&staging->paths.left_out, &settings.allow_links};
-    return make_directory(staging, why) && archive_unpack(archive, rules, staging->directory,
-                                                          source_owner(staging->source), why)
-               ? GOES_ON
-               : REFUSED;
+    return make_directory(staging, error) &&
+           archive_unpack(staging->archive, rules, staging->directory,
+                          source_owner(staging->source), error);
 }
 
 void staging_close(struct staging *staging)
@@ -87,6 +87,7 @@ void staging_close(struct staging *staging)
         tree_remove(staging->parent, staging->name);
     close_at(&staging->directory);
     close_at(&staging->parent);
+    close_at(&staging->archive);
     close_at(&staging->source);
     paths_free(&staging->paths);
     free(staging->name);

@@ -7,17 +7,19 @@ struct staging {
     const char *app;
     const struct release *release;
     struct paths paths;
-    int source;
+    int source, archive;
     int parent, directory; /* where it is unpacked */
     char *name;            /* of `directory` in `parent` */
 };
 
 #define AUTO_STAGING __attribute__((cleanup(staging_close)))
-#define NO_STAGING ((struct staging){.source = -1, .parent = -1, .directory = -1})
+#define NO_STAGING ((struct staging){.source = -1, .archive = -1, .parent = -1, .directory = -1})
 
-/* Fetches, checks and unpacks it. The source stays as it is. */
+/* Fetches and checks it. */
 enum result staging_open(struct staging *staging, const char *app, const struct release *release,
                          char **why);
+/* The source stays as it is. */
+bool staging_unpack(struct staging *staging, char **error);
 /* Brings the source to that content. What molt copied into the snapshot `live`, which may be NULL,
  * or an earlier release put there is removed if this one lacks it; nothing else is. */
 bool staging_apply(const struct staging *staging, const char *live, char **error);

@@ -147,6 +147,7 @@ void add_app_status(struct buffer *out, struct app_io *io, bool usage)
     add_text_member(out, "last_good", or_null(app->good.snapshot));
     add_text_member(out, "note", note);
     add_text_member(out, "source_ahead", ahead);
+    add_number_member(out, "holds", io->holds);
     add_number_member(out, "dropped_log_lines", app_log_dropped(io->log));
     buffer_add_string(out, ",\"snapshots\":[");
     EACH_STRING (snapshot, &app->kept) {
