@@ -19,13 +19,27 @@ static bool catch_up(struct publisher *publisher, struct rollout *found, bool *o
     return true;
 }
 
-static bool leaves_secret_out(const struct paths *paths, int snapshot, char **error)
+static bool leaves_secrets_out(const char *source, int snapshot, char **error)
 {
-    AUTO_FREE char *source = realpath(paths->source, NULL);
-    AUTO_FREE char *key = realpath(settings.secret_key_file, NULL);
-    const char *inside = source && key ? path_below(key, source) : NULL;
-    return !inside || faccessat(snapshot, inside, F_OK, 0) < 0 ||
-           FAIL(error, "the secret key is in the app's source, and would travel with it");
+    const struct access *etcd = &settings.etcd.access, *store = &settings.store.access;
+    const struct {
+        const char *name, *file;
+    } secrets[] = {
+        {"the secret key", settings.secret_key_file},
+        {"`etcd.password_file`", etcd->password_file},
+        {"`etcd.key`", etcd->key},
+        {"`store.password_file`", store->password_file},
+        {"`store.token_file`", store->token_file},
+        {"`store.key`", store->key},
+    };
+    for (size_t i = 0; source && i < COUNT(secrets); i++) {
+        AUTO_FREE char *file = secrets[i].file ? realpath(secrets[i].file, NULL) : NULL;
+        const char *inside = file ? path_below(file, source) : NULL;
+        if (inside && faccessat(snapshot, inside, F_OK, 0) == 0)
+            return FAIL(error, "%s is in the app's source, and would travel with it",
+                        secrets[i].name);
+    }
+    return true;
 }
 
 /* A snapshot that molt prunes meanwhile could be packed in part. */
@@ -54,7 +68,7 @@ static bool pack(struct publisher *publisher, const char *snapshot, char **error
     if (archive < 0 || unlink(path) < 0)
         return FAIL(error, "cannot write %s: %m", path);
     struct archive_rules rules = {&paths.left_out, &settings.allow_links};
-    if (!leaves_secret_out(&paths, tree, error) ||
+    if (!leaves_secrets_out(source, tree, error) ||
         !archive_pack(tree, source ? source : paths.source, rules, archive, error)) {
         replace_string(&publisher->unpackable, snapshot);
         return false;

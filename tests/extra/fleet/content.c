@@ -113,6 +113,15 @@ SystemTest(fleet, the_secret_key_is_never_published)
     CHECK(count_entries("store/files") == 1);
 }
 
+SystemTest(fleet, the_fleets_credentials_are_never_published)
+{
+    write_text("token", "sesame\n");
+    start_rig((struct rig_plan){.servers.members = 1, .nodes = 1});
+    shell("mv token master/app/token; ln -s master/app/token token");
+    CHECK_CONTAINS(FLEET("publish", "web").err, "`store.token_file` is in the app's source");
+    CHECK(count_entries("store/files") == 1);
+}
+
 SystemTest(fleet, the_store_can_demand_a_token)
 {
     write_text("token", "sesame\n");
