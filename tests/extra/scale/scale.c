@@ -1,59 +1,181 @@
-/* Sizes far past real use. These print times, and assert only what does not depend on them. */
+/* Sizes at and far past real use, in one test so that they do not run at once. It prints what it
+ * measures, and asserts only what does not depend on speed. */
+#include <signal.h>
 #include <stdio.h>
 
+#include "tests/extra/scale/stopwatch.h"
 #include "tests/support/harness.h"
 
-static millis time_status(const char *params)
+/* The first app's command is `first`. */
+static void write_apps(unsigned count, const char *first, const char *start)
 {
-    millis began = clock_ms();
-    CHECK(rpc("status", "%s", params).code == 0);
-    return clock_ms() - began;
-}
-
-static void configure_apps(unsigned count)
-{
-    AUTO_BUFFER struct buffer config = {0};
+    AUTO_BUFFER struct buffer apps = {0};
     for (unsigned i = 0; i < count; i++)
-        buffer_format(&config,
-                      "%s{ name = \"a%u\"; command = \"sleep 1000\"; start = \"manual\"; }",
-                      i ? "," : "", i);
-    millis began = clock_ms();
-    start_molt("apps = (%s);", config.bytes);
-    MUST("apply");
-    millis started = clock_ms() - began;
-    printf("%6u apps: ready in %4jd ms, %6ld kB, status of one %jd ms, of all %jd ms\n", count,
-           started, process_number(supervisor_pid(), "RssAnon"), time_status("{\"app\":\"a0\"}"),
-           time_status("{}"));
-    CHECK(status_count(NULL, "apps") == count);
+        buffer_format(&apps, "%s{ name = \"a%u\"; command = \"%s\"; }", i ? "," : "", i,
+                      i ? "sleep 1000" : first);
+    write_config("log_level = \"error\"; defaults = { start = \"%s\"; ready = \"1ms\"; probation = "
+                 "\"0s\"; };"
+                 "apps = (%s);",
+                 start, apps.bytes);
+}
+
+static void launch_in(const char *state)
+{
+    launch_molt((struct molt_plan){.state = state, .arguments = WORDS("--quiet", "molt.conf")})
+        ->may_be_replaced = true;
+}
+
+static void print_memory(const char *what, const char *field)
+{
+    printf("| %s | %ld kB | |\n", what, process_number(supervisor_pid(), field));
+}
+
+static void configured_apps(unsigned count)
+{
+    write_apps(1, "sleep 1000", "manual");
+    launch_in(text("configured%u", count));
+    write_apps(count, "sleep 1000", "manual");
+    TIMED ("a0", text("`apply` that adds %u stopped apps", count))
+        MUST("apply");
+    print_memory("Memory with them", "RssAnon");
+    TIMED ("a0", "`status` of them all")
+        CHECK(VERB("status").status == 3);
     stop_molt();
 }
 
-static void snapshot_files(unsigned count)
+static bool all_run(void)
 {
-    shell("mkdir s%u && cd s%u && seq 200 | xargs mkdir && for d in *; do (cd $d && seq %u | xargs "
-          "touch); done",
-          count, count, count / 200);
-    put_module(text("s%u/m.so", count), 1, "");
-    millis began = clock_ms(), slowest = 0;
-    launch_molt((struct molt_plan){
-        .state = text("state%u", count),
-        .config = text("apps = ({ name = \"m\"; source = \"s%u\"; module = \"m.so\"; });", count)});
-    while (!status_is("m", "state", "running")) {
-        millis took = time_status("{}");
-        slowest = took > slowest ? took : slowest;
-        CHECK(clock_ms() - began < 4 * PATIENCE);
-        pause_for(10);
+    return VERB("status", "--brief").status == 0;
+}
+
+static void running_apps(void)
+{
+    write_apps(1000, "sleep 1000", "auto");
+    launch_in("running");
+    EVENTUALLY(all_run());
+    EVENTUALLY(exists("running/apps/a999/state.json"));
+    write_apps(1000, "sleep 2000", "auto");
+    TIMED ("a1", "`apply` with one change among 1,000 running apps")
+        CHECK_CONTAINS(MUST("apply"), "a0");
+    TIMED ("a1", "`status` of them all")
+        MUST("status");
+    TIMED ("a1", "`upgrade` with them")
+        MUST("upgrade");
+    pid_t pids[100];
+    for (size_t i = 0; i < COUNT(pids); i++)
+        pids[i] = domain_pid(text("a%zu", i + 2));
+    TIMED ("a1", "100 of them killed at once, until all run again") {
+        for (size_t i = 0; i < COUNT(pids); i++)
+            kill(pids[i], SIGKILL);
+        for (size_t i = 0; i < COUNT(pids); i++)
+            EVENTUALLY(domain_pid(text("a%zu", i + 2)) != pids[i]);
     }
-    printf("%6u files: running in %5jd ms, at most %6ld kB, slowest status meanwhile %jd ms\n",
-           count, clock_ms() - began, process_number(supervisor_pid(), "VmHWM"), slowest);
-    CHECK(count_entries(text("state%u/apps/m/current/200", count)) == count / 200);
     stop_molt();
 }
 
-SystemTest(scale, ten_thousand_apps_and_two_hundred_thousand_files)
+static void start_module_in(const char *name)
 {
-    configure_apps(1000);
-    configure_apps(10000);
-    snapshot_files(20000);
-    snapshot_files(200000);
+    put_module(text("%s/m.so", name), 1, "");
+    write_config(
+        "apps = ({ name = \"m\"; source = \"%s\"; module = \"m.so\"; start = \"manual\"; });",
+        name);
+    launch_in(text("%s-state", name));
+}
+
+static void deploys(const char *name, const char *what)
+{
+    start_module_in(name);
+    TIMED ("m", text("First start from %s", what))
+        MUST("start", "m");
+    for (int version = 2; version <= 3; version++) {
+        pause_for(version == 3 ? 3 * SECOND : 0);
+        struct connection *holder = open_connection();
+        send_request(holder, "hold", "{\"app\":\"m\"}");
+        CHECK(receive_answer(holder).code == 0);
+        put_module(text("%s/m.so", name), version, "");
+        TIMED ("m", version == 2 ? "A deploy of one changed file, at once" : "Another, 3 s later")
+            MUST("reload", "m");
+        close_connection(holder);
+    }
+    TIMED ("m", "`rollback`")
+        MUST("rollback", "m");
+    CHECK(call_number("m", "version") == 2);
+    print_memory("Most memory so far", "VmHWM");
+    stop_molt();
+}
+
+static void tree_of(unsigned files)
+{
+    const char *name = text("tree%u", files);
+    shell("mkdir %s && cd %s && seq %u | xargs mkdir && "
+          "for d in *; do echo $d/1 $d/2 $d/3 $d/4 $d/5 $d/6 $d/7 $d/8 $d/9 $d/10; done | xargs "
+          "touch",
+          name, name, files / 10);
+    deploys(name, text("%u files, ten to a directory", files));
+}
+
+static void large_file(void)
+{
+    shell("mkdir large && yes | head -c 1G >large/blob");
+    deploys("large", "a source with a file of 1 GB");
+    remove_tree("large");
+    remove_tree("large-state");
+}
+
+static void callers(void)
+{
+    start_module_in("called");
+    MUST("start", "m");
+    struct connection *clients[100];
+    for (size_t i = 0; i < COUNT(clients); i++)
+        clients[i] = open_connection();
+    TIMED ("m", "100 callers at once, 500 calls each")
+        for (int round = 0; round < 500; round++) {
+            for (size_t i = 0; i < COUNT(clients); i++)
+                send_request(clients[i], "call",
+                             "{\"app\":\"m\",\"method\":\"echo\",\"params\":7}");
+            for (size_t i = 0; i < COUNT(clients); i++)
+                CHECK_CONTAINS(receive_line(clients[i]), "\"result\":7");
+        }
+    stop_molt();
+}
+
+static void logs(void)
+{
+    write_script("lines", "i=0; while [ $i -lt 500000 ]; do echo $((i += 1)); done");
+    write_script("flood", "yes $(printf %075d 0) | head -c 760000000");
+    write_config("defaults = { start = \"manual\"; restart = \"never\"; ready = \"1h\"; "
+                 "start_timeout = \"2h\";"
+                 "             log = { size = \"2GB\"; }; };"
+                 "apps = ({ name = \"lines\"; command = \"./lines\"; }, { name = \"flood\"; "
+                 "command = \"./flood\"; });");
+    launch_in("logging");
+    TIMED ("lines", "A shell writes 500,000 log lines, one write each")
+        MUST("start", "lines");
+    TIMED ("lines", "The same shell writing to a file")
+        shell("./lines >plain");
+    MUST("start", "flood");
+    TIMED ("flood", "`logs` on a log of 1 GB")
+        MUST("logs", "flood");
+    TIMED ("flood", "`logs` of all its 10,000,000 lines")
+        CHECK(same_string(shell("molt logs -n 10000000 flood | wc -l"), "10000000\n"));
+    stop_molt();
+    remove_tree("logging");
+}
+
+/* With no timeout of its own; each wait in it has one. */
+Test(scale, large_jobs_finish_and_the_supervisor_answers_meanwhile, .init = harness_open,
+     .fini = harness_close)
+{
+    setvbuf(stdout, NULL, _IOLBF, 0);
+    printf("| Work | Took | Longest wait for `status` meanwhile |\n|---|---|---|\n");
+    configured_apps(1000);
+    configured_apps(10000);
+    running_apps();
+    callers();
+    logs();
+    large_file();
+    tree_of(50000);
+    tree_of(200000);
+    harness_check();
 }
