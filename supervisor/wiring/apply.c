@@ -1,6 +1,7 @@
 /* Making the apps match the config. */
 #include "supervisor/control/server.h"
 #include "supervisor/logs/capture.h"
+#include "supervisor/loop/work.h"
 #include "supervisor/wiring/hosting.h"
 
 /* Launching takes a while, so thousands of apps are started a slice at a time. */
@@ -190,7 +191,7 @@ static void on_config_changed(void *unused)
 /* Not from the watcher's own callback, as applying replaces the watcher. */
 ON_EVENT(on_config_timer, unused)
 {
-    apply_unasked("the config changed");
+    apply_config(NULL, "the config changed");
 }
 
 void apply_supervisor_settings(void)
@@ -225,13 +226,9 @@ static struct outcome *new_outcome(struct request *request)
     return outcome;
 }
 
-bool apply_config(struct request *request, char **error)
+/* Takes `config` over. */
+static void apply(struct config *config, struct request *request)
 {
-    if (supervisor.shutting_down)
-        return FAIL(error, "molt is shutting down");
-    struct config *config = config_load(supervisor.origin, error);
-    if (!config)
-        return false;
     if (timer)
         link_tell(KEEPER_NOTIFY, 0, NOTICE_RELOADING, -1);
     else
@@ -254,14 +251,56 @@ bool apply_config(struct request *request, char **error)
     loop_set(timer, 0);
     if (outcome)
         on_app_done(outcome, NULL, NULL);
-    return true;
 }
 
-void apply_unasked(const char *why)
+bool apply_at_start(char **error)
 {
-    AUTO_FREE char *error = NULL;
-    if (apply_config(NULL, &error))
-        own_log(SEVERITY_INFO, NULL, "%s: applying the config", why);
-    else
-        own_log(SEVERITY_ERROR, NULL, "%s: nothing changed: %s", why, error);
+    struct config *config = config_load(supervisor.origin, error);
+    if (config)
+        apply(config, NULL);
+    return config != NULL;
+}
+
+struct reading {
+    struct request *request;
+    char *why;
+    struct config *config;
+    char *error;
+};
+
+static void read_config(void *context)
+{
+    struct reading *reading = context;
+    reading->config = config_load(supervisor.origin, &reading->error);
+}
+
+static void on_config_read(void *context)
+{
+    AUTO_FREE struct reading *reading = context;
+    AUTO_FREE char *why = reading->why;
+    AUTO_FREE char *error = reading->error;
+    outcomes--;
+    if (supervisor.shutting_down) {
+        request_fail(reading->request, RPC_FAILED, "molt is shutting down");
+        if (reading->config)
+            config_free(reading->config);
+    } else if (reading->config) {
+        apply(reading->config, reading->request);
+        if (why)
+            own_log(SEVERITY_INFO, NULL, "%s: applying the config", why);
+    } else {
+        request_fail(reading->request, RPC_BAD_CONFIG, "%s", error);
+        if (why)
+            own_log(SEVERITY_ERROR, NULL, "%s: nothing changed: %s", why, error);
+    }
+}
+
+/* A large config takes a while to read, and its users may be in a slow directory service. */
+void apply_config(struct request *request, const char *why)
+{
+    static struct lane lane;
+    struct reading *reading = NEW(struct reading);
+    *reading = (struct reading){.request = request, .why = copy_string(why)};
+    outcomes++;
+    work_submit(&lane, read_config, on_config_read, reading);
 }

@@ -82,7 +82,7 @@ static void take_signal(int signal, int count)
 {
     AUTO_FREE char *name = format("SIG%s", sigabbrev_np(signal));
     if (signal == SIGHUP)
-        apply_unasked(name);
+        apply_config(NULL, name);
     else if (signal == SIGTSTP)
         own_log(SEVERITY_WARNING, NULL,
                 "not suspending, as apps would run unsupervised; Ctrl-C stops them");

@@ -92,7 +92,7 @@ static bool start_afresh(char **error)
     /* They may hold ports and locks, and may have been forking. */
     for (millis until = loop_now() + 2 * SECOND; leftovers && loop_now() < until; usleep(1000))
         leftovers = trees_kill_strays(true);
-    if (!open_control_socket(-1, error) || !apply_config(NULL, error))
+    if (!open_control_socket(-1, error) || !apply_at_start(error))
         return false;
     AUTO_FREE char *directory = state_path("%s", "");
     own_log(SEVERITY_INFO, NULL, "molt %s, with its state in %s", MOLT_VERSION, directory);

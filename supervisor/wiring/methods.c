@@ -207,10 +207,7 @@ static void method_data_set(struct ask *ask)
 
 static void method_apply(struct ask *ask)
 {
-    AUTO_FREE char *error = NULL;
-    if (!apply_config(ask->request, &error))
-        request_fail(ask->request, supervisor.shutting_down ? RPC_FAILED : RPC_BAD_CONFIG, "%s",
-                     error);
+    apply_config(ask->request, NULL);
 }
 
 static void method_upgrade(struct ask *ask)

@@ -121,6 +121,6 @@ bool resume(const json_t *records, bool upgraded, char **error)
     if (flag_member(own, "shutting_down"))
         begin_shutdown(supervisor.exit_status, "as the last supervisor had begun to");
     else if (flag_member(own, "backlog"))
-        apply_unasked("resuming");
+        apply_config(NULL, "resuming");
     return true;
 }

@@ -51,10 +51,10 @@ void link_acknowledge_exits(void);
 
 /* ---- apply.c ---- */
 
-/* Reads the config, and changes everything or, on an error, nothing. */
-bool apply_config(struct request *request, char **error);
-/* For when nobody waits for the outcome. */
-void apply_unasked(const char *why);
+bool apply_at_start(char **error);
+/* Reads the config again, and changes everything or, on an error, nothing. The outcome goes to
+ * `request` or, where nobody waits for it, to the log with `why`. */
+void apply_config(struct request *request, const char *why);
 void apply_supervisor_settings(void);
 bool apply_in_progress(void);
 /* Whether apps are still to be started or changed, which no record tells. */
