@@ -32,8 +32,8 @@ static struct jobs finished = TAILQ_HEAD_INITIALIZER(finished);
 static unsigned threads;
 
 static int doorbell = -1;
-static struct event *retry;
-static size_t unfinished, indispensable;
+static struct event *hiring;
+static size_t vacancies, unfinished, indispensable;
 
 static void *work(void *unused)
 {
@@ -52,32 +52,43 @@ static void *work(void *unused)
     return NULL;
 }
 
-static void hire(evutil_socket_t fd, short what, void *unused)
+/* False if the system refuses a thread. */
+static bool hire(void)
 {
-    (void)fd, (void)what, (void)unused;
     pthread_mutex_lock(&lock);
-    bool room = threads < MOST_THREADS;
-    threads += room;
+    bool needed = threads < MOST_THREADS && !TAILQ_EMPTY(&runnable);
+    threads += needed;
     pthread_mutex_unlock(&lock);
-    if (!room)
-        return;
+    if (!needed)
+        return true;
     pthread_t thread;
     if (pthread_create(&thread, NULL, work, NULL) == 0) {
         pthread_detach(thread);
-        return;
+        return true;
     }
     pthread_mutex_lock(&lock);
     threads--;
     pthread_mutex_unlock(&lock);
-    loop_set(retry, RETRY_DELAY);
+    return false;
 }
 
+static void fill_vacancies(evutil_socket_t fd, short what, void *unused)
+{
+    (void)fd, (void)what, (void)unused;
+    while (vacancies && hire())
+        vacancies--;
+    if (vacancies)
+        loop_set(hiring, RETRY_DELAY);
+}
+
+/* Starting a thread takes a while, so it waits until this turn's orders and answers are out. */
 static void release(struct job *job)
 {
     pthread_mutex_lock(&lock);
     TAILQ_INSERT_TAIL(&runnable, job, link);
     pthread_mutex_unlock(&lock);
-    hire(-1, 0, NULL);
+    vacancies++;
+    loop_set(hiring, 0);
 }
 
 static void collect(evutil_socket_t fd, short what, void *unused)
@@ -108,7 +119,7 @@ void work_init(void)
     if (doorbell < 0)
         abort();
     loop_watch(doorbell, EV_READ, collect, NULL);
-    retry = loop_timer(hire, NULL);
+    hiring = loop_timer(fill_vacancies, NULL);
 }
 
 void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), void *context)
