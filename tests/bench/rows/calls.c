@@ -1,5 +1,6 @@
 /* One call at a time, on a connection that stays open. */
 #include <poll.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -95,7 +96,7 @@ static int connect_in(const struct fleet *fleet, const char *name)
     return fd;
 }
 
-Row(3)
+static void measure_calls(const char *work)
 {
     int to_molt = connect_in(start_fleet((struct fleet){.supervisor = &molt_supervisor,
                                                         .program = fixture("bench-module.so")}),
@@ -109,9 +110,9 @@ Row(3)
         text("POST /RPC2 HTTP/1.1\r\nContent-Length: %zu\r\n\r\n%s", strlen(XML_CALL), XML_CALL);
     pause_for(SECOND);
 
-    struct measure call = {.work = "A call into a module, through the supervisor", .unit = "µs"};
-    size_t count = sized(4000, 500), few = count / 8;
-    for (size_t round = 0; round < sized(15, 3); round++) {
+    struct measure call = {.work = work, .unit = "µs"};
+    size_t count = sized(3000, 500), few = count / 8;
+    for (size_t round = 0; round < sized(11, 3); round++) {
         record(&call, "molt", time_exchanges(to_molt, CALL, "\"result\":7}\n", count));
         record(&call, "floor", time_exchanges(to_relay, CALL, "\n", count));
         record(&call, "dbus-daemon",
@@ -127,4 +128,16 @@ Row(3)
     aim_to_beat(&call, "dbus-daemon", 2);
     aim_within(&call, "floor", 1.5);
     print_measure(&call);
+    kill_descendants();
+}
+
+/* Waking an idle core can cost more than a call does, so the second line leaves that out. */
+Row(3)
+{
+    measure_calls("A call into a module, through the supervisor");
+    cpu_set_t one_core;
+    CPU_ZERO(&one_core);
+    CPU_SET((size_t)sched_getcpu(), &one_core);
+    CHECK(sched_setaffinity(0, sizeof one_core, &one_core) == 0);
+    measure_calls("The same, with every process on one core");
 }
