@@ -109,8 +109,9 @@ void publish_data(struct generation *live);
 /* ---- events.c, hooks.c, recycling.c ---- */
 
 PRINTF(2, 3) void warn(struct app_io *io, const char *text, ...);
-/* Events are told at the end of the turn, so that a restart never waits for its own report. */
-void tell_events(void);
+/* Events are told at the end of the turn, so that a restart never waits for its own report. False
+ * if there were none. */
+bool tell_events(void);
 void run_hook(struct app_io *io, enum event_kind kind, const char *event_json);
 void review_recycling(void);
 

@@ -72,6 +72,7 @@ void world_report(struct app *app, const struct app_event *event)
                           .exit_status = app->exit_status,
                           .json = as_json(app->settings->name, event),
                           .words = as_words(event)};
+    news->io->busy++;
     TAILQ_INSERT_TAIL(&untold, news, link);
 }
 
@@ -98,14 +99,19 @@ static void tell(const struct news *news)
     }
 }
 
-void tell_events(void)
+bool tell_events(void)
 {
+    bool any = !TAILQ_EMPTY(&untold);
     for (struct news *news; (news = TAILQ_FIRST(&untold));) {
         TAILQ_REMOVE(&untold, news, link);
         tell(news);
+        news->io->busy--;
+        if (news->io->removed)
+            mark_changed(news->io);
         free(news->json);
         free(news->words);
         free(news);
     }
     history_flush();
+    return any;
 }

@@ -21,9 +21,11 @@ struct supervisor supervisor;
  * names it, and a record is written before anyone hears of it or what it replaces is let go. */
 static void end_turn(void)
 {
-    tell_events();
-    save_changes(false);
-    peers_flush();
+    /* In this order, so that an order to a standby does not wait for the report of the crash. */
+    do {
+        save_changes(false);
+        peers_flush();
+    } while (tell_events());
     kept_end_turn();
     link_acknowledge_exits();
     link_flush();
