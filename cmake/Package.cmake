@@ -21,6 +21,10 @@ string(TIMESTAMP now "%a, %d %b %Y %H:%M:%S +0000" UTC)
 configure_file(${debian}/changelog.in debian/changelog @ONLY)
 install_compressed(${PROJECT_BINARY_DIR}/debian/changelog ${CMAKE_INSTALL_DOCDIR})
 install(FILES ${debian}/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
+foreach(library libevent libxxhash)
+  install(FILES /usr/share/doc/${library}-dev/copyright DESTINATION ${CMAKE_INSTALL_DOCDIR}
+          RENAME copyright.${library} OPTIONAL)
+endforeach()
 install(FILES etc/molt.conf DESTINATION /etc/molt)
 install(DIRECTORY DESTINATION /etc/molt/conf.d)
 

@@ -17,3 +17,11 @@ function(molt_program name destination directory)
   target_link_libraries(${name} PRIVATE ${ARGN})
   install(TARGETS ${name} DESTINATION ${destination})
 endfunction()
+
+function(molt_prefer_archive package library)
+  find_library(${package}_ARCHIVE lib${library}.a HINTS ${${package}_LIBRARY_DIRS})
+  if(${package}_ARCHIVE)
+    set_target_properties(PkgConfig::${package} PROPERTIES
+                          INTERFACE_LINK_LIBRARIES ${${package}_ARCHIVE})
+  endif()
+endfunction()
