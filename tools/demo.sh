@@ -180,7 +180,7 @@ swap_a_web_server() {
     show rm site/health
     echo "\$ echo 'version 4' >site/index.html"
     echo 'version 4' >site/index.html
-    await status_has web 'answered 404'
+    await status_has web 'rejected: .*answered 404'
     stop_client
 
     say "What molt saw:"
