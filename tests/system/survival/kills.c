@@ -124,9 +124,10 @@ SystemTest(survival, after_all_of_molt_was_killed_the_next_start_leaves_no_dupli
                    "{ name = \"tree\"; command = \"./tree\"; });",
                    address);
     AWAIT_STATE("web", "running");
-    EVENTUALLY(count_processes("sleep 424") == 2);
-    pid_t web = domain_pid("web"), daemon = find_process("sleep 4242"),
-          supervisor = supervisor_pid();
+    pid_t daemon;
+    /* A command line is empty for a moment during each exec. */
+    EVENTUALLY((daemon = find_process("sleep 4242")) > 0);
+    pid_t web = domain_pid("web"), supervisor = supervisor_pid();
     send_signal(molt->job->pid, SIGSTOP);
     send_signal(supervisor, SIGKILL);
     EVENTUALLY(!is_alive(supervisor));
