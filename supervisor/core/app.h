@@ -289,6 +289,7 @@ const struct app *app_blocker(const struct app *app);
 /* Adds every snapshot and place that must not be pruned. */
 void app_list_needed(const struct app *app, struct strings *needed);
 bool has_snapshots(const struct settings *settings);
+bool listens_on_a_path(const struct settings *settings);
 bool is_one_shot(const struct settings *settings);
 struct domain *find_domain(const struct app *app, uint64_t id);
 

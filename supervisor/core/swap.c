@@ -60,7 +60,7 @@ bool live_must_yield(const struct app *app)
            candidate->release.settings->swap == SWAP_REPLACE;
 }
 
-static bool listens_on_a_path(const struct settings *settings)
+bool listens_on_a_path(const struct settings *settings)
 {
     EACH_STRING (address, &settings->listen)
         if (after_prefix(address, "unix:"))

@@ -77,12 +77,47 @@ void world_drop_stranded(struct app *app)
     ports_drop_stranded(ports_of(app));
 }
 
+/* A Unix client cannot be told to try again, so it is sent to wait in sockets that nobody has yet.
+ * Whoever starts next takes those over. */
+static bool park_clients(struct app *app)
+{
+    const struct generation *leaver =
+        app->live ? app->live : TAILQ_LAST(&app->retired, generations);
+    if (!leaver || !listens_on_a_path(leaver->release.settings))
+        return false;
+    struct app_io *io = io_of(app);
+    struct generation stand_in = {.app = app, .release = leaver->release};
+    AUTO_FREE char *error = NULL;
+    if (!world_lend(&stand_in, false, &error))
+        return false;
+    ports_switch(io->ports, io->front = stand_in.slot);
+    ports_give_back(io->ports, stand_in.slot);
+    return true;
+}
+
+static void take_parked_clients(struct generation *live)
+{
+    struct app_io *io = io_of(live->app);
+    int old = live->slot;
+    AUTO_FREE char *error = NULL;
+    if (old == UNLENT || old == io->front)
+        return;
+    if (world_lend(live, true, &error))
+        ports_give_back(io->ports, old);
+    else
+        io->front = live->slot = old;
+}
+
 void world_pause(struct app *app, bool paused)
 {
-    if (paused)
-        ports_pause(ports_of(app));
-    else
-        ports_switch(ports_of(app), io_of(app)->front);
+    if (paused) {
+        if (!park_clients(app))
+            ports_pause(ports_of(app));
+        return;
+    }
+    if (app->live)
+        take_parked_clients(app->live);
+    ports_switch(ports_of(app), io_of(app)->front);
 }
 
 bool world_clients_queued(struct app *app, int slot)
