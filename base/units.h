@@ -12,6 +12,8 @@ typedef int64_t millis;
 #define HOUR (60 * MINUTE)
 #define NEVER INT64_MAX
 
+millis monotonic_now(void);
+
 /* Small enough to return by value, so that it can stand in a printf argument. */
 struct label {
     char text[32];

@@ -22,7 +22,7 @@ void backlog_wake(const struct backlog *backlog)
 
 void backlog_note(struct backlog *backlog, const char *path, enum weight weight)
 {
-    backlog->last_change = loop_now();
+    backlog->last_change = monotonic_now();
     if (weight != CHANGE_ASIDE) {
         if (!backlog->pending)
             backlog->first_change = backlog->last_change;
@@ -60,7 +60,7 @@ static bool is_being_written(const struct backlog *backlog, const char *path)
     if (writers != WRITERS_UNKNOWN)
         return writers == WRITERS_SOME;
     struct stat status;
-    return loop_now() - backlog->last_change < BENEFIT_OF_DOUBT && lstat(path, &status) == 0 &&
+    return monotonic_now() - backlog->last_change < BENEFIT_OF_DOUBT && lstat(path, &status) == 0 &&
            status.st_nlink == 1;
 }
 

@@ -72,7 +72,7 @@ millis echo_delay(const struct echo *echo, const struct settings *settings,
                          : keeps_changing     ? excess
                                               : 0;
     millis delay = FIRST_DELAY << (doublings < MOST_DOUBLINGS ? doublings : MOST_DOUBLINGS);
-    return backlog->first_change + delay - loop_now();
+    return backlog->first_change + delay - monotonic_now();
 }
 
 void echo_record(struct echo *echo, const struct settings *settings, const struct backlog *backlog)
@@ -81,6 +81,6 @@ void echo_record(struct echo *echo, const struct settings *settings, const struc
     uint64_t files = suspects(settings, backlog, &file);
     echo->score = score(echo, settings, backlog, files);
     echo->files = files;
-    echo->last_deploy = loop_now();
+    echo->last_deploy = monotonic_now();
     echo->while_starting = false;
 }

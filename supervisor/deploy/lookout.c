@@ -56,7 +56,7 @@ static void trace(struct lookout *lookout)
     if (approach->overflowed) {
         lookout->has_gap = true;
         lookout->backlog->whole = false;
-        lookout->backlog->last_change = loop_now();
+        lookout->backlog->last_change = monotonic_now();
         strings_free(&lookout->backlog->written);
     }
     if (lookout->settings &&

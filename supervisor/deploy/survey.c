@@ -49,7 +49,7 @@ static void finish(void *context)
 {
     struct survey *survey = context;
     survey->findings.newest = survey->newest ? survey->newest : survey->settings->source;
-    survey->findings.took = loop_now() - survey->began;
+    survey->findings.took = monotonic_now() - survey->began;
     if (!survey->effort.cancelled)
         survey->done(survey->context, &survey->findings);
     settings_drop(survey->settings);
@@ -64,7 +64,7 @@ struct survey *survey_start(struct settings *settings,
     survey->settings = settings_hold(settings);
     survey->done = done;
     survey->context = context;
-    survey->began = loop_now();
+    survey->began = monotonic_now();
     work_submit(&survey->lane, run, finish, survey);
     return survey;
 }

@@ -112,7 +112,8 @@ bool tree_watch_is_behind(const struct tree_watch *tree)
 
 void tree_watch_catch_up(struct tree_watch *tree)
 {
-    for (millis end = loop_now() + SLICE; tree_watch_is_behind(tree) && loop_now() <= end;)
+    for (millis end = monotonic_now() + SLICE;
+         tree_watch_is_behind(tree) && monotonic_now() <= end;)
         (tree->reading ? read_child : start_reading)(tree);
     if (!tree_watch_is_behind(tree)) {
         tree->settled_in = true;

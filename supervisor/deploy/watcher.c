@@ -61,7 +61,7 @@ static millis time_to_quiet(const struct watcher *watcher)
     const struct backlog *backlog = &watcher->backlog;
     millis settle = watcher->settings ? watcher->settings->settle : FILES_SETTLE;
     millis quiet_at = backlog->whole ? 0 : backlog->last_change + settle;
-    return (quiet_at > watcher->not_before ? quiet_at : watcher->not_before) - loop_now();
+    return (quiet_at > watcher->not_before ? quiet_at : watcher->not_before) - monotonic_now();
 }
 
 static millis slow_down(struct watcher *watcher)
@@ -233,7 +233,7 @@ void watcher_retry(struct watcher *watcher, const char *file)
     if (!backlog->pending) {
         backlog->pending = true;
         backlog->whole = watcher->was_whole;
-        backlog->first_change = backlog->last_change = loop_now();
+        backlog->first_change = backlog->last_change = monotonic_now();
     }
     if (file) {
         const char *root = watcher->lookout ? watcher->lookout->approach.root : NULL;
@@ -242,7 +242,7 @@ void watcher_retry(struct watcher *watcher, const char *file)
         if (writers_at(AT_FDCWD, backlog->last_path) == WRITERS_SOME)
             backlog_track(backlog, backlog->last_path, IN_MODIFY);
     }
-    watcher->not_before = loop_now() + next_recheck(watcher);
+    watcher->not_before = monotonic_now() + next_recheck(watcher);
     backlog_wake(backlog);
 }
 
@@ -255,7 +255,7 @@ void watcher_set_starting(struct watcher *watcher, bool starting)
         notify_drain();
     echo->while_starting |= !starting && watcher->backlog.pending;
     echo->starting = starting;
-    echo->last_deploy = loop_now();
+    echo->last_deploy = monotonic_now();
 }
 
 static char *waiting_for_quiet(const struct backlog *backlog)

@@ -9,7 +9,6 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -37,13 +36,6 @@ static millis started_at, start_at, take_over_by = NEVER;
 static unsigned failures;
 static int ending_signal, interrupts;
 
-static millis now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * SECOND + time.tv_nsec / 1000000;
-}
-
 static _Noreturn void die(const char *what)
 {
     dprintf(STDERR_FILENO, "molt: %s: %s\n", what, strerror(errno));
@@ -66,7 +58,7 @@ static _Noreturn void become_supervisor(int program, int link)
 static void back_off(void)
 {
     millis wait = failures ? (millis)10 << (failures < 10 ? failures : 10) : 0;
-    start_at = now() + (wait < LONGEST_WAIT ? wait : LONGEST_WAIT);
+    start_at = monotonic_now() + (wait < LONGEST_WAIT ? wait : LONGEST_WAIT);
     failures++;
 }
 
@@ -88,7 +80,7 @@ static void start_supervisor(void)
         return;
     }
     supervisor = child;
-    started_at = now();
+    started_at = monotonic_now();
     take_over_by = upgrading ? started_at + TAKEOVER_TIME : NEVER;
     keeper.fds[OWN_LINK] = link[0];
     keeper.ready = false;
@@ -118,7 +110,7 @@ static void supervisor_ended(int status)
         return;
     }
     reason = "crash";
-    if (keeper.ready && now() - started_at >= STABLE_TIME)
+    if (keeper.ready && monotonic_now() - started_at >= STABLE_TIME)
         failures = 0;
     /* Being killed is no fault of a supervisor that works, so that earns only a short wait. */
     if (keeper.ready && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL && failures > 1)
@@ -203,7 +195,7 @@ static int time_to_wait(void)
     millis until = !supervisor ? start_at : keeper.ready ? NEVER : take_over_by;
     if (until == NEVER)
         return -1;
-    millis left = until - now();
+    millis left = until - monotonic_now();
     return left > 0 ? (int)left : 0;
 }
 
@@ -216,9 +208,9 @@ int main(int argc, char **argv)
     arguments = argv + 1;
     set_up();
     for (;;) {
-        if (!supervisor && now() >= start_at)
+        if (!supervisor && monotonic_now() >= start_at)
             start_supervisor();
-        if (supervisor && !keeper.ready && now() >= take_over_by) {
+        if (supervisor && !keeper.ready && monotonic_now() >= take_over_by) {
             kill(supervisor, SIGKILL);
             take_over_by = NEVER;
         }

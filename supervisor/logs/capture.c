@@ -165,7 +165,7 @@ static void rest(struct capture *capture)
  * which spares both ends a wake-up for each line. */
 static void pace(struct capture *capture, size_t got, millis began)
 {
-    millis now = loop_now();
+    millis now = monotonic_now();
     if (now - began > TURN && capture->read_size > SHORTEST_READ)
         capture->read_size /= 2;
     else if (now == began && capture->read_size < READ_SIZE)
@@ -191,7 +191,7 @@ static void on_output(evutil_socket_t fd, short what, void *context)
         rest(capture);
         return;
     }
-    millis began = loop_now();
+    millis began = monotonic_now();
     ssize_t got = read(fd, landing, capture->read_size);
     if (got > 0) {
         absorb(capture, (size_t)got);

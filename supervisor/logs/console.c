@@ -57,7 +57,7 @@ void console_open(bool show_apps)
 
 void console_flush(millis patience)
 {
-    millis deadline = loop_now() + 5 * patience;
+    millis deadline = monotonic_now() + 5 * patience;
     if (own.outlet)
         outlet_flush(own.outlet, patience, deadline);
     if (apps.outlet)

@@ -59,7 +59,7 @@ static uint64_t write_lines(struct outlet *outlet, const char *lines, size_t len
         else
             return count_lines(lines + done, length - done);
         if (done >= stride_end) {
-            outlet->last_stride = loop_now();
+            outlet->last_stride = monotonic_now();
             stride_end = done + STRIDE;
         }
     }
@@ -71,7 +71,7 @@ static void write_waiting(struct outlet *outlet, struct buffer *spare)
 {
     struct buffer batch = outlet->waiting;
     outlet->waiting = *spare;
-    outlet->last_stride = loop_now();
+    outlet->last_stride = monotonic_now();
     pthread_mutex_unlock(&outlet->lock);
     uint64_t lost = write_lines(outlet, batch.bytes, batch.length);
     batch.length = 0;
@@ -131,7 +131,7 @@ static bool start_thread(struct outlet *outlet)
 
 static void notice_stall(struct outlet *outlet)
 {
-    if (outlet->waiting.length >= BEHIND && loop_now() - outlet->last_stride > PATIENCE)
+    if (outlet->waiting.length >= BEHIND && monotonic_now() - outlet->last_stride > PATIENCE)
         outlet->dropping = true;
 }
 
@@ -144,7 +144,7 @@ void outlet_add(struct outlet *outlet, const char *lines, size_t length, bool pr
         outlet->dropped += count_lines(lines, length);
     } else {
         if (!outlet->writing)
-            outlet->last_stride = loop_now();
+            outlet->last_stride = monotonic_now();
         buffer_add(&outlet->waiting, lines, length);
         outlet->writing = true;
     }
@@ -177,7 +177,7 @@ void outlet_flush(struct outlet *outlet, millis patience, millis deadline)
     while (outlet->started && outlet->writing) {
         millis stalled = outlet->last_stride + patience;
         millis end = stalled < deadline ? stalled : deadline;
-        if (loop_now() >= end)
+        if (monotonic_now() >= end)
             break;
         pthread_cond_clockwait(&outlet->changed, &outlet->lock, CLOCK_MONOTONIC,
                                &(struct timespec){end / SECOND, end % SECOND * 1000000});

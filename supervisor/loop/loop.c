@@ -1,7 +1,6 @@
 #include "supervisor/loop/loop.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 static struct event_base *base;
 static bool quitting;
@@ -37,13 +36,6 @@ void loop_run(void (*after_turn)(void))
 void loop_quit(void)
 {
     quitting = true;
-}
-
-millis loop_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000000;
 }
 
 static struct event *new_event(int fd, short what, event_callback_fn callback, void *context)

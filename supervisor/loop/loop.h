@@ -11,8 +11,6 @@ struct event_base *loop_base(void);
 void loop_run(void (*after_turn)(void));
 void loop_quit(void);
 
-millis loop_now(void);
-
 /* A timer that is not yet set. Free it, like a watch, with loop_forget. */
 struct event *loop_timer(event_callback_fn callback, void *context);
 /* NEVER unsets the timer; zero or less fires it in the next turn. */

@@ -95,11 +95,11 @@ static bool will_listen(const struct change *change)
 /* An app may be taking its address over from a removed one, as when it is renamed. */
 ON_EVENT(on_timer, unused)
 {
-    millis until = loop_now() + SLICE;
+    millis until = monotonic_now() + SLICE;
     bool addresses_held = removed_apps_listen();
     for (struct change *change; (change = TAILQ_FIRST(&backlog));) {
         bool waits = addresses_held && will_listen(change);
-        if (waits || loop_now() >= until) {
+        if (waits || monotonic_now() >= until) {
             loop_set(timer, waits ? LOOK_AGAIN : 0);
             return;
         }

@@ -120,7 +120,7 @@ struct generation_io *generation_io(struct generation *generation)
 
 millis world_now(void)
 {
-    return loop_now();
+    return monotonic_now();
 }
 
 millis world_jitter(millis most)
@@ -145,7 +145,7 @@ bool world_is_shortage(const char *why)
 void world_wake_at(struct app *app, millis time)
 {
     struct app_io *io = io_of(app);
-    loop_set(io->timer, time == NEVER ? NEVER : time - loop_now());
+    loop_set(io->timer, time == NEVER ? NEVER : time - monotonic_now());
     if (io->watcher)
         watcher_set_starting(io->watcher, app->candidate != NULL);
     review_held(io);

@@ -102,7 +102,7 @@ static struct proxy *new_proxy(struct request *request, struct buffer params, mi
     proxy->params = params;
     proxy->order.settled = on_settled;
     proxy->timeout = timeout;
-    proxy->deadline = loop_now() + left;
+    proxy->deadline = monotonic_now() + left;
     proxy->timer = loop_timer(on_timeout, proxy);
     loop_set(proxy->timer, left);
     TAILQ_INSERT_TAIL(&proxies, proxy, link);
@@ -283,9 +283,9 @@ static void resume_call(const json_t *saved, struct app *app)
 {
     struct buffer params = {0};
     buffer_add_string(&params, string_member(saved, "params"));
-    struct proxy *proxy =
-        new_proxy(request_resume(json_object_get(saved, "request")), params,
-                  integer_member(saved, "timeout"), integer_member(saved, "deadline") - loop_now());
+    struct proxy *proxy = new_proxy(request_resume(json_object_get(saved, "request")), params,
+                                    integer_member(saved, "timeout"),
+                                    integer_member(saved, "deadline") - monotonic_now());
     json_int_t fd = integer_member(json_object_get(saved, "request"), "fd");
     for (struct client *client = NULL; (client = next_client(client));)
         if (peer_fd(client->peer) == fd)

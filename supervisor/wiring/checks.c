@@ -39,7 +39,7 @@ static void retry(struct domain_io *io, const char *failure)
 {
     struct checks *checks = &io->checks;
     millis least = checks->step == CHECK_HEALTH ? SHORTEST_HEALTH_RETRY : SHORTEST_RETRY;
-    millis delay = least + (loop_now() - checks->began_at) / 10;
+    millis delay = least + (monotonic_now() - checks->began_at) / 10;
     replace_string(&checks->last_failure, failure);
     loop_set(checks->timer, delay < LONGEST_RETRY ? delay : LONGEST_RETRY);
 }
@@ -174,7 +174,7 @@ static void try_step(struct domain_io *io)
 {
     const struct settings *settings = settings_of(io);
     struct checks *checks = &io->checks;
-    millis to_live = checks->began_at + settings->ready_after - loop_now();
+    millis to_live = checks->began_at + settings->ready_after - monotonic_now();
     if (checks->step == CHECK_NOTIFIED && settings->ready_notify && !io->notified)
         replace_string(&checks->last_failure, "it has not sent READY=1");
     else if (checks->step == CHECK_BOUND && io->handover && !handover_complete(io->handover))
@@ -211,7 +211,7 @@ void checks_begin(struct domain_io *io)
     const struct settings *settings = settings_of(io);
     struct checks *checks = &io->checks;
     checks->timer = loop_timer(on_timer, io);
-    checks->began_at = takes_steps(io) ? loop_now() : io->domain->launched_at;
+    checks->began_at = takes_steps(io) ? monotonic_now() : io->domain->launched_at;
     checks->step = CHECK_NOTIFIED;
     if (io->domain->state == DOMAIN_RUNNING)
         keep_watch(io);

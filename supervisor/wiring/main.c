@@ -92,7 +92,8 @@ static bool start_afresh(char **error)
         own_log(SEVERITY_WARNING, NULL, "killed %zu processes that an earlier molt left",
                 leftovers);
     /* They may hold ports and locks, and may have been forking. */
-    for (millis until = loop_now() + 2 * SECOND; leftovers && loop_now() < until; usleep(1000))
+    for (millis until = monotonic_now() + 2 * SECOND; leftovers && monotonic_now() < until;
+         usleep(1000))
         leftovers = trees_kill_strays(true);
     if (!open_control_socket(-1, error) || !apply_at_start(error))
         return false;

@@ -20,7 +20,7 @@ uint64_t next_order_id(void)
 {
     static uint64_t last;
     if (!last)
-        last = (uint64_t)loop_now() * 10000 + ID_START;
+        last = (uint64_t)monotonic_now() * 10000 + ID_START;
     return ++last;
 }
 

@@ -63,8 +63,9 @@ static millis review_time(struct app_io *io, const struct strings *times)
 static void review_memory(struct app_io *io, const struct generation *live)
 {
     const struct settings *settings = live->release.settings;
-    if (io->app->candidate || (io->recycled_for_memory_at &&
-                               loop_now() - io->recycled_for_memory_at < settings->backoff.stable))
+    if (io->app->candidate ||
+        (io->recycled_for_memory_at &&
+         monotonic_now() - io->recycled_for_memory_at < settings->backoff.stable))
         return;
     EACH (domain, &live->domains) {
         const struct domain_io *world = domain->world;
@@ -74,7 +75,7 @@ static void review_memory(struct app_io *io, const struct generation *live)
         AUTO_FREE char *why =
             format("memory: domain %ju uses %s, more than %s", (uintmax_t)domain->id,
                    size_label(memory).text, size_label(settings->recycle.memory).text);
-        io->recycled_for_memory_at = loop_now();
+        io->recycled_for_memory_at = monotonic_now();
         app_recycle(io->app, why, NULL);
         return;
     }

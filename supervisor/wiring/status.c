@@ -88,7 +88,7 @@ static char *describe_activity(const struct app_io *io)
     if (app->wish.made && app_blocker(app))
         return format("waits for %s", app_blocker(app)->settings->name);
     if (app_state(app) == APP_BACKOFF)
-        return format("tries again in %s", duration_label(app->retry_at - loop_now()).text);
+        return format("tries again in %s", duration_label(app->retry_at - monotonic_now()).text);
     return app->ending == ENDED_WELL ? copy_string("finished") : NULL;
 }
 
@@ -120,7 +120,7 @@ static void add_domain(struct buffer *out, const struct domain *domain, bool usa
     add_number_member(out, "pid", (uint64_t)tree_pid(io->tree));
     add_text_member(out, "state", shown_state(domain));
     add_number_member(out, "generation", domain->generation->number);
-    add_number_member(out, "uptime_ms", (uint64_t)(loop_now() - domain->launched_at));
+    add_number_member(out, "uptime_ms", (uint64_t)(monotonic_now() - domain->launched_at));
     if (usage) {
         struct usage used = tree_usage(io->tree);
         add_number_member(out, "memory", used.memory);
@@ -141,7 +141,7 @@ void add_app_status(struct buffer *out, struct app_io *io, bool usage)
     add_id_member(out, "generation", live ? live->number : 0);
     add_text_member(out, "snapshot", live ? or_null(live->release.snapshot) : NULL);
     add_text_member(out, "version", live && live->world ? generation_io(live)->version : NULL);
-    add_id_member(out, "uptime_ms", live ? (uint64_t)(loop_now() - live->live_at + 1) : 0);
+    add_id_member(out, "uptime_ms", live ? (uint64_t)(monotonic_now() - live->live_at + 1) : 0);
     add_number_member(out, "restarts", app->restarts);
     add_text_member(out, "last_error", app->last_error);
     add_text_member(out, "last_good", or_null(app->good.snapshot));

@@ -175,7 +175,7 @@ void send_signal(pid_t pid, int signal)
 
 void kill_descendants(void)
 {
-    millis since = clock_ms();
+    millis since = monotonic_now();
     for (struct processes tree; (tree = descendants(getpid())).count;) {
         for (size_t i = 0; i < tree.count; i++)
             kill(tree.items[i].pid, SIGKILL);

@@ -13,13 +13,6 @@ enum {
     SHOWN_BYTES = 5000
 };
 
-millis clock_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000000;
-}
-
 void pause_for(millis duration)
 {
     struct timespec left = {duration / SECOND, duration % SECOND * 1000000};
@@ -29,7 +22,7 @@ void pause_for(millis duration)
 
 bool keep_waiting(millis since)
 {
-    millis waited = clock_ms() - since;
+    millis waited = monotonic_now() - since;
     pause_for(waited < 400 ? 2 + waited / 8 : 50);
     return waited < PATIENCE;
 }

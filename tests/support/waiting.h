@@ -9,7 +9,6 @@
 /* The limit of every wait in the harness. Generous, as the machine may be loaded. */
 #define PATIENCE (30 * SECOND)
 
-millis clock_ms(void);
 void pause_for(millis duration);
 /* Pauses before another look at a condition. False once patience has run out. */
 bool keep_waiting(millis since);
@@ -28,12 +27,12 @@ const char *diagnosis(void);
 
 #define EVENTUALLY(condition) EVENTUALLY_SAYING(condition, "never true: %s", #condition)
 #define EVENTUALLY_SAYING(condition, ...)                                                          \
-    for (millis since_ = clock_ms(); !(condition);)                                                \
+    for (millis since_ = monotonic_now(); !(condition);)                                           \
     CHECK_SAYING(keep_waiting(since_), __VA_ARGS__)
 
 /* For what must not happen: the condition holds whenever it is looked at during that time. */
 #define THROUGHOUT(duration, condition)                                                            \
-    for (millis until_ = clock_ms() + (duration); clock_ms() < until_; pause_for(20))              \
+    for (millis until_ = monotonic_now() + (duration); monotonic_now() < until_; pause_for(20))    \
     CHECK_SAYING(condition, "stopped being true: %s", #condition)
 
 _Noreturn PRINTF(3, 4) void fail_test(const char *file, int line, const char *pattern, ...);

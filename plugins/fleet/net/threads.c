@@ -131,13 +131,6 @@ void await_ring(millis limit)
     self->rung = false;
 }
 
-millis monotonic_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000000;
-}
-
 void rest(millis duration)
 {
     for (millis end = monotonic_now() + duration; !stopping && duration > 0;

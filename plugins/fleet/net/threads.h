@@ -18,7 +18,6 @@ void await_ring(millis limit);
 int own_bell(void);
 void hush_bell(void);
 
-millis monotonic_now(void);
 /* Only stopping cuts it short. */
 void rest(millis duration);
 

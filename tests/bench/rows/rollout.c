@@ -71,10 +71,10 @@ static double spent(const struct costs *before, const struct costs *after, enum 
 
 static void measure_idling(void)
 {
-    millis began = clock_ms();
+    millis began = monotonic_now();
     struct costs before = costs_so_far();
     pause_for((millis)sized(IDLE, IDLE / 5));
-    double seconds = (double)(clock_ms() - began) / SECOND;
+    double seconds = (double)(monotonic_now() - began) / SECOND;
     struct costs after = costs_so_far();
     print_figure("idle, lease renewals", "a second", spent(&before, &after, RENEWALS) / seconds);
     print_figure("idle, other calls to etcd and the store", "in all",

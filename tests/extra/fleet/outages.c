@@ -179,12 +179,12 @@ SystemTest(fleet, an_idle_node_asks_for_nothing_but_its_lease)
     start_rig((struct rig_plan){.nodes = 5, .node_settings = "lease = \"6s\";"});
     EVENTUALLY(etcd_is_quiet());
     const char *requests = read_text("store/access.log");
-    millis began = clock_ms();
+    millis began = monotonic_now();
     double others = etcd_other_calls(), renewals = etcd_renewals();
 
     EVENTUALLY((pause_for(500), etcd_renewals() >= renewals + 5 * 4));
     renewals = etcd_renewals() - renewals;
-    double seconds = (double)(clock_ms() - began) / SECOND;
+    double seconds = (double)(monotonic_now() - began) / SECOND;
     double of_nodes = 5 * (seconds / 2 + 1), of_master = seconds / 3 + 1;
     CHECK(renewals <= of_nodes + of_master);
     CHECK(etcd_other_calls() == others);

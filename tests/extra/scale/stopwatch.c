@@ -15,11 +15,11 @@ static struct connection *connection;
 static void *ask_often(void *request)
 {
     for (struct slice line; running; pause_for(2)) {
-        millis asked = clock_ms();
+        millis asked = monotonic_now();
         if (!stream_send_all(connection->fd, request, strlen(request)) ||
             !try_receive(connection, &line))
             break;
-        longest = clock_ms() - asked > longest ? clock_ms() - asked : longest;
+        longest = monotonic_now() - asked > longest ? monotonic_now() - asked : longest;
     }
     return NULL;
 }
@@ -32,12 +32,12 @@ void stopwatch_start(const char *app)
     longest = 0;
     running = true;
     CHECK(pthread_create(&asker, NULL, ask_often, until_test_ends(request.bytes)) == 0);
-    began = clock_ms();
+    began = monotonic_now();
 }
 
 void stopwatch_stop(const char *work)
 {
-    millis took = clock_ms() - began;
+    millis took = monotonic_now() - began;
     running = false;
     pthread_join(asker, NULL);
     close_connection(connection);

@@ -62,8 +62,8 @@ TreeTest(noticing, a_change_during_the_snapshot_starts_it_again)
     const char *copy = text("%s/staging/spare/big", app_directory());
     pid_t supervisor = supervisor_pid();
     shell("truncate -s 100M next/big; mv src old; mv next src");
-    for (millis since = clock_ms(); !exists(copy) && tries() == 1; pause_for(1))
-        CHECK(clock_ms() - since < PATIENCE);
+    for (millis since = monotonic_now(); !exists(copy) && tries() == 1; pause_for(1))
+        CHECK(monotonic_now() - since < PATIENCE);
     send_signal(supervisor, SIGSTOP);
     EVENTUALLY(contains(read_text(text("/proc/%d/status", supervisor)), "(stopped)"));
     struct stat status;

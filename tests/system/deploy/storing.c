@@ -46,8 +46,8 @@ TreeTest(storing, a_copy_that_a_kill_cut_short_is_never_used)
     const char *copy = text("%s/staging/spare/big", app_directory());
     put_version("next", 2, "");
     shell("truncate -s 100M next/big; mv src old; mv next src");
-    for (millis since = clock_ms(); !exists(copy) && served() == 1; pause_for(1))
-        CHECK(clock_ms() - since < PATIENCE);
+    for (millis since = monotonic_now(); !exists(copy) && served() == 1; pause_for(1))
+        CHECK(monotonic_now() - since < PATIENCE);
     send_signal(molt->job->pid, SIGKILL);
     await_molt_exit();
     EVENTUALLY(!is_alive(molt->supervisor));

@@ -30,10 +30,10 @@ SystemTest(container, shutdown_timeout_cuts_a_longer_stop_timeout_short)
         "shutdown_timeout = \"500ms\";"
         "apps = ({ name = \"app\"; command = \"./app\"; stop_timeout = \"1h\"; });");
     EVENTUALLY(journal_count("v1 run"));
-    millis asked = clock_ms();
+    millis asked = monotonic_now();
     send_signal(init, SIGTERM);
     await_molt_exit();
-    CHECK(clock_ms() - asked >= 450);
+    CHECK(monotonic_now() - asked >= 450);
     CHECK_CONTAINS(molt_output(), "app | never\n");
 }
 

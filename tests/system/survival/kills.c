@@ -80,7 +80,7 @@ SystemTest(survival, backoff_and_probation_outlive_the_supervisor)
 SystemTest(survival, a_timer_keeps_its_deadline_through_one_kill_after_another)
 {
     start_module("recycle = { every = \"1s\"; };");
-    for (millis since = clock_ms(); status_number("m", "generation") < 2; pause_for(100)) {
+    for (millis since = monotonic_now(); status_number("m", "generation") < 2; pause_for(100)) {
         CHECK(keep_waiting(since));
         kill_supervisor(SIGKILL);
     }
@@ -92,11 +92,11 @@ SystemTest(survival, a_supervisor_that_crash_loops_backs_off_while_apps_run)
     pid_t module = domain_pid("m");
     millis longest = 0;
     /* A slow machine can make one supervisor look stable, and start the count again. */
-    for (millis since = clock_ms(); longest < 600;) {
+    for (millis since = monotonic_now(); longest < 600;) {
         CHECK(keep_waiting(since));
-        millis began = clock_ms();
+        millis began = monotonic_now();
         kill_supervisor(SIGALRM);
-        longest = clock_ms() - began;
+        longest = monotonic_now() - began;
     }
     CHECK(domain_pid("m") == module);
 }

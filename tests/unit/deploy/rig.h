@@ -11,8 +11,8 @@
 
 /* Runs the loop until the condition holds. */
 #define SPIN_UNTIL(condition)                                                                      \
-    for (millis since_ = clock_ms(); !(condition); spin(1))                                        \
-    cr_assert(clock_ms() - since_ < PATIENCE, "never true: %s", #condition)
+    for (millis since_ = monotonic_now(); !(condition); spin(1))                                   \
+    cr_assert(monotonic_now() - since_ < PATIENCE, "never true: %s", #condition)
 
 #define EXPECT_WORDS(whole, part) cr_assert(contains(whole, part), "no \"%s\" in: %s", part, whole)
 

@@ -40,8 +40,8 @@ static void expect_deploy(const char *command)
 {
     unsigned before = settles;
     shell("%s", command);
-    for (millis since = clock_ms(); settles == before; spin(1))
-        cr_assert(clock_ms() - since < PATIENCE, "%s: %s", command, waiting_for());
+    for (millis since = monotonic_now(); settles == before; spin(1))
+        cr_assert(monotonic_now() - since < PATIENCE, "%s: %s", command, waiting_for());
     spin(20);
     cr_assert_eq(settles, before + 1, "%s", command);
 }

@@ -12,8 +12,8 @@
 #define TrafficTest(suite, name) Test(suite, name, .init = rig_open, .fini = rig_close)
 
 #define TURN_UNTIL(condition)                                                                      \
-    for (millis since_ = clock_ms(); !(condition); turn())                                         \
-    cr_assert(clock_ms() - since_ < PATIENCE, "never true: %s", #condition)
+    for (millis since_ = monotonic_now(); !(condition); turn())                                    \
+    cr_assert(monotonic_now() - since_ < PATIENCE, "never true: %s", #condition)
 
 #define ASSERT_SAYS(message, part) assert_says(__LINE__, message, part)
 void assert_says(int line, const char *message, const char *part);
