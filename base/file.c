@@ -29,6 +29,21 @@ bool read_file(int directory, const char *path, size_t limit, struct buffer *con
     return false;
 }
 
+bool read_start(int fd, size_t most, struct buffer *content)
+{
+    for (size_t total = 0; total < most;) {
+        size_t step = total > READ_STEP ? total : READ_STEP;
+        size_t room = step < most - total ? step : most - total;
+        ssize_t got =
+            TEMP_FAILURE_RETRY(pread(fd, buffer_reserve(content, room), room, (off_t)total));
+        buffer_grew(content, got > 0 ? (size_t)got : 0);
+        if (got <= 0)
+            return got == 0;
+        total += (size_t)got;
+    }
+    return true;
+}
+
 bool write_all(int fd, const void *bytes, size_t length)
 {
     for (size_t done = 0; done < length;) {

@@ -9,6 +9,8 @@
 /* Appends the file to `content`. More than `limit` bytes is EFBIG. Never waits for a FIFO's
  * writer to appear. */
 bool read_file(int directory, const char *path, size_t limit, struct buffer *content);
+/* Appends up to `most` bytes from the start of an open file, whatever its position. */
+bool read_start(int fd, size_t most, struct buffer *content);
 bool write_all(int fd, const void *bytes, size_t length);
 /* Leaves the old content or the new, whole, with mode 0600. With `durable`, also over a power
  * cut, which takes a disk's time: keep that off the event loop. */

@@ -74,10 +74,30 @@ bool flag_member(const json_t *object, const char *name)
     return json_is_true(member);
 }
 
+static int add_piece(const char *bytes, size_t length, void *out)
+{
+    buffer_add(out, bytes, length);
+    return 0;
+}
+
+void add_json_member(struct buffer *out, const char *name, const json_t *value)
+{
+    if (!value)
+        return;
+    begin_member(out, name);
+    if (json_dump_callback(value, add_piece, out, JSON_COMPACT | JSON_ENCODE_ANY) < 0)
+        abort();
+}
+
+void add_new_json_member(struct buffer *out, const char *name, json_t *value)
+{
+    add_json_member(out, name, value);
+    json_decref(value);
+}
+
 char *json_line(const json_t *value)
 {
-    char *line = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
-    if (!line)
-        abort();
-    return line;
+    struct buffer line = {0};
+    add_json_member(&line, NULL, value);
+    return buffer_take(&line);
 }

@@ -3,7 +3,7 @@
 
 #include <jansson.h>
 
-#include "base/strings.h"
+#include "base/members.h"
 
 #define AUTO_JSON __attribute__((cleanup(json_decrefp)))
 
@@ -25,3 +25,6 @@ bool flag_member(const json_t *object, const char *name);
 
 /* On one line. The caller frees it. */
 NEVER_NULL char *json_line(const json_t *value);
+/* As in members.h, but NULL adds nothing. The second takes the reference over. */
+void add_json_member(struct buffer *out, const char *name, const json_t *value);
+void add_new_json_member(struct buffer *out, const char *name, json_t *value);

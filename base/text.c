@@ -47,6 +47,16 @@ void add_json_string(struct buffer *out, const char *bytes, size_t length)
     buffer_add(out, "\"", 1);
 }
 
+void add_number(struct buffer *out, uint64_t number)
+{
+    char digits[20];
+    size_t start = sizeof digits;
+    do
+        digits[--start] = (char)('0' + number % 10);
+    while (number /= 10);
+    buffer_add(out, digits + start, sizeof digits - start);
+}
+
 /* The length of the "select graphic rendition" sequence at `bytes`, or 0. */
 static size_t colour_length(const char *bytes, size_t available)
 {

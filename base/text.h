@@ -1,6 +1,8 @@
 /* Bytes from apps and file names, made safe for where they are going. */
 #pragma once
 
+#include <stdint.h>
+
 #include "base/buffer.h"
 
 /* The length of the valid UTF-8 sequence at `bytes`, or 0. */
@@ -8,6 +10,7 @@ size_t utf8_length(const char *bytes, size_t available);
 
 /* Appends a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void add_json_string(struct buffer *out, const char *bytes, size_t length);
+void add_number(struct buffer *out, uint64_t number);
 
 /* Appends text that cannot drive a terminal or start a line: control characters other than tab,
  * and bytes that are not UTF-8, are shown as \xNN. With `colour`, sequences that only set colour

@@ -55,7 +55,6 @@ char *value_string(struct slice value);
 bool value_integer(struct slice value, int64_t *integer);
 /* Appends the value with its line breaks, which can only be white space, made spaces. */
 void add_value(struct buffer *out, struct slice value);
-void add_number(struct buffer *out, uint64_t number);
 
 /* A request has `method`, and no `id` if it is a notification; a response has `result` or `error`.
  * Each is a JSON value inside the parsed line. */

@@ -135,13 +135,3 @@ void add_value(struct buffer *out, struct slice value)
         for (char *at = end - value.length; (at = memchr(at, *ending, (size_t)(end - at)));)
             *at = ' ';
 }
-
-void add_number(struct buffer *out, uint64_t number)
-{
-    char digits[20];
-    size_t start = sizeof digits;
-    do
-        digits[--start] = (char)('0' + number % 10);
-    while (number /= 10);
-    buffer_add(out, digits + start, sizeof digits - start);
-}

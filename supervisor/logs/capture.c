@@ -252,14 +252,14 @@ void capture_close(struct capture *capture)
 }
 
 /* Output is any bytes, NUL included, so a byte is saved as the character U+0100 plus its value. */
-static json_t *save_bytes(const struct buffer *bytes)
+static void save_bytes(struct buffer *out, const char *name, const struct buffer *bytes)
 {
     AUTO_BUFFER struct buffer text = {0};
     for (size_t i = 0; i < bytes->length; i++) {
         unsigned code = (unsigned char)bytes->bytes[i] + 0x100U;
         buffer_add(&text, (char[]){(char)(0xc0 | code >> 6), (char)(0x80 | (code & 0x3f))}, 2);
     }
-    return json_string(text.length ? text.bytes : "");
+    add_text_member(out, name, text.length ? text.bytes : "");
 }
 
 static void restore_bytes(struct buffer *bytes, const char *text)
@@ -268,17 +268,20 @@ static void restore_bytes(struct buffer *bytes, const char *text)
         buffer_add(bytes, &(char){(char)((text[0] & 3) << 6 | (text[1] & 0x3f))}, 1);
 }
 
-json_t *capture_save(const struct capture *capture, bool leaving)
+void capture_save(struct buffer *out, const char *name, const struct capture *capture, bool leaving)
 {
-    if (!leaving)
-        return json_pack("{si}", "pipe", capture->pipe);
-    struct event *const events[] = {capture->watch, capture->rest, capture->prompt};
-    for (size_t i = 0; i < COUNT(events); i++)
-        if (events[i])
-            event_del(events[i]);
-    return json_pack("{si so sI so}", "pipe", capture->pipe, "unfinished",
-                     save_bytes(&capture->unfinished), "shown", (json_int_t)capture->shown, "tail",
-                     save_bytes(&capture->tail));
+    open_object(out, name);
+    add_number_member(out, "pipe", capture->pipe);
+    if (leaving) {
+        struct event *const events[] = {capture->watch, capture->rest, capture->prompt};
+        for (size_t i = 0; i < COUNT(events); i++)
+            if (events[i])
+                event_del(events[i]);
+        save_bytes(out, "unfinished", &capture->unfinished);
+        add_number_member(out, "shown", (int64_t)capture->shown);
+        save_bytes(out, "tail", &capture->tail);
+    }
+    close_object(out);
 }
 
 struct capture *capture_resume(struct app_log *log, const json_t *saved, uint64_t domain)

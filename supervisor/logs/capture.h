@@ -33,6 +33,7 @@ void capture_close(struct capture *capture);
 /* With `leaving`, as before an upgrade, the record carries the unfinished line and the tail, and
  * the loop reads the pipe no more. Once resumed, save again without, or a crash repeats the line.
  */
-json_t *capture_save(const struct capture *capture, bool leaving);
+void capture_save(struct buffer *out, const char *name, const struct capture *capture,
+                  bool leaving);
 /* NULL if the pipe was not inherited. */
 struct capture *capture_resume(struct app_log *log, const json_t *saved, uint64_t domain);

@@ -49,6 +49,14 @@ void kept_add(int fd)
     tell_keeper(fd, true);
 }
 
+bool kept_replace(int fd, int fresh)
+{
+    if (dup3(fresh, fd, O_CLOEXEC) < 0)
+        return false;
+    kept_add(fd);
+    return true;
+}
+
 void kept_close(int *fd)
 {
     if (standing_of(*fd) == NOT_KEPT) {

@@ -9,6 +9,9 @@
 
 /* Call this before any record names `fd`. */
 void kept_add(int fd);
+/* Makes `fd` a copy of `fresh`. The keeper learns of it within this turn; until then, it has what
+ * `fd` was. */
+bool kept_replace(int fd, int fresh);
 /* Closes it, here and in the keeper, at the end of this turn of the loop, once no saved record
  * names it. Leaves -1; does nothing if it is -1 already. */
 void kept_close(int *fd);

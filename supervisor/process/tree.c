@@ -414,19 +414,22 @@ void trees_kill_all(void)
         tree_kill(tree);
 }
 
-json_t *tree_save(const struct tree *tree)
+void tree_save(struct buffer *out, const char *name, const struct tree *tree)
 {
-    json_t *saved = json_pack("{sisi}", "pid", tree->pid, "pidfd", tree->pidfd);
+    open_object(out, name);
+    add_number_member(out, "pid", tree->pid);
+    add_number_member(out, "pidfd", tree->pidfd);
     if (tree->ended)
-        json_object_set_new(saved, "status", json_integer(tree->status));
-    if (!tree->stop_signal && !tree->killed)
-        return saved;
-    json_t *signalled = json_array();
-    for (size_t i = 0; i < tree->signalled.count; i++)
-        json_array_append_new(signalled, json_integer(tree->signalled.items[i]));
-    json_object_update_new(saved, json_pack("{sisbso}", "stop_signal", tree->stop_signal, "killed",
-                                            tree->killed, "signalled", signalled));
-    return saved;
+        add_number_member(out, "status", tree->status);
+    if (tree->stop_signal || tree->killed) {
+        add_number_member(out, "stop_signal", tree->stop_signal);
+        add_flag_member(out, "killed", tree->killed);
+        open_array(out, "signalled");
+        for (size_t i = 0; i < tree->signalled.count; i++)
+            add_number_member(out, NULL, tree->signalled.items[i]);
+        close_array(out);
+    }
+    close_object(out);
 }
 
 struct tree *tree_resume(const json_t *saved, uint64_t id, const struct tree_callbacks *callbacks,

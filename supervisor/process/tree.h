@@ -63,7 +63,7 @@ struct usage {
 bool trees_survey(void);
 struct usage tree_usage(struct tree *tree);
 
-json_t *tree_save(const struct tree *tree);
+void tree_save(struct buffer *out, const char *name, const struct tree *tree);
 /* `exited` is called again if it was before. */
 struct tree *tree_resume(const json_t *saved, uint64_t id, const struct tree_callbacks *callbacks,
                          void *context);

@@ -2,59 +2,52 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/units.h"
-#include "ipc/message.h"
 #include "supervisor/loop/work.h"
+#include "supervisor/state/changes.h"
 
 enum {
-    /* The log is rewritten once it is this much longer than a few copies of its content. */
-    SLACK = 1 << 20,
+    /* If writes outrun the compaction by this much, they wait for the log to be rewritten. */
+    MOST_BEHIND = 64 << 20,
     FILE_LIMIT = 512 << 20,
 };
 
+/* A worker folds the start of the log into a new file. The loop adds what was written meanwhile. */
+struct compaction {
+    int from, to;
+    size_t folded; /* bytes of `from` */
+    size_t length; /* of `to`; 0 if it failed */
+    bool wanted;
+};
+
 struct data {
-    char *path;
+    char *path, *compact_path;
     int fd;
     json_t *values;
-    size_t size; /* counted against DATA_LIMIT */
-    size_t file_size;
-    bool stale; /* the file is torn, or lacks something */
-    bool syncing, unsynced, closed;
+    int64_t size;           /* counted against DATA_LIMIT */
+    size_t length, compact; /* of the file: now, and when it was last folded */
+    bool stale;             /* the file is torn, or lacks something */
+    bool busy, unsynced, closed;
+    struct compaction compaction;
     struct lane lane;
 };
 
-static size_t weight(const char *key, const json_t *value)
-{
-    return json_is_string(value) ? strlen(key) + json_string_length(value) : 0;
-}
-
-static void apply(struct data *data, json_t *changes)
+static void apply(json_t *values, json_t *changes)
 {
     const char *key;
     json_t *value;
     json_object_foreach (changes, key, value) {
-        data->size += weight(key, value) - weight(key, json_object_get(data->values, key));
         if (json_is_string(value))
-            json_object_set(data->values, key, value);
+            json_object_set(values, key, value);
         else
-            json_object_del(data->values, key);
+            json_object_del(values, key);
     }
-}
-
-/* Values go into answers as they are, so one that someone has edited must still be JSON. */
-static bool is_sound(json_t *changes)
-{
-    const char *key;
-    const json_t *value;
-    AUTO_FREE char *error = NULL;
-    json_object_foreach (changes, key, value)
-        if (json_is_string(value) && !value_check(slice_of(json_string_value(value)), &error))
-            return false;
-    return true;
 }
 
 struct data *data_open(const char *path, char **error)
@@ -65,32 +58,40 @@ struct data *data_open(const char *path, char **error)
         return NULL;
     }
     struct data *data = NEW(struct data);
-    *data = (struct data){
-        .path = copy_string(path), .fd = -1, .values = json_object(), .file_size = log.length};
+    *data = (struct data){.path = copy_string(path),
+                          .compact_path = format("%s.compact", path),
+                          .fd = -1,
+                          .values = json_object(),
+                          .length = log.length,
+                          .stale = log.length && log.bytes[log.length - 1] != '\n',
+                          .compaction = {.from = -1, .to = -1}};
     /* Steady writes keep it busy for ever, and the kernel goes on with what has been written. */
     data->lane.dispensable = true;
-    size_t start = 0;
-    for (char *end;
-         start < log.length && (end = memchr(log.bytes + start, '\n', log.length - start));) {
-        size_t length = (size_t)(end - log.bytes) - start;
-        AUTO_JSON json_t *changes = json_loadb(log.bytes + start, length, 0, NULL);
-        if (is_sound(changes))
-            apply(data, changes);
-        start += length + 1;
-    }
-    data->stale = start < log.length;
+    AUTO_JSON json_t *changes = changes_fold(&log);
+    data->size = data_growth(data, NULL, changes);
+    data->compact = (size_t)data->size;
+    apply(data->values, changes);
     return data;
+}
+
+static void abandon_compaction(struct data *data)
+{
+    if (data->compaction.wanted)
+        unlink(data->compact_path);
+    data->compaction.wanted = false;
 }
 
 void data_close(struct data *data)
 {
     if (!data)
         return;
+    abandon_compaction(data);
     data->closed = true;
-    if (data->syncing)
+    if (data->busy)
         return;
     close_at(&data->fd);
     json_decref(data->values);
+    free(data->compact_path);
     free(data->path);
     free(data);
 }
@@ -100,76 +101,130 @@ const json_t *data_values(const struct data *data)
     return data->values;
 }
 
-bool data_has_room(const struct data *data, json_t *changes, char **error)
+int64_t data_growth(const struct data *data, const json_t *earlier, json_t *changes)
 {
-    size_t size = data->size;
+    int64_t growth = 0;
     const char *key;
-    json_t *value;
+    const json_t *value;
     json_object_foreach (changes, key, value) {
-        if (strlen(key) > DATA_KEY_LIMIT)
-            return FAIL(error, "the key is too long: the limit is %d bytes", DATA_KEY_LIMIT);
-        size += weight(key, value) - weight(key, json_object_get(data->values, key));
+        const json_t *old = json_object_get(earlier, key);
+        growth += changes_weight(key, value) -
+                  changes_weight(key, old ? old : json_object_get(data->values, key));
     }
-    return size <= DATA_LIMIT || size <= data->size ||
+    return growth;
+}
+
+bool data_has_room(const struct data *data, int64_t growth, char **error)
+{
+    return data->size + growth <= DATA_LIMIT || growth <= 0 ||
            FAIL(error, "too much domain data: the limit is %s an app", size_label(DATA_LIMIT).text);
 }
 
-static void sync_file(void *context)
+static void fold_log(void *context)
 {
-    const struct data *data = context;
+    struct compaction *compaction = &((struct data *)context)->compaction;
+    AUTO_BUFFER struct buffer log = {0};
+    if (!read_start(compaction->from, compaction->folded, &log) || log.length != compaction->folded)
+        return;
+    AUTO_JSON json_t *changes = changes_fold(&log), *values = json_object();
+    apply(values, changes);
+    AUTO_FREE char *line = changes_line(values);
+    if (write_all(compaction->to, line, strlen(line)) && fdatasync(compaction->to) == 0)
+        compaction->length = strlen(line);
+}
+
+/* The last close of a replaced log frees its blocks, which takes a while too. */
+static void sync_log(void *context)
+{
+    struct data *data = context;
     AUTO_CLOSE int fd = open(data->path, O_RDONLY | O_CLOEXEC);
     fdatasync(fd);
+    close_at(&data->compaction.from);
+}
+
+static void tend(void *context);
+
+static void finish_compaction(void *context)
+{
+    struct data *data = context;
+    struct compaction *compaction = &data->compaction;
+    size_t rest = data->length - compaction->folded;
+    if (compaction->wanted && compaction->length && !data->stale &&
+        sendfile(compaction->to, compaction->from, &(off_t){(off_t)compaction->folded}, rest) ==
+            (ssize_t)rest &&
+        rename(data->compact_path, data->path) == 0) {
+        compaction->wanted = false;
+        close_at(&data->fd);
+        data->compact = compaction->length;
+        data->length = compaction->length + rest;
+    }
+    abandon_compaction(data);
+    close_at(&compaction->to);
+    work_submit(&data->lane, sync_log, tend, data);
+}
+
+static bool begin_compaction(struct data *data)
+{
+    /* One that fails is not tried again until the log has doubled. */
+    data->compact = data->length;
+    unlink(data->compact_path);
+    AUTO_CLOSE int from = open(data->path, O_RDONLY | O_CLOEXEC);
+    int to =
+        from < 0 ? -1 : open(data->compact_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (to < 0)
+        return false;
+    data->compaction = (struct compaction){take_fd(&from), to, data->length, .wanted = true};
+    work_submit(&data->lane, fold_log, finish_compaction, data);
+    return true;
 }
 
 /* A write survives molt at once, and a power cut as soon as the disk has caught up. */
-static void sync_again(void *context)
+static void tend(void *context)
 {
     struct data *data = context;
-    data->syncing = data->unsynced;
+    data->busy = data->unsynced;
     data->unsynced = false;
-    if (data->syncing)
-        work_submit(&data->lane, sync_file, sync_again, data);
-    else if (data->closed)
-        data_close(data);
-}
-
-static char *line_of(const json_t *changes)
-{
-    AUTO_FREE char *text = json_line(changes);
-    return format("%s\n", text);
+    if (!data->busy) {
+        if (data->closed)
+            data_close(data);
+    } else if (data->closed || !changes_bloated(data->length, data->compact) ||
+               !begin_compaction(data)) {
+        work_submit(&data->lane, sync_log, tend, data);
+    }
 }
 
 static bool rewrite(struct data *data)
 {
-    AUTO_FREE char *line = line_of(data->values);
+    AUTO_FREE char *line = changes_line(data->values);
     if (!replace_file(data->path, line, strlen(line), true))
         return false;
+    abandon_compaction(data);
     close_at(&data->fd);
-    data->file_size = strlen(line);
+    data->length = data->compact = strlen(line);
     data->stale = false;
     return true;
 }
 
 static bool append(struct data *data, const json_t *changes)
 {
-    bool bloated = data->file_size > 4 * data->size + SLACK;
-    if ((data->stale || bloated) && !rewrite(data) && data->stale)
+    bool overgrown = data->length > 4 * (size_t)data->size + MOST_BEHIND;
+    if ((data->stale || overgrown) && !rewrite(data) && data->stale)
         return false;
     if (data->fd < 0)
         data->fd = open(data->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     if (data->fd < 0)
         return false;
-    AUTO_FREE char *line = line_of(changes);
+    AUTO_FREE char *line = changes_line(changes);
     if (!write_all(data->fd, line, strlen(line))) {
         int cause = errno;
-        data->stale = ftruncate(data->fd, (off_t)data->file_size) < 0;
+        data->stale = ftruncate(data->fd, (off_t)data->length) < 0;
         errno = cause;
         return false;
     }
-    data->file_size += strlen(line);
+    data->length += strlen(line);
     data->unsynced = true;
-    if (!data->syncing)
-        sync_again(data);
+    if (!data->busy)
+        tend(data);
     return true;
 }
 
@@ -179,7 +234,8 @@ bool data_write(struct data *data, json_t *changes, bool regardless, char **erro
     if (!written)
         set_error(error, "cannot write %s: %s", data->path, strerror(errno));
     if (written || regardless) {
-        apply(data, changes);
+        data->size += data_growth(data, NULL, changes);
+        apply(data->values, changes);
         data->stale |= !written;
     }
     return written;

@@ -15,6 +15,7 @@ enum {
 
 static int journal = -1;
 static size_t size, live_size;
+static bool torn; /* something may follow `size` */
 static struct buffer pending;
 static struct record *records;
 
@@ -23,22 +24,14 @@ static int new_memory(void)
     return memfd_create("molt-journal", MFD_CLOEXEC);
 }
 
-/* The keeper learns of it within this turn; until then its copy is the old journal, whole. */
-static bool replace_with(int fd)
-{
-    if (dup3(fd, journal, O_CLOEXEC) < 0)
-        return false;
-    kept_add(journal);
-    return true;
-}
-
 json_t *journal_open(int fd, bool inherited)
 {
     journal = fd;
     size = 0;
+    torn = inherited;
     if (!inherited) {
         AUTO_CLOSE int fresh = new_memory();
-        return replace_with(fresh) ? json_object() : NULL;
+        return kept_replace(journal, fresh) ? json_object() : NULL;
     }
     off_t end = lseek(fd, 0, SEEK_END);
     AUTO_FREE char *text = allocate((size_t)end + 1, 1);
@@ -58,7 +51,7 @@ json_t *journal_open(int fd, bool inherited)
     return found;
 }
 
-void journal_put(struct record *record, const char *name, const json_t *value)
+void journal_put(struct record *record, const char *name, const char *json)
 {
     if (record->previous && (*record->previous = record->next))
         record->next->previous = record->previous;
@@ -66,9 +59,11 @@ void journal_put(struct record *record, const char *name, const json_t *value)
     *record = (struct record){0};
 
     size_t start = pending.length;
-    AUTO_FREE char *text = value ? json_line(value) : NULL;
-    buffer_format(&pending, "%s %s\n", name, text ? text : "");
-    if (!value)
+    buffer_add_string(&pending, name);
+    buffer_add_string(&pending, " ");
+    buffer_add_string(&pending, json ? json : "");
+    buffer_add_string(&pending, "\n");
+    if (!json)
         return;
     *record = (struct record){records, &records, size + start, pending.length - start};
     if (records)
@@ -84,7 +79,7 @@ static void compact(void)
         if (sendfile(fresh, journal, &(off_t){(off_t)record->offset}, record->length) !=
             (ssize_t)record->length)
             return;
-    if (!replace_with(fresh))
+    if (!kept_replace(journal, fresh))
         return;
     size = 0;
     for (struct record *record = records; record; record = record->next) {
@@ -98,8 +93,9 @@ bool journal_commit(void)
     if (!pending.length)
         return true;
     /* Cutting first removes a torn line, which could otherwise end in the middle of a new one. */
-    if (ftruncate(journal, (off_t)size) < 0 ||
-        pwrite(journal, pending.bytes, pending.length, (off_t)size) != (ssize_t)pending.length)
+    torn = (torn && ftruncate(journal, (off_t)size) < 0) ||
+           pwrite(journal, pending.bytes, pending.length, (off_t)size) != (ssize_t)pending.length;
+    if (torn)
         return false;
     size += pending.length;
     buffer_free(&pending);

@@ -11,6 +11,7 @@
 #include "supervisor/logs/capture.h"
 #include "supervisor/state/data.h"
 #include "supervisor/state/directory.h"
+#include "supervisor/state/draft.h"
 #include "supervisor/traffic/ports.h"
 #include "supervisor/wiring/templates.h"
 
@@ -172,8 +173,8 @@ void world_release(struct generation *generation)
     if (!generation->served && app->live && !app->candidate)
         return_data_directory(app->live);
     struct generation_io *io = generation_io(generation);
-    json_decref(io->unpublished);
-    json_decref(io->loaded);
+    draft_close(io->draft);
+    free(io->loaded);
     sharing_free(io->sharing);
     free(io->shipped_data);
     free(io->version);

@@ -40,10 +40,11 @@ struct app_io {
 };
 
 struct generation_io {
-    char *version;       /* a module's own */
-    json_t *unpublished; /* a candidate's writes to domain data */
-    json_t *loaded;      /* the runner's answer to `load` */
-    char *shipped_data;  /* first values from the source */
+    char *version;        /* a module's own */
+    struct draft *draft;  /* a candidate's writes to domain data */
+    int64_t draft_growth; /* what they would add to it */
+    char *loaded;         /* the runner's answer to `load` */
+    char *shipped_data;   /* first values from the source */
     struct sharing *sharing;
 };
 
@@ -105,6 +106,7 @@ bool data_get(struct app_io *io, struct generation *generation, const char *key,
 bool data_set(struct app_io *io, struct generation *generation, const char *key, struct slice value,
               char **error);
 void publish_data(struct generation *live);
+void resume_draft(struct generation *generation, int fd);
 
 /* ---- events.c, hooks.c, recycling.c ---- */
 
@@ -126,7 +128,7 @@ struct held {
 
 /* Ends it once the app is told to stop. */
 void review_held(struct app_io *io);
-json_t *held_save(const struct held *held);
+void held_save(struct buffer *out, const struct held *held);
 void held_resume(struct app_io *io, const json_t *saved);
 
 /* ---- tickets.c ---- */
@@ -149,9 +151,6 @@ void tickets_resume(struct app *app, const json_t *saved);
 
 /* ---- status.c ---- */
 
-/* Each appends a comma and a member of a JSON object. NULL, and an id of 0, are null. */
-void add_text_member(struct buffer *out, const char *name, const char *text);
-void add_id_member(struct buffer *out, const char *name, uint64_t id);
 const char *shown_state(const struct domain *domain);
 void add_app_status(struct buffer *out, struct app_io *io, bool usage);
 /* Of every app, if `only` is NULL. */
@@ -171,16 +170,17 @@ struct settings_table {
 size_t table_index(struct settings_table *table, struct settings *settings);
 void load_snapshot_name(char name[static SNAPSHOT_NAME_SIZE], const json_t *saved,
                         const char *member);
-/* NULL for an unset release. */
-json_t *release_save(const struct release *release, struct settings_table *table);
+/* Adds nothing for an unset release. */
+void release_save(struct buffer *out, const char *name, const struct release *release,
+                  struct settings_table *table);
 void release_load(struct release *release, const json_t *saved, const struct settings_table *table);
-json_t *table_save(const struct settings_table *table);
+void table_save(struct buffer *out, const struct settings_table *table);
 /* A text equal to that of `known` gives `known`. One that no longer parses gives NULL. */
 struct settings_table table_load(const json_t *saved, struct settings *known);
 void table_free(struct settings_table *table);
 
 /* What an app carries from one run of molt to the next. */
-json_t *memory_save(const struct app_io *io, struct settings_table *table);
+void memory_save(struct buffer *out, const struct app_io *io, struct settings_table *table);
 void memory_load(struct app_io *io, const json_t *saved, const struct settings_table *table);
 /* The same, to and from its state.json. */
 void remember(struct app_io *io);

@@ -184,13 +184,23 @@ bool open_control_socket(int inherited, char **error)
     return true;
 }
 
-json_t *client_save(const struct client *client, bool leaving)
+void client_save(struct buffer *out, const char *name, const struct client *client, bool leaving)
 {
-    return json_pack("{sisisbsbss*sosO*so*}", "fd", peer_fd(client->peer), "access", client->access,
-                     "host", client == host_client(), "subscribed", client->subscribed,
-                     "subscribed_to", client->subscribed_to, "holds",
-                     json_from_strings(&client->holds), "handles", client->handles, "transit",
-                     leaving ? peer_save(client->peer) : NULL);
+    open_object(out, name);
+    add_number_member(out, "fd", peer_fd(client->peer));
+    add_number_member(out, "access", client->access);
+    if (client == host_client())
+        add_flag_member(out, "host", true);
+    if (client->subscribed) {
+        add_flag_member(out, "subscribed", true);
+        add_text_member(out, "subscribed_to", client->subscribed_to);
+    }
+    if (client->holds.count)
+        add_texts_member(out, "holds", &client->holds);
+    add_json_member(out, "handles", client->handles);
+    if (leaving)
+        add_new_json_member(out, "transit", peer_save(client->peer));
+    close_object(out);
 }
 
 struct client *client_resume(const json_t *saved, struct domain_io *domain)
@@ -227,20 +237,20 @@ void renew_holds(void)
     }
 }
 
-json_t *control_clients_save(bool leaving)
+void control_clients_save(struct buffer *out, bool leaving)
 {
-    json_t *saved = json_array();
+    open_array(out, "clients");
     EACH (client, &clients) {
         if (client->domain || !(leaving || outlasts_a_kill(client)))
             continue;
         kept_add(peer_fd(client->peer));
-        json_array_append_new(saved, client_save(client, leaving));
+        client_save(out, NULL, client, leaving);
     }
     /* Those that have finished asking, and still wait for answers. */
     for (struct peer *peer = NULL; leaving && (peer = peer_next_lingering(peer));) {
         kept_add(peer_fd(peer));
-        json_array_append_new(saved,
-                              json_pack("{siso}", "fd", peer_fd(peer), "transit", peer_save(peer)));
+        add_new_json_member(out, NULL,
+                            json_pack("{siso}", "fd", peer_fd(peer), "transit", peer_save(peer)));
     }
-    return saved;
+    close_array(out);
 }

@@ -42,10 +42,10 @@ void subscribe(struct client *client, const char *app);
 /* Fills in the callbacks' `warn`. */
 struct watcher *watch_own_files(const struct strings *patterns,
                                 struct watcher_callbacks *callbacks);
-json_t *client_save(const struct client *client, bool leaving);
+void client_save(struct buffer *out, const char *name, const struct client *client, bool leaving);
 /* NULL if its descriptor is gone. */
 struct client *client_resume(const json_t *saved, struct domain_io *domain);
-json_t *control_clients_save(bool leaving);
+void control_clients_save(struct buffer *out, bool leaving);
 /* After every app and client has been resumed. */
 void renew_holds(void);
 

@@ -2,10 +2,12 @@
  * first values from the settings, then those that ship with the source. */
 #include "supervisor/state/data.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "supervisor/state/draft.h"
 #include "supervisor/wiring/apps.h"
 
 static struct data *data_of(struct app_io *io, char **error)
@@ -22,7 +24,7 @@ static struct data *data_of(struct app_io *io, char **error)
 static json_t *unpublished(const struct generation *generation)
 {
     const struct generation_io *io = generation ? generation->world : NULL;
-    return io ? io->unpublished : NULL;
+    return io && io->draft ? draft_changes(io->draft) : NULL;
 }
 
 static const char *shipped_values(const struct app_io *io, const struct generation *generation)
@@ -75,23 +77,37 @@ bool data_get(struct app_io *io, struct generation *generation, const char *key,
     return true;
 }
 
+static bool write_draft(struct generation *candidate, json_t *changes, char **error)
+{
+    struct app_io *app = io_of(candidate->app);
+    struct generation_io *io = generation_io(candidate);
+    int64_t growth = io->draft_growth + data_growth(app->data, unpublished(candidate), changes);
+    if (!data_has_room(app->data, growth, error))
+        return false;
+    if (!io->draft) {
+        io->draft = draft_open(-1);
+        mark_changed(app);
+    }
+    if (!io->draft || !draft_write(io->draft, changes))
+        return FAIL(error, "cannot keep a candidate's write: %s", strerror(errno));
+    io->draft_growth = growth;
+    return true;
+}
+
 bool data_set(struct app_io *io, struct generation *generation, const char *key, struct slice value,
               char **error)
 {
+    if (strlen(key) > DATA_KEY_LIMIT)
+        return FAIL(error, "the key is too long: the limit is %d bytes", DATA_KEY_LIMIT);
     if (!data_of(io, error))
         return false;
-    json_t *earlier = unpublished(generation);
-    AUTO_JSON json_t *changes = earlier ? json_copy(earlier) : json_object();
+    AUTO_JSON json_t *changes = json_object();
     json_object_set_new(changes, key,
                         value.bytes ? json_stringn(value.bytes, value.length) : json_null());
-    if (!data_has_room(io->data, changes, error))
-        return false;
-    if (!generation || generation->served)
-        return data_write(io->data, changes, false, error);
-    json_decref(earlier);
-    generation_io(generation)->unpublished = take_pointer(&changes);
-    mark_changed(io);
-    return true;
+    if (generation && !generation->served)
+        return write_draft(generation, changes, error);
+    return data_has_room(io->data, data_growth(io->data, NULL, changes), error) &&
+           data_write(io->data, changes, false, error);
 }
 
 void publish_data(struct generation *live)
@@ -99,8 +115,17 @@ void publish_data(struct generation *live)
     if (!unpublished(live))
         return;
     struct app_io *io = io_of(live->app);
-    AUTO_JSON json_t *changes = take_pointer(&generation_io(live)->unpublished);
     AUTO_FREE char *error = NULL;
-    if (!data_of(io, &error) || !data_write(io->data, changes, true, &error))
+    if (!data_of(io, &error) || !data_write(io->data, unpublished(live), true, &error))
         warn(io, "domain data: %s", error);
+    draft_close(take_pointer(&generation_io(live)->draft));
+}
+
+void resume_draft(struct generation *generation, int fd)
+{
+    struct generation_io *io = generation_io(generation);
+    AUTO_FREE char *error = NULL;
+    const struct data *data = data_of(io_of(generation->app), &error);
+    if ((io->draft = draft_open(fd)) && data)
+        io->draft_growth = data_growth(data, NULL, draft_changes(io->draft));
 }

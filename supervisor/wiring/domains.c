@@ -307,19 +307,24 @@ void world_kill(struct domain *domain)
     tree_kill(io->tree);
 }
 
-json_t *domain_io_save(const struct domain_io *io, bool leaving)
+void domain_io_save(struct buffer *out, const struct domain_io *io, bool leaving)
 {
-    json_t *saved = json_pack("{soso*so*so*}", "tree", tree_save(io->tree), "capture",
-                              io->capture ? capture_save(io->capture, leaving) : NULL, "handover",
-                              io->handover ? handover_save(io->handover) : NULL, "orders",
-                              io->orders ? orders_save(io, leaving) : NULL);
+    tree_save(out, "tree", io->tree);
+    if (io->capture)
+        capture_save(out, "capture", io->capture, leaving);
+    if (io->handover)
+        add_new_json_member(out, "handover", handover_save(io->handover));
+    if (io->orders)
+        orders_save(out, io, leaving);
     if (io->template_pid)
-        json_object_set_new(saved, "template", json_integer(io->template_pid));
-    if (io->notify_fd >= 0)
-        json_object_set_new(saved, "notify",
-                            json_pack("{sisIsb}", "fd", io->notify_fd, "uid", (json_int_t)io->uid,
-                                      "ready", io->notified));
-    return saved;
+        add_number_member(out, "template", io->template_pid);
+    if (io->notify_fd >= 0) {
+        open_object(out, "notify");
+        add_number_member(out, "fd", io->notify_fd);
+        add_number_member(out, "uid", io->uid);
+        add_flag_member(out, "ready", io->notified);
+        close_object(out);
+    }
 }
 
 void domain_io_resume(struct domain *domain, const json_t *saved)

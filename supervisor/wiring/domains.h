@@ -115,7 +115,7 @@ NEVER_NULL char *describe_exit(int status);
 void add_unmet_checks(struct buffer *text, const struct domain_io *io);
 /* Fails the domain, with `what` and whatever explains it. */
 void condemn_domain(struct domain_io *io, const char *what);
-json_t *domain_io_save(const struct domain_io *io, bool leaving);
+void domain_io_save(struct buffer *out, const struct domain_io *io, bool leaving);
 void domain_io_resume(struct domain *domain, const json_t *saved);
 void lend_terminal(bool lend);
 
@@ -132,7 +132,7 @@ void order_adopt(struct domain_io *io, struct order *order);
 void order_cancel(struct order *order);
 /* Tells the domain that nobody waits for the answer. */
 void order_abandon(const struct order *order);
-json_t *orders_save(const struct domain_io *io, bool leaving);
+void orders_save(struct buffer *out, const struct domain_io *io, bool leaving);
 void orders_resume(struct domain_io *io, const json_t *saved);
 
 /* ---- checks.c ---- */

@@ -37,9 +37,8 @@ static enum severity severity_of(enum event_kind kind)
 static char *as_json(const char *app, const struct app_event *event)
 {
     struct buffer out = {0};
-    buffer_add_string(&out, "{\"time\":\"");
-    buffer_add_string(&out, timestamp_now().text);
-    buffer_add_string(&out, "\"");
+    open_object(&out, NULL);
+    add_text_member(&out, "time", timestamp_now().text);
     add_text_member(&out, "app", app);
     add_text_member(&out, "event", event_names[event->kind]);
     add_id_member(&out, "generation", event->generation);
@@ -47,7 +46,7 @@ static char *as_json(const char *app, const struct app_event *event)
     add_id_member(&out, "domain", event->domain);
     add_text_member(&out, "cause", event->cause);
     add_text_member(&out, "message", event->message);
-    buffer_add_string(&out, "}");
+    close_object(&out);
     return buffer_take(&out);
 }
 

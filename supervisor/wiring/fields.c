@@ -40,6 +40,13 @@ const struct field generation_fields[] = {
     FIELD(generation, recycle_at), FIELD(generation, why),     {0},
 };
 
+const struct field generation_io_fields[] = {
+    FIELD(generation_io, version),
+    FIELD(generation_io, loaded),
+    FIELD(generation_io, shipped_data),
+    {0},
+};
+
 const struct field domain_fields[] = {
     FIELD(domain, id),       FIELD(domain, instance),     FIELD(domain, state),
     FIELD(domain, prepares), FIELD(domain, active),       FIELD(domain, launched_at),
@@ -52,25 +59,19 @@ const struct field supervisor_fields[] = {
     FIELD(supervisor, exit_status),   {0},
 };
 
-static json_t *value_of(const struct field *field, const void *member)
+void fields_save(struct buffer *out, const struct field *fields, const void *object)
 {
-    switch (field->type) {
-    case FIELD_FLAG:
-        return *(const bool *)member ? json_true() : NULL;
-    case FIELD_INT:
-        return *(const int *)member ? json_integer(*(const int *)member) : NULL;
-    case FIELD_LONG:
-        return *(const int64_t *)member ? json_integer(*(const int64_t *)member) : NULL;
-    default:
-        return *(char *const *)member ? json_text(*(char *const *)member) : NULL;
+    for (const struct field *field = fields; field->name; field++) {
+        const void *member = (const char *)object + field->offset;
+        if (field->type == FIELD_FLAG && *(const bool *)member)
+            add_flag_member(out, field->name, true);
+        else if (field->type == FIELD_INT && *(const int *)member)
+            add_number_member(out, field->name, *(const int *)member);
+        else if (field->type == FIELD_LONG && *(const int64_t *)member)
+            add_number_member(out, field->name, *(const int64_t *)member);
+        else if (field->type == FIELD_TEXT && *(char *const *)member)
+            add_text_member(out, field->name, *(char *const *)member);
     }
-}
-
-void fields_save(json_t *saved, const struct field *fields, const void *object)
-{
-    for (const struct field *field = fields; field->name; field++)
-        json_object_set_new_nocheck(saved, field->name,
-                                    value_of(field, (const char *)object + field->offset));
 }
 
 void fields_load(const json_t *saved, const struct field *fields, void *object)

@@ -16,8 +16,8 @@ struct field {
     } type;
 };
 
-extern const struct field app_fields[], app_io_fields[], generation_fields[], domain_fields[],
-    supervisor_fields[];
+extern const struct field app_fields[], app_io_fields[], generation_fields[],
+    generation_io_fields[], domain_fields[], supervisor_fields[];
 
-void fields_save(json_t *saved, const struct field *fields, const void *object);
+void fields_save(struct buffer *out, const struct field *fields, const void *object);
 void fields_load(const json_t *saved, const struct field *fields, void *object);

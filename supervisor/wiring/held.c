@@ -65,10 +65,13 @@ void review_held(struct app_io *io)
         tree_kill(io->held->tree);
 }
 
-json_t *held_save(const struct held *held)
+void held_save(struct buffer *out, const struct held *held)
 {
-    return json_pack("{sIsIso}", "id", (json_int_t)held->id, "domain", (json_int_t)held->domain,
-                     "tree", tree_save(held->tree));
+    open_object(out, "held");
+    add_id_member(out, "id", held->id);
+    add_id_member(out, "domain", held->domain);
+    tree_save(out, "tree", held->tree);
+    close_object(out);
 }
 
 void held_resume(struct app_io *io, const json_t *saved)

@@ -19,7 +19,7 @@ static json_t *describe_domain(struct app_io *app, const struct domain *domain)
 {
     const struct domain_io *io = domain->world;
     struct generation *generation = domain->generation;
-    const json_t *loaded = generation_io(generation)->loaded;
+    AUTO_JSON json_t *loaded = json_loads(generation_io(generation)->loaded, 0, NULL);
     AUTO_SITE struct site site;
     site_locate(&site, app, &generation->release, generation->place);
     json_t *described =

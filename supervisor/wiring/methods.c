@@ -1,5 +1,6 @@
 /* The control API: who may ask what, and each method's parameters. */
 #include "base/spelling.h"
+#include "base/text.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/state/files.h"
 #include "supervisor/wiring/hosting.h"

@@ -27,16 +27,18 @@ uint64_t next_order_id(void)
 /* A domain that had to do without its template has nothing from it. */
 static void note_loaded(struct domain_io *io, struct slice answer)
 {
+    static const char *const names[] = {"version", "shared"};
+    struct slice values[COUNT(names)], first_shared = {0};
+    value_members(answer, names, values, COUNT(names));
     struct generation_io *generation = generation_io(io->domain->generation);
-    json_t *loaded = json_loadb(answer.bytes, answer.length, 0, NULL);
-    replace_string(&generation->version, string_member(loaded, "version"));
-    if (!json_array_size(json_object_get(loaded, "shared")))
+    free(generation->version);
+    generation->version = value_string(values[0]);
+    if (!value_next(values[1], &first_shared))
         io->template_pid = 0;
     if (io->template_pid || !generation->loaded) {
-        json_decref(generation->loaded);
-        generation->loaded = json_incref(loaded);
+        free(generation->loaded);
+        generation->loaded = copy_bytes(answer.bytes, answer.length);
     }
-    json_decref(loaded);
 }
 
 static void take_step(struct domain_io *io, int64_t id, const struct message *reply)
@@ -186,12 +188,17 @@ void order_abandon(const struct order *order)
     add_request(peer_output(order->io->orders), 0, "abandon", slice_of(params));
 }
 
-json_t *orders_save(const struct domain_io *io, bool leaving)
+void orders_save(struct buffer *out, const struct domain_io *io, bool leaving)
 {
-    return json_pack("{sisiso*so*sO*}", "fd", peer_fd(io->orders), "far_end", io->far_end,
-                     "transit", leaving ? peer_save(io->orders) : NULL, "requests",
-                     io->requests ? client_save(io->requests, leaving) : NULL, "handles",
-                     io->handles);
+    open_object(out, "orders");
+    add_number_member(out, "fd", peer_fd(io->orders));
+    add_number_member(out, "far_end", io->far_end);
+    if (leaving)
+        add_new_json_member(out, "transit", peer_save(io->orders));
+    if (io->requests)
+        client_save(out, "requests", io->requests, leaving);
+    add_json_member(out, "handles", io->handles);
+    close_object(out);
 }
 
 void orders_resume(struct domain_io *io, const json_t *saved)

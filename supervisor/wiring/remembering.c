@@ -24,19 +24,20 @@ static void table_add(struct settings_table *table, struct settings *settings)
 size_t table_index(struct settings_table *table, struct settings *settings)
 {
     size_t index = 0;
-    while (index < table->count && !same_string(table->items[index]->text, settings->text))
+    while (index < table->count && table->items[index] != settings &&
+           !same_string(table->items[index]->text, settings->text))
         index++;
     if (index == table->count)
         table_add(table, settings_hold(settings));
     return index;
 }
 
-json_t *table_save(const struct settings_table *table)
+void table_save(struct buffer *out, const struct settings_table *table)
 {
-    json_t *texts = json_array();
+    open_array(out, "settings");
     for (size_t i = 0; i < table->count; i++)
-        json_array_append_new(texts, json_string_nocheck(table->items[i]->text));
-    return texts;
+        add_text_member(out, NULL, table->items[i]->text);
+    close_array(out);
 }
 
 struct settings_table table_load(const json_t *saved, struct settings *known)
@@ -60,11 +61,15 @@ void table_free(struct settings_table *table)
     free(table->items);
 }
 
-json_t *release_save(const struct release *release, struct settings_table *table)
+void release_save(struct buffer *out, const char *name, const struct release *release,
+                  struct settings_table *table)
 {
     if (!release->settings)
-        return NULL;
-    return json_pack("[sI]", release->snapshot, (json_int_t)table_index(table, release->settings));
+        return;
+    open_array(out, name);
+    add_text_member(out, NULL, release->snapshot);
+    add_number_member(out, NULL, (int64_t)table_index(table, release->settings));
+    close_array(out);
 }
 
 void release_load(struct release *release, const json_t *saved, const struct settings_table *table)
@@ -75,24 +80,23 @@ void release_load(struct release *release, const json_t *saved, const struct set
         release_set(release, snapshot, table->items[index]);
 }
 
-static json_t *list_unless_empty(const struct strings *list)
-{
-    return list->count ? json_from_strings(list) : NULL;
-}
-
-json_t *memory_save(const struct app_io *io, struct settings_table *table)
+void memory_save(struct buffer *out, const struct app_io *io, struct settings_table *table)
 {
     const struct app *app = io->app;
-    json_t *saved =
-        json_pack("{sIss*ss*so*so*sO*}", "generations", (json_int_t)app->generations, "source",
-                  *app->source ? app->source : NULL, "place", *app->place ? app->place : NULL,
-                  "kept", list_unless_empty(&app->kept), "prepared",
-                  list_unless_empty(&app->prepared), "owners", io->owners);
-    json_object_set_new(saved, "newest", release_save(&app->newest, table));
-    json_object_set_new(saved, "latest", release_save(&app->latest, table));
-    json_object_set_new(saved, "previous", release_save(&app->previous, table));
-    json_object_set_new(saved, "good", release_save(&app->good, table));
-    return saved;
+    add_number_member(out, "generations", app->generations);
+    if (*app->source)
+        add_text_member(out, "source", app->source);
+    if (*app->place)
+        add_text_member(out, "place", app->place);
+    if (app->kept.count)
+        add_texts_member(out, "kept", &app->kept);
+    if (app->prepared.count)
+        add_texts_member(out, "prepared", &app->prepared);
+    add_json_member(out, "owners", io->owners);
+    release_save(out, "newest", &app->newest, table);
+    release_save(out, "latest", &app->latest, table);
+    release_save(out, "previous", &app->previous, table);
+    release_save(out, "good", &app->good, table);
 }
 
 void load_snapshot_name(char name[static SNAPSHOT_NAME_SIZE], const json_t *saved,
@@ -150,15 +154,17 @@ void remember(struct app_io *io)
     if ((!has_snapshot && !app->good.settings) || (app->candidate && !app->prepared.count))
         return;
     AUTO_TABLE struct settings_table table = {0};
-    AUTO_JSON json_t *saved = memory_save(io, &table);
-    json_object_set_new(saved, "settings", table_save(&table));
-    AUTO_FREE char *text = json_line(saved);
-    uint64_t hash = XXH3_64bits(text, strlen(text));
+    AUTO_BUFFER struct buffer text = {0};
+    open_object(&text, NULL);
+    memory_save(&text, io, &table);
+    table_save(&text, &table);
+    close_object(&text);
+    uint64_t hash = XXH3_64bits(text.bytes, text.length);
     if (hash == io->remembered)
         return;
     io->remembered = hash;
     AUTO_FREE char *directory = app_directory(io);
-    memory_write(directory, text, has_snapshot, on_write_failed);
+    memory_write(directory, text.bytes, has_snapshot, on_write_failed);
 }
 
 /* Another command line is another app, though it gets the same name, and nothing to go back to. */

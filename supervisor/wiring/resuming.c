@@ -17,10 +17,9 @@ static bool resume_generation(struct app *app, const json_t *saved,
     settings_drop(release.settings);
     fields_load(saved, generation_fields, generation);
     load_snapshot_name(generation->place, saved, "place");
-    generation_io(generation)->version = copy_string(string_member(saved, "version"));
-    generation_io(generation)->unpublished = json_incref(json_object_get(saved, "unpublished"));
-    generation_io(generation)->loaded = json_incref(json_object_get(saved, "loaded"));
-    generation_io(generation)->shipped_data = copy_string(string_member(saved, "shipped_data"));
+    fields_load(saved, generation_io_fields, generation_io(generation));
+    if (json_object_get(saved, "draft"))
+        resume_draft(generation, (int)integer_member(saved, "draft"));
     if (generation->stage == STAGE_RETIRED)
         TAILQ_INSERT_TAIL(&app->retired, generation, link);
     else if (generation->stage == STAGE_LIVE)

@@ -1,34 +1,41 @@
 /* Writing down, after each turn, all that a successor needs: a record for each app, and one for
  * the supervisor. resuming.c reads them. */
 #include "supervisor/control/server.h"
+#include "supervisor/state/draft.h"
 #include "supervisor/traffic/ports.h"
 #include "supervisor/wiring/fields.h"
 #include "supervisor/wiring/hosting.h"
 
 static struct record own_record;
 
-static json_t *generation_save(const struct generation *generation, struct settings_table *table,
-                               bool leaving)
+static void save_domains(struct buffer *out, const struct generation *generation, bool leaving)
 {
-    json_t *domains = json_array();
+    open_array(out, "domains");
     EACH (domain, &generation->domains) {
         /* Its template ends with this supervisor, so the next one launches another in its place. */
         if (tree_is_expected(((struct domain_io *)domain->world)->tree))
             continue;
-        json_t *saved = domain_io_save(domain->world, leaving);
-        fields_save(saved, domain_fields, domain);
-        json_array_append_new(domains, saved);
+        open_object(out, NULL);
+        fields_save(out, domain_fields, domain);
+        domain_io_save(out, domain->world, leaving);
+        close_object(out);
     }
-    const struct generation_io *io = generation->world;
-    json_t *saved =
-        json_pack("{sosssoss*sO*}", "release", release_save(&generation->release, table), "place",
-                  generation->place, "domains", domains, "version", io ? io->version : NULL,
-                  "unpublished", io ? io->unpublished : NULL);
-    if (io && (io->loaded || io->shipped_data))
-        json_object_update_new(
-            saved, json_pack("{sO*ss*}", "loaded", io->loaded, "shipped_data", io->shipped_data));
-    fields_save(saved, generation_fields, generation);
-    return saved;
+    close_array(out);
+}
+
+static void save_generation(struct buffer *out, struct generation *generation,
+                            struct settings_table *table, bool leaving)
+{
+    const struct generation_io *io = generation_io(generation);
+    open_object(out, NULL);
+    fields_save(out, generation_fields, generation);
+    fields_save(out, generation_io_fields, io);
+    release_save(out, "release", &generation->release, table);
+    add_text_member(out, "place", generation->place);
+    if (io->draft)
+        add_number_member(out, "draft", draft_fd(io->draft));
+    save_domains(out, generation, leaving);
+    close_object(out);
 }
 
 static void save_app(struct app_io *io, bool leaving)
@@ -36,38 +43,47 @@ static void save_app(struct app_io *io, bool leaving)
     const struct app *app = io->app;
     AUTO_TABLE struct settings_table table = {0};
     table_index(&table, app->settings);
-    AUTO_JSON json_t *saved = memory_save(io, &table);
-    fields_save(saved, app_fields, app);
-    fields_save(saved, app_io_fields, io);
-    json_t *generations = json_array();
+    AUTO_BUFFER struct buffer out = {0};
+    open_object(&out, NULL);
+    memory_save(&out, io, &table);
+    fields_save(&out, app_fields, app);
+    fields_save(&out, app_io_fields, io);
+    open_array(&out, "running");
     EACH_GENERATION (generation, app)
-        json_array_append_new(generations, generation_save(generation, &table, leaving));
-    json_object_set_new(saved, "running", generations);
-    json_object_set_new(saved, "settings", table_save(&table));
+        save_generation(&out, generation, &table, leaving);
+    close_array(&out);
+    table_save(&out, &table);
     if (io->held)
-        json_object_set_new(saved, "held", held_save(io->held));
+        held_save(&out, io->held);
     if (io->ports)
-        json_object_set_new(saved, "ports", ports_save(io->ports));
+        add_new_json_member(&out, "ports", ports_save(io->ports));
     if (leaving)
-        json_object_set_new(saved, "tickets", tickets_save(app));
-    journal_put(&io->record, io->name, saved);
+        add_new_json_member(&out, "tickets", tickets_save(app));
+    close_object(&out);
+    journal_put(&io->record, io->name, out.bytes);
 }
 
 static void save_supervisor(bool leaving)
 {
-    json_t *order = json_array();
+    AUTO_BUFFER struct buffer out = {0};
+    open_object(&out, NULL);
+    add_number_member(&out, "format", RECORD_FORMAT);
+    add_number_member(&out, "control", server_fd());
+    open_array(&out, "apps");
     EACH_APP (io)
-        json_array_append_new(order, json_string_nocheck(io->name));
-    AUTO_JSON json_t *saved =
-        json_pack("{sisisososbsb}", "format", RECORD_FORMAT, "control", server_fd(), "apps", order,
-                  "config_files", json_from_strings(&supervisor.config_files), "backlog",
-                  apply_has_backlog(), "shutting_down", supervisor.shutting_down);
-    fields_save(saved, supervisor_fields, &supervisor);
-    json_object_set_new(saved, "clients", control_clients_save(leaving));
-    if (leaving)
-        json_object_update_new(
-            saved, json_pack("{soso}", "calls", calls_save(), "upgrade", upgrade_save()));
-    journal_put(&own_record, OWN_RECORD, saved);
+        add_text_member(&out, NULL, io->name);
+    close_array(&out);
+    add_new_json_member(&out, "config_files", json_from_strings(&supervisor.config_files));
+    add_flag_member(&out, "backlog", apply_has_backlog());
+    add_flag_member(&out, "shutting_down", supervisor.shutting_down);
+    fields_save(&out, supervisor_fields, &supervisor);
+    control_clients_save(&out, leaving);
+    if (leaving) {
+        add_new_json_member(&out, "calls", calls_save());
+        add_new_json_member(&out, "upgrade", upgrade_save());
+    }
+    close_object(&out);
+    journal_put(&own_record, OWN_RECORD, out.bytes);
     supervisor.unsaved = false;
 }
 

@@ -2,48 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "supervisor/deploy/store.h"
 #include "supervisor/deploy/watcher.h"
 #include "supervisor/logs/capture.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/domains.h"
-
-static void add_name(struct buffer *out, const char *name)
-{
-    buffer_add_string(out, out->bytes[out->length - 1] == '{' ? "\"" : ",\"");
-    buffer_add_string(out, name);
-    buffer_add_string(out, "\":");
-}
-
-void add_text_member(struct buffer *out, const char *name, const char *text)
-{
-    add_name(out, name);
-    if (text)
-        add_json_string(out, text, strlen(text));
-    else
-        buffer_add_string(out, "null");
-}
-
-static void add_number_member(struct buffer *out, const char *name, uint64_t number)
-{
-    add_name(out, name);
-    add_number(out, number);
-}
-
-void add_id_member(struct buffer *out, const char *name, uint64_t id)
-{
-    if (id)
-        add_number_member(out, name, id);
-    else
-        add_text_member(out, name, NULL);
-}
-
-static void add_item(struct buffer *out, const char *start)
-{
-    buffer_add_string(out, out->bytes[out->length - 1] == '[' ? "" : ",");
-    buffer_add_string(out, start);
-}
 
 static const char *or_null(const char *text)
 {
@@ -115,18 +78,18 @@ const char *shown_state(const struct domain *domain)
 static void add_domain(struct buffer *out, const struct domain *domain, bool usage)
 {
     const struct domain_io *io = domain->world;
-    add_item(out, "{");
-    add_number_member(out, "id", domain->id);
-    add_number_member(out, "pid", (uint64_t)tree_pid(io->tree));
+    open_object(out, NULL);
+    add_id_member(out, "id", domain->id);
+    add_number_member(out, "pid", tree_pid(io->tree));
     add_text_member(out, "state", shown_state(domain));
     add_number_member(out, "generation", domain->generation->number);
-    add_number_member(out, "uptime_ms", (uint64_t)(monotonic_now() - domain->launched_at));
+    add_number_member(out, "uptime_ms", monotonic_now() - domain->launched_at);
     if (usage) {
         struct usage used = tree_usage(io->tree);
-        add_number_member(out, "memory", used.memory);
-        add_number_member(out, "cpu_ms", used.cpu_ms);
+        add_number_member(out, "memory", (int64_t)used.memory);
+        add_number_member(out, "cpu_ms", (int64_t)used.cpu_ms);
     }
-    buffer_add_string(out, "}");
+    close_object(out);
 }
 
 void add_app_status(struct buffer *out, struct app_io *io, bool usage)
@@ -135,7 +98,7 @@ void add_app_status(struct buffer *out, struct app_io *io, bool usage)
     struct generation *live = app->live;
     AUTO_FREE char *note = describe_activity(io);
     AUTO_FREE char *ahead = describe_source(io);
-    buffer_add_string(out, "{");
+    open_object(out, NULL);
     add_text_member(out, "name", io->name);
     add_text_member(out, "state", app_state_names[app_state(app)]);
     add_id_member(out, "generation", live ? live->number : 0);
@@ -148,17 +111,14 @@ void add_app_status(struct buffer *out, struct app_io *io, bool usage)
     add_text_member(out, "note", note);
     add_text_member(out, "source_ahead", ahead);
     add_number_member(out, "holds", io->holds);
-    add_number_member(out, "dropped_log_lines", app_log_dropped(io->log));
-    buffer_add_string(out, ",\"snapshots\":[");
-    EACH_STRING (snapshot, &app->kept) {
-        add_item(out, "");
-        add_json_string(out, snapshot, strlen(snapshot));
-    }
-    buffer_add_string(out, "],\"domains\":[");
+    add_number_member(out, "dropped_log_lines", (int64_t)app_log_dropped(io->log));
+    add_texts_member(out, "snapshots", &app->kept);
+    open_array(out, "domains");
     EACH_GENERATION (generation, app)
         EACH (domain, &generation->domains)
             add_domain(out, domain, usage);
-    buffer_add_string(out, "]}");
+    close_array(out);
+    close_object(out);
 }
 
 void add_status(struct buffer *out, struct app_io *only, bool usage)
@@ -167,8 +127,8 @@ void add_status(struct buffer *out, struct app_io *only, bool usage)
         trees_survey();
     AUTO_FREE char *directory = state_path("%s", "");
     buffer_add_string(out, "{\"supervisor\":{");
-    add_number_member(out, "pid", (uint64_t)getpid());
-    add_number_member(out, "keeper", (uint64_t)supervisor.keeper);
+    add_number_member(out, "pid", getpid());
+    add_number_member(out, "keeper", supervisor.keeper);
     add_text_member(out, "version", MOLT_VERSION);
     add_text_member(out, "state_dir", directory);
     buffer_add_string(out, "},\"apps\":[");
@@ -176,7 +136,6 @@ void add_status(struct buffer *out, struct app_io *only, bool usage)
         add_app_status(out, only, usage);
     } else {
         EACH_APP (io) {
-            add_item(out, "");
             add_app_status(out, io, usage);
         }
     }

@@ -128,12 +128,13 @@ LogsTest(capture, a_successor_goes_on_in_the_middle_of_a_line)
     feed = open_feed(log, 1);
     static const char before[] = "one\ntw\xff\0", all[] = "one\ntw\xff\0o\n";
     put_bytes(&feed, before, sizeof before - 1);
-    AUTO_JSON json_t *saved = capture_save(feed.capture, true);
+    AUTO_BUFFER struct buffer saved = {0};
+    capture_save(&saved, NULL, feed.capture, true);
     CHECK(write(feed.fd, "o\n", 2) == 2);
     turn();
     cr_assert_str_eq(read_text(LOG), "one\n");
 
-    struct capture *successor = capture_resume(log, json_parsed(json_shown(saved)), 1);
+    struct capture *successor = capture_resume(log, json_parsed(saved.bytes), 1);
     cr_assert_str_eq(until_test_ends(capture_tail(successor)), "one\ntw\\xff\\x00o");
     capture_close(successor);
     struct buffer logged = read_bytes(LOG);

@@ -1,0 +1,28 @@
+/* Writing JSON straight to text, for what is written too often to build a tree of values first.
+ *
+ * Each function appends a member to the object that is open, with the comma that it needs. With a
+ * NULL name it appends an item to the array that is open, or begins an empty buffer. A name must
+ * need no escapes. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "base/strings.h"
+
+/* The caller appends the value. */
+void begin_member(struct buffer *out, const char *name);
+
+void open_object(struct buffer *out, const char *name);
+void close_object(struct buffer *out);
+void open_array(struct buffer *out, const char *name);
+void close_array(struct buffer *out);
+
+/* `json` is a whole value. */
+void add_raw_member(struct buffer *out, const char *name, const char *json);
+/* NULL, and an id of 0, are null. */
+void add_text_member(struct buffer *out, const char *name, const char *text);
+void add_id_member(struct buffer *out, const char *name, uint64_t id);
+void add_texts_member(struct buffer *out, const char *name, const struct strings *texts);
+void add_number_member(struct buffer *out, const char *name, int64_t number);
+void add_flag_member(struct buffer *out, const char *name, bool flag);
