@@ -38,7 +38,7 @@ molt_part(control supervisor/control loop ipc PkgConfig::jansson)
 molt_part(state supervisor/state loop ipc PkgConfig::jansson PkgConfig::xxhash)
 
 molt_program(molt bin supervisor/cli config import ipc logs)
-molt_program(molt-keeper libexec/molt supervisor/keeper ipc)
+molt_program(molt-keeper libexec/molt supervisor/keeper ipc Threads::Threads)
 molt_program(molt-supervisor libexec/molt supervisor/wiring
              core config deploy logs traffic process control state)
 molt_program(molt-exec libexec/molt supervisor/exec deploy process)

@@ -9,7 +9,8 @@
 #include <unistd.h>
 
 enum {
-    READ_STEP = 4096
+    READ_STEP = 4096,
+    LARGE_TABLE = 4096,
 };
 
 bool read_file(int directory, const char *path, size_t limit, struct buffer *content)
@@ -68,6 +69,11 @@ bool replace_file(const char *path, const void *bytes, size_t length, bool durab
     unlink(draft);
     errno = cause;
     return false;
+}
+
+void grow_descriptor_table(int any_fd)
+{
+    close_at(&(int){fcntl(any_fd, F_DUPFD_CLOEXEC, LARGE_TABLE - 1)});
 }
 
 bool make_directories(const char *path, mode_t mode)

@@ -30,3 +30,7 @@ NEVER_NULL char *path_directory(const char *path);
 const char *path_name(const char *path);
 /* The rest of `path` below `directory` ("" for the directory itself), or NULL if outside. */
 const char *path_below(const char *path, const char *directory);
+
+/* Before the first thread: once threads share the table, each doubling of it waits some 10 ms for
+ * the kernel's RCU. */
+void grow_descriptor_table(int any_fd);

@@ -12,7 +12,10 @@ typedef int64_t millis;
 #define HOUR (60 * MINUTE)
 #define NEVER INT64_MAX
 
+typedef int64_t micros;
+
 millis monotonic_now(void);
+micros monotonic_micros(void);
 
 /* Small enough to return by value, so that it can stand in a printf argument. */
 struct label {

@@ -136,6 +136,7 @@ struct generation {
     bool served;       /* it has been live */
     bool condemned;    /* it failed probation, and is live only until the fallback is */
     unsigned finished; /* instances that ended and are not to be restarted */
+    char *done;        /* which, as a character for each instance number; NULL if none */
     millis live_at;
     millis proven_at; /* the end of probation; NEVER while it is not running */
     millis recycle_at;

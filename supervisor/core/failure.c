@@ -137,12 +137,6 @@ void reject_candidate(struct app *app, int status, const char *why)
         start_failed(app, status, why);
 }
 
-static void finish_instance(struct generation *generation, int status)
-{
-    if (!generation->finished++ || status)
-        generation->app->exit_status = status;
-}
-
 static void live_domain_failed(struct generation *live, const struct domain *domain, bool was_ready,
                                int status, const char *why)
 {
@@ -166,7 +160,7 @@ static void live_domain_failed(struct generation *live, const struct domain *dom
         }
     }
     if (settings->restart == RESTART_NEVER && domain->active) {
-        finish_instance(live, status);
+        finish_instance(domain, status);
         return;
     }
     millis now = world_now();
@@ -203,7 +197,7 @@ void domain_failed(struct domain *domain, enum event_kind kind, int status, cons
     if (generation == app->relief) {
         retire(&app->relief, "failed");
     } else if (status == 0 && may_finish(domain)) {
-        finish_instance(generation, 0);
+        finish_instance(domain, 0);
     } else if (generation == app->candidate) {
         reject_candidate(app, status, why);
     } else {

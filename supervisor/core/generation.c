@@ -1,5 +1,12 @@
 /* A generation, and keeping the right number of domains in it. */
+#include <string.h>
+
 #include "supervisor/core/rules.h"
+
+enum {
+    NOT_DONE = '-',
+    DONE = 'x',
+};
 
 struct generation *generation_new(struct app *app, const struct release *release, enum cause cause)
 {
@@ -16,6 +23,7 @@ void generation_free(struct generation *generation)
 {
     world_release(generation);
     release_clear(&generation->release);
+    free(generation->done);
     free(generation->why);
     free(generation);
 }
@@ -54,6 +62,22 @@ unsigned wanted_instances(const struct generation *generation)
     if (generation->cause == CAUSE_RELIEF)
         return 1;
     return generation->release.settings->instances - generation->finished;
+}
+
+static size_t instance_numbers(const struct generation *generation)
+{
+    return generation->release.settings->instances + generation->release.settings->standby;
+}
+
+void finish_instance(const struct domain *domain, int status)
+{
+    struct generation *generation = domain->generation;
+    size_t count = instance_numbers(generation);
+    if (!generation->done)
+        generation->done = memset(allocate(count + 1, 1), NOT_DONE, count);
+    generation->done[domain->instance] = DONE;
+    if (!generation->finished++ || status)
+        generation->app->exit_status = status;
 }
 
 bool ensure_checked(struct generation *generation)
@@ -141,13 +165,14 @@ void launch_missing(struct generation *generation)
         (!settings->module && !may_start(generation)))
         return;
 
-    AUTO_FREE bool *taken = allocate(settings->instances + settings->standby, sizeof(bool));
+    AUTO_FREE bool *taken = allocate(instance_numbers(generation), sizeof(bool));
     EACH (domain, &generation->domains)
         taken[domain->instance] = true;
     for (unsigned instance = 0; present < wanted; instance++) {
-        if (taken[instance])
+        if (taken[instance] || (generation->done && generation->done[instance] == DONE))
             continue;
-        if (!launch(generation, settings->module ? DOMAIN_LOADING : DOMAIN_STARTING, instance))
+        if (!world_may_launch(generation->app) ||
+            !launch(generation, settings->module ? DOMAIN_LOADING : DOMAIN_STARTING, instance))
             return;
         present++;
     }

@@ -83,6 +83,8 @@ void advance_finished(struct app *app);
 void generation_free(struct generation *generation);
 unsigned count_domains(const struct generation *generation, enum domain_state state);
 unsigned wanted_instances(const struct generation *generation);
+/* It is not to be restarted, and its instance number is not given out again. */
+void finish_instance(const struct domain *domain, int status);
 bool has_active_domain(const struct generation *generation);
 bool others_active(const struct generation *generation);
 /* Whether its place is fit to launch from. If that is not known, it is being found out. */

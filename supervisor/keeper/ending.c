@@ -21,12 +21,17 @@ static bool is_listed(const struct buffer *groups, pid_t group)
     return false;
 }
 
+static bool list_children(pid_t thread, struct buffer *list)
+{
+    AUTO_FREE char *path = format("/proc/self/task/%d/children", thread);
+    return read_file(AT_FDCWD, path, SIZE_MAX - 1, list);
+}
+
 /* A child in the keeper's own session is no app's: it dates from before `exec molt run`. */
 static bool signal_children(int signal, struct buffer *signalled)
 {
-    AUTO_FREE char *path = format("/proc/self/task/%d/children", getpid());
     AUTO_BUFFER struct buffer list = {0};
-    if (!read_file(AT_FDCWD, path, SIZE_MAX - 1, &list))
+    if (!list_children(gettid(), &list) || !list_children(getpid(), &list))
         return false;
     bool any = false;
     char *at = list.bytes;

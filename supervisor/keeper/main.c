@@ -1,6 +1,8 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/units.h"
 #include "supervisor/keeper/keeper.h"
 
@@ -23,6 +26,7 @@
 enum {
     /* Asked to end, the keeper stops trying after so many supervisors have failed in a row. */
     LAST_TRIES = 4,
+    STACK_SIZE = 256 << 10,
 };
 
 static struct keeper keeper;
@@ -188,6 +192,7 @@ static void set_up(void)
         die("cannot receive signals");
     if ((keeper.fds[OWN_PROGRAM] = open(arguments[0], O_PATH | O_CLOEXEC)) < 0)
         die(arguments[0]);
+    grow_descriptor_table(KEEPER_LOCK_FD);
 }
 
 static int time_to_wait(void)
@@ -199,14 +204,9 @@ static int time_to_wait(void)
     return left > 0 ? (int)left : 0;
 }
 
-int main(int argc, char **argv)
+static _Noreturn void *serve(void *unused)
 {
-    if (argc < 2 || fcntl(KEEPER_LOCK_FD, F_SETFD, 0) < 0) {
-        dprintf(STDERR_FILENO, "molt-keeper is started by `molt run`\n");
-        return 2;
-    }
-    arguments = argv + 1;
-    set_up();
+    (void)unused;
     for (;;) {
         if (!supervisor && monotonic_now() >= start_at)
             start_supervisor();
@@ -225,4 +225,24 @@ int main(int argc, char **argv)
         if (ready[0].revents)
             take_signals();
     }
+}
+
+/* Linux gives orphans to a process's first thread. So all else is done on a second one, which
+ * leaves the first one's list of children to the orphans, and quick for the supervisor to read. */
+int main(int argc, char **argv)
+{
+    if (argc < 2 || fcntl(KEEPER_LOCK_FD, F_SETFD, 0) < 0) {
+        dprintf(STDERR_FILENO, "molt-keeper is started by `molt run`\n");
+        return 2;
+    }
+    arguments = argv + 1;
+    set_up();
+    mallopt(M_ARENA_MAX, 1);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_t thread;
+    if ((errno = pthread_create(&thread, &attributes, serve, NULL)))
+        die("cannot start a thread");
+    return pthread_join(thread, NULL);
 }

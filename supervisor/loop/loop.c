@@ -2,8 +2,14 @@
 
 #include <stdlib.h>
 
+#include "base/spin.h"
+
+#define SHARE ((micros)2000)
+
 static struct event_base *base;
 static bool quitting;
+static struct spin spin;
+static micros share_ends; /* 0 until it is asked for in this turn */
 
 void loop_init(void)
 {
@@ -26,7 +32,9 @@ struct event_base *loop_base(void)
 void loop_run(void (*after_turn)(void))
 {
     while (!quitting) {
-        event_base_loop(base, EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY);
+        int waiting = spin_again(&spin) ? EVLOOP_NONBLOCK : 0;
+        share_ends = 0;
+        event_base_loop(base, EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY | waiting);
         if (after_turn)
             after_turn();
     }
@@ -36,6 +44,19 @@ void loop_run(void (*after_turn)(void))
 void loop_quit(void)
 {
     quitting = true;
+}
+
+bool loop_turn_is_spent(void)
+{
+    micros now = monotonic_micros();
+    if (!share_ends)
+        share_ends = now + SHARE;
+    return now >= share_ends;
+}
+
+void loop_expect_more(void)
+{
+    spin_note_message(&spin);
 }
 
 static struct event *new_event(int fd, short what, event_callback_fn callback, void *context)

@@ -14,6 +14,8 @@ enum {
 
 /* How long to wait before asking again for a thread that the system refused. */
 #define RETRY_DELAY ((millis)100)
+/* Jobs come in bursts, so a thread waits this long for another before it ends. */
+#define LINGER ((millis)50)
 
 struct job {
     TAILQ_ENTRY(job) link;
@@ -29,26 +31,46 @@ TAILQ_HEAD(jobs, job);
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct jobs runnable = TAILQ_HEAD_INITIALIZER(runnable);
 static struct jobs finished = TAILQ_HEAD_INITIALIZER(finished);
-static unsigned threads;
+static pthread_cond_t summons = PTHREAD_COND_INITIALIZER;
+static unsigned threads, idle, summoned;
 
 static int doorbell = -1;
 static struct event *hiring;
 static size_t vacancies, unfinished, indispensable;
 
+/* With the lock held. False if nobody called. */
+static bool await_summons(void)
+{
+    millis until = monotonic_now() + LINGER;
+    struct timespec deadline = {until / SECOND, until % SECOND * 1000000};
+    idle++;
+    while (!summoned && pthread_cond_clockwait(&summons, &lock, CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    bool called = summoned > 0;
+    *(called ? &summoned : &idle) -= 1;
+    return called;
+}
+
 static void *work(void *unused)
 {
     (void)unused;
     pthread_mutex_lock(&lock);
-    for (struct job *job; (job = TAILQ_FIRST(&runnable));) {
-        TAILQ_REMOVE(&runnable, job, link);
-        pthread_mutex_unlock(&lock);
-        job->run(job->context);
-        pthread_mutex_lock(&lock);
-        TAILQ_INSERT_TAIL(&finished, job, link);
-        eventfd_write(doorbell, 1);
-    }
-    threads--;
+    do {
+        for (struct job *job; (job = TAILQ_FIRST(&runnable));) {
+            TAILQ_REMOVE(&runnable, job, link);
+            pthread_mutex_unlock(&lock);
+            job->run(job->context);
+            pthread_mutex_lock(&lock);
+            TAILQ_INSERT_TAIL(&finished, job, link);
+            pthread_mutex_unlock(&lock);
+            eventfd_write(doorbell, 1);
+            pthread_mutex_lock(&lock);
+        }
+    } while (await_summons());
+    bool last = !--threads;
     pthread_mutex_unlock(&lock);
+    if (last)
+        malloc_trim(0);
     return NULL;
 }
 
@@ -56,9 +78,14 @@ static void *work(void *unused)
 static bool hire(void)
 {
     pthread_mutex_lock(&lock);
-    bool needed = threads < MOST_THREADS && !TAILQ_EMPTY(&runnable);
+    bool waits = !TAILQ_EMPTY(&runnable), at_hand = waits && idle;
+    bool needed = waits && !idle && threads < MOST_THREADS;
+    idle -= at_hand;
+    summoned += at_hand;
     threads += needed;
     pthread_mutex_unlock(&lock);
+    if (at_hand)
+        pthread_cond_signal(&summons);
     if (!needed)
         return true;
     pthread_t thread;
@@ -109,8 +136,6 @@ static void collect(evutil_socket_t fd, short what, void *unused)
         if (next)
             release(next);
     }
-    if (!unfinished)
-        malloc_trim(0);
 }
 
 void work_init(void)

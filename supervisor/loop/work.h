@@ -1,4 +1,5 @@
-/* Slow work, off the event loop. Threads exist only while there is work for them. */
+/* Slow work, off the event loop. Threads exist only while there is work for them, and a
+ * moment longer. */
 #pragma once
 
 #include <stdbool.h>

@@ -3,12 +3,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/file.h"
 
 enum {
     SLOTS = 4,        /* output twice, and a module's two sockets */
     SMALL_TABLE = 64, /* the kernel copies this many in any case */
-    LARGE_TABLE = 4096,
 };
 
 static struct slot {
@@ -24,8 +23,7 @@ void staging_init(int filler)
     idle_content = filler;
     while (slot_count < SLOTS && (slots[slot_count].fd = fcntl(filler, F_DUPFD_CLOEXEC, 0)) >= 0)
         slot_count++;
-    /* Once threads share the table, each doubling of it waits some 10 ms for the kernel's RCU. */
-    close_at(&(int){fcntl(filler, F_DUPFD_CLOEXEC, LARGE_TABLE - 1)});
+    grow_descriptor_table(filler);
 }
 
 void staging_begin(int *fds, size_t count)

@@ -3,13 +3,13 @@
 #include <poll.h>
 #include <search.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "base/list.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/loop.h"
+#include "supervisor/process/orphans.h"
 #include "supervisor/process/signalling.h"
 
 #define POLL_STEP ((millis)20)
@@ -26,8 +26,7 @@ struct tree {
     int stop_signal; /* 0 until it is stopped */
     struct pids signalled;
     struct pids orphans; /* as of the last survey */
-    struct usage main_usage;
-    uint64_t measured_at; /* the main process's CPU clock, if it was alone then; else 0 */
+    struct gauge gauge;
     const struct tree_callbacks *callbacks;
     void *context;
 };
@@ -41,6 +40,7 @@ static pid_t keeper;           /* 0 once it is lost */
 static pid_t supervisor;
 static uint64_t own_marks;
 static struct event *poller;
+static bool orphans_known; /* by any tree */
 
 static int compare_pids(const void *a, const void *b)
 {
@@ -244,19 +244,6 @@ void tree_signal(struct tree *tree, int signal)
     signal_each(&chosen, 0, signal);
 }
 
-/* The kernel's list can skip a child if an earlier one is reaped while it is read. Then this
- * fails, and news of that exit is on its way. */
-static bool list_adopted(struct pids *adopted)
-{
-    AUTO_PIDS struct pids before = {0};
-    if (!proc_children(keeper, 1, &before) || !proc_children(keeper, 1, adopted)) {
-        loop_set(poller, POLL_STEP);
-        return false;
-    }
-    return before.count <= adopted->count &&
-           (!before.count || !memcmp(before.items, adopted->items, before.count * sizeof(pid_t)));
-}
-
 /* A program such as su resets limits, and so the mark; the session may still tell. */
 static struct tree *owner_of(pid_t orphan)
 {
@@ -277,48 +264,40 @@ static struct tree *owner_of(pid_t orphan)
     return NULL;
 }
 
-bool trees_survey(void)
+static void forget_orphans(void)
 {
-    AUTO_PIDS struct pids adopted = {0};
-    if (!keeper)
-        proc_all(&adopted);
-    else if (!list_adopted(&adopted))
-        return false;
     EACH (tree, &running)
         pids_free(&tree->orphans);
     EACH (tree, &emptying)
         pids_free(&tree->orphans);
+    orphans_known = false;
+}
+
+bool trees_survey(void)
+{
+    AUTO_PIDS struct pids adopted = {0};
+    enum listing listing = keeper ? orphans_list(&adopted) : LISTING_WHOLE;
+    if (listing == LISTING_FAILED)
+        loop_set(poller, POLL_STEP);
+    if (listing != LISTING_WHOLE)
+        return false;
+    if (!keeper)
+        proc_all(&adopted);
+    if (orphans_known)
+        forget_orphans();
     for (size_t i = 0; i < adopted.count; i++) {
         pid_t pid = adopted.items[i];
         struct tree *tree = pid == supervisor || running_as(pid) ? NULL : owner_of(pid);
         if (tree && !pids_contain(&tree->orphans, pid))
             pids_add(&tree->orphans, pid);
+        orphans_known |= tree != NULL;
     }
     return true;
 }
 
-/* A lone process that has not run since it was measured has neither grown nor forked. Its clock is
- * far cheaper to read than /proc. */
-static struct usage measure_main(struct tree *tree)
-{
-    uint64_t clock = proc_cpu_clock(tree->pid);
-    if (clock && clock == tree->measured_at)
-        return tree->main_usage;
-    struct process_facts total = {0};
-    AUTO_PIDS struct pids members = {0};
-    choose_all(tree->pid, &members, &total);
-    tree->measured_at = members.count == 1 && total.memory ? clock : 0;
-    return tree->main_usage = (struct usage){total.memory, total.cpu_ms};
-}
-
 struct usage tree_usage(struct tree *tree)
 {
-    struct usage own = tree_runs(tree) ? measure_main(tree) : (struct usage){0};
-    struct process_facts total = {.memory = own.memory, .cpu_ms = own.cpu_ms};
-    AUTO_PIDS struct pids members = {0};
-    for (size_t i = 0; i < tree->orphans.count; i++)
-        choose_all(tree->orphans.items[i], &members, &total);
-    return (struct usage){total.memory, total.cpu_ms};
+    return usage_measure(&tree->gauge, tree_runs(tree) ? tree->pid : 0, &tree->orphans);
 }
 
 static void finish(struct tree *tree)
@@ -335,9 +314,14 @@ void trees_sweep(void)
 {
     if (TAILQ_EMPTY(&emptying) || !trees_survey())
         return;
+    bool told_any = false;
     EACH_SAFELY (tree, &emptying) {
         if (!tree->end_told) {
-            tree->end_told = true;
+            if (loop_turn_is_spent() && told_any) {
+                loop_set(poller, 0);
+                return;
+            }
+            tree->end_told = told_any = true;
             kept_close(&tree->pidfd);
             tree->callbacks->exited(tree->context, tree->status, tree->orphans.count > 0);
         }
@@ -369,6 +353,7 @@ static void poll_trees(evutil_socket_t fd, short what, void *unused)
 void trees_init(pid_t keeper_pid, uint64_t identity)
 {
     keeper = keeper_pid;
+    orphans_init(keeper);
     supervisor = getpid();
     own_marks = (identity >> 1 | (ID_MASK + 1)) & ~ID_MASK;
     poller = loop_timer(poll_trees, NULL);
@@ -386,7 +371,7 @@ size_t trees_kill_strays(bool everywhere)
     if (everywhere || !keeper)
         proc_all(&suspects);
     else
-        proc_children(keeper, 1, &suspects);
+        proc_children(keeper, 2, &suspects);
     size_t count = 0;
     for (size_t i = 0; i < suspects.count; i++) {
         pid_t pid = suspects.items[i];

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "supervisor/process/launch.h"
+#include "supervisor/process/usage.h"
 
 struct tree;
 
@@ -54,10 +55,6 @@ struct tree *tree_split(struct tree *tree, int status, uint64_t id,
 void tree_stop(struct tree *tree, int signal, bool main_knows);
 void tree_kill(struct tree *tree);
 void tree_signal(struct tree *tree, int signal);
-
-struct usage {
-    uint64_t memory, cpu_ms;
-};
 
 /* Finds the trees' orphans, for tree_usage to count. False if that cannot be done just now. */
 bool trees_survey(void);

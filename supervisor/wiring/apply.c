@@ -4,8 +4,6 @@
 #include "supervisor/loop/work.h"
 #include "supervisor/wiring/hosting.h"
 
-/* Launching takes a while, so thousands of apps are started a slice at a time. */
-#define SLICE ((millis)10)
 #define LOOK_AGAIN ((millis)20)
 
 /* One `apply`, until every app that it touched has answered. */
@@ -81,9 +79,12 @@ static void carry_out(const struct change *change)
 
 static bool removed_apps_listen(void)
 {
-    EACH_APP (io)
+    EACH_APP (io) {
+        if (!io->removed && !io->guest)
+            break; /* plan_changes left them in front */
         if (io->removed && io->ports && !app_is_down(io->app))
             return true;
+    }
     return false;
 }
 
@@ -95,11 +96,10 @@ static bool will_listen(const struct change *change)
 /* An app may be taking its address over from a removed one, as when it is renamed. */
 ON_EVENT(on_timer, unused)
 {
-    millis until = monotonic_now() + SLICE;
-    bool addresses_held = removed_apps_listen();
-    for (struct change *change; (change = TAILQ_FIRST(&backlog));) {
+    bool addresses_held = removed_apps_listen(), first = true;
+    for (struct change *change; (change = TAILQ_FIRST(&backlog)); first = false) {
         bool waits = addresses_held && will_listen(change);
-        if (waits || monotonic_now() >= until) {
+        if (waits || (loop_turn_is_spent() && !first)) {
             loop_set(timer, waits ? LOOK_AGAIN : 0);
             return;
         }

@@ -9,12 +9,14 @@ struct app_io {
     const char *name; /* first, to be the key of the index */
     TAILQ_ENTRY(app_io) link;
     TAILQ_ENTRY(app_io) changed_link;
+    TAILQ_ENTRY(app_io) launch_link;
     struct app *app;
     struct settings *next_settings; /* applied, and still in the backlog */
     bool changed;                   /* since it was last saved */
-    bool removed;                   /* from the config; it goes once it is down */
-    bool guest;                     /* a client added it; it is in no config */
-    unsigned busy;                  /* things in progress that point here */
+    bool awaits_launch;
+    bool removed;  /* from the config; it goes once it is down */
+    bool guest;    /* a client added it; it is in no config */
+    unsigned busy; /* things in progress that point here */
     struct event *timer;
     struct record record;
     uint64_t remembered; /* a hash of its state.json */
@@ -154,7 +156,9 @@ void tickets_resume(struct app *app, const json_t *saved);
 const char *shown_state(const struct domain *domain);
 void add_app_status(struct buffer *out, struct app_io *io, bool usage);
 /* Of every app, if `only` is NULL. */
-void add_status(struct buffer *out, struct app_io *only, bool usage);
+void answer_status(struct request *request, struct app_io *only, bool usage);
+/* Before this supervisor ends: answers that take many turns are given now. */
+void finish_statuses(void);
 
 /* ---- remembering.c ---- */
 

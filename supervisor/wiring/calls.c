@@ -56,6 +56,7 @@ static void free_proxy(struct proxy *proxy)
 static void on_settled(struct order *order, const struct message *reply, bool was_read)
 {
     struct proxy *proxy = (struct proxy *)((char *)order - offsetof(struct proxy, order));
+    loop_expect_more();
     if (!was_read) {
         call_unread(&proxy->call);
         return;
@@ -238,6 +239,7 @@ static bool admit(const struct ask *ask)
 
 void method_call(struct ask *ask)
 {
+    loop_expect_more();
     struct slice values[MEMBERS];
     value_members(ask->params, member_names, values, MEMBERS);
     int64_t domain = 0, timeout = DEFAULT_TIMEOUT;

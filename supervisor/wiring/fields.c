@@ -33,11 +33,14 @@ const struct field app_io_fields[] = {
 };
 
 const struct field generation_fields[] = {
-    FIELD(generation, number),     FIELD(generation, cause),   FIELD(generation, stage),
-    FIELD(generation, slot),       FIELD(generation, force),   FIELD(generation, checked),
-    FIELD(generation, prepared),   FIELD(generation, served),  FIELD(generation, condemned),
-    FIELD(generation, finished),   FIELD(generation, live_at), FIELD(generation, proven_at),
-    FIELD(generation, recycle_at), FIELD(generation, why),     {0},
+    FIELD(generation, number),     FIELD(generation, cause),
+    FIELD(generation, stage),      FIELD(generation, slot),
+    FIELD(generation, force),      FIELD(generation, checked),
+    FIELD(generation, prepared),   FIELD(generation, served),
+    FIELD(generation, condemned),  FIELD(generation, finished),
+    FIELD(generation, live_at),    FIELD(generation, proven_at),
+    FIELD(generation, recycle_at), FIELD(generation, why),
+    FIELD(generation, done),       {0},
 };
 
 const struct field generation_io_fields[] = {

@@ -40,9 +40,7 @@ static struct waiter *ticket(const struct ask *ask)
 
 static void method_status(struct ask *ask)
 {
-    AUTO_BUFFER struct buffer status = {0};
-    add_status(&status, ask->io, flag(ask, "usage", true));
-    answer_with(ask->request, &status);
+    answer_status(ask->request, ask->io, flag(ask, "usage", true));
 }
 
 static void on_history(void *request, const char *array)

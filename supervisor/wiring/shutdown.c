@@ -80,6 +80,7 @@ void advance_shutdown(void)
         return;
     trees_kill_strays(false);
     server_close();
+    finish_statuses();
     struct request **requests = (struct request **)(void *)askers.bytes;
     for (size_t i = 0; i < askers.length / sizeof(struct request *); i++)
         request_answer(requests[i], slice_of(NULL));

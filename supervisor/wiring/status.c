@@ -121,23 +121,92 @@ void add_app_status(struct buffer *out, struct app_io *io, bool usage)
     close_object(out);
 }
 
-void add_status(struct buffer *out, struct app_io *only, bool usage)
+/* An answer about all apps, which may take many turns. */
+struct census {
+    TAILQ_ENTRY(census) link;
+    struct request *request;
+    bool usage;
+    struct strings names;
+    size_t next;
+    struct buffer text;
+};
+
+static TAILQ_HEAD(, census) censuses = TAILQ_HEAD_INITIALIZER(censuses);
+static struct event *timer;
+
+static void open_status(struct buffer *out)
 {
-    if (usage)
-        trees_survey();
     AUTO_FREE char *directory = state_path("%s", "");
-    buffer_add_string(out, "{\"supervisor\":{");
+    open_object(out, NULL);
+    open_object(out, "supervisor");
     add_number_member(out, "pid", getpid());
     add_number_member(out, "keeper", supervisor.keeper);
     add_text_member(out, "version", MOLT_VERSION);
     add_text_member(out, "state_dir", directory);
-    buffer_add_string(out, "},\"apps\":[");
-    if (only) {
-        add_app_status(out, only, usage);
+    close_object(out);
+    open_array(out, "apps");
+}
+
+static void send_status(struct request *request, struct buffer *out)
+{
+    close_array(out);
+    close_object(out);
+    request_answer(request, (struct slice){out->bytes, out->length});
+    buffer_free(out);
+}
+
+/* Takes one step, and answers if that was the last. */
+static void advance_census(struct census *census)
+{
+    if (!census->text.length) {
+        open_status(&census->text);
+        EACH_APP (io)
+            strings_add(&census->names, io->name);
     } else {
-        EACH_APP (io) {
-            add_app_status(out, io, usage);
-        }
+        struct app_io *io = find_app(census->names.items[census->next++]);
+        if (io)
+            add_app_status(&census->text, io, census->usage);
     }
-    buffer_add_string(out, "]}");
+    if (census->next < census->names.count)
+        return;
+    TAILQ_REMOVE(&censuses, census, link);
+    send_status(census->request, &census->text);
+    strings_free(&census->names);
+    free(census);
+}
+
+ON_EVENT(on_turn, unused)
+{
+    for (bool first = true; !TAILQ_EMPTY(&censuses); first = false) {
+        if (loop_turn_is_spent() && !first) {
+            loop_set(timer, 0);
+            return;
+        }
+        advance_census(TAILQ_FIRST(&censuses));
+    }
+}
+
+void answer_status(struct request *request, struct app_io *only, bool usage)
+{
+    if (usage)
+        trees_survey();
+    if (only) {
+        struct buffer text = {0};
+        open_status(&text);
+        add_app_status(&text, only, usage);
+        send_status(request, &text);
+        return;
+    }
+    struct census *census = NEW(struct census);
+    *census = (struct census){.request = request, .usage = usage};
+    TAILQ_INSERT_TAIL(&censuses, census, link);
+    if (!timer)
+        timer = loop_timer(on_turn, NULL);
+    on_turn(-1, 0, NULL);
+}
+
+void finish_statuses(void)
+{
+    while (!TAILQ_EMPTY(&censuses))
+        advance_census(TAILQ_FIRST(&censuses));
 }

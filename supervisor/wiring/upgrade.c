@@ -125,6 +125,7 @@ void advance_upgrade(void)
         host_calls_pending())
         return;
     own_log(SEVERITY_INFO, NULL, "handing over to %s", successor_path);
+    finish_statuses();
     save_changes(true);
     link_tell(KEEPER_UPGRADE, 0, 0, successor);
     link_flush();

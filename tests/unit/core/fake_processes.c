@@ -89,6 +89,13 @@ void world_start(struct domain *domain)
         later(100 + draw(2000), on_exit_due, domain, 139);
 }
 
+bool world_may_launch(struct app *app)
+{
+    bool refused = world.mischief && !draw(4);
+    fake_of(app)->awaits_launch |= refused;
+    return !refused;
+}
+
 bool world_launch(struct domain *domain, char **error)
 {
     static uint64_t last_id;

@@ -1,0 +1,13 @@
+/* The processes that the keeper has adopted: the children of its first thread. */
+#pragma once
+
+#include "supervisor/process/proc.h"
+
+enum listing {
+    LISTING_WHOLE,
+    LISTING_DISTURBED, /* by an exit, news of which is on its way */
+    LISTING_FAILED,
+};
+
+void orphans_init(pid_t keeper);
+enum listing orphans_list(struct pids *orphans);
