@@ -12,6 +12,17 @@ enum {
     WASTE_RATIO = 50,
 };
 
+/* On a single one, nothing is idle while a message is being made. */
+static bool has_many_processors(void)
+{
+    static int count;
+    cpu_set_t allowed;
+    if (!count)
+        count =
+            sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : CPU_SETSIZE;
+    return count > 1;
+}
+
 void spin_note_message(struct spin *spin)
 {
     micros now = monotonic_micros();
@@ -24,7 +35,7 @@ void spin_note_message(struct spin *spin)
 /* On a busy machine, giving way can take milliseconds. That counts as waste too. */
 bool spin_again(struct spin *spin)
 {
-    if (spin->run < SHORTEST_RUN)
+    if (spin->run < SHORTEST_RUN || !has_many_processors())
         return false;
     if (!spin->since)
         spin->since = monotonic_micros();

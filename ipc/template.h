@@ -1,13 +1,18 @@
 /* How the supervisor asks a template, `molt-runner --template LIBRARY...`, for a domain.
  *
  * A request is one packet of fields, each a letter of enum fork_field, its text and a NUL, with the
- * descriptors of enum fork_descriptor. The answer is a pid_t: the new process, by then a child of
- * the keeper, or -1. */
+ * descriptors that the domain gets as 0 to 4. An answer is a packet with a pid_t for each of the
+ * next requests: the new process, by then a child of the keeper, or -1.
+ *
+ * The domain waits for its first order, so that it cannot end before the supervisor knows its id.
+ * If none comes, it touches nothing. */
 #pragma once
 
 enum {
     TEMPLATE_FD = 3, /* SOCK_SEQPACKET; the template exits when it closes */
     FORK_REQUEST_LIMIT = 64 << 10,
+    FORK_DESCRIPTORS = 5,
+    FORK_BATCH = 8, /* the most in one answer */
 };
 
 enum fork_field {
@@ -16,11 +21,4 @@ enum fork_field {
     FORK_ARGUMENT = 'a',
     FORK_VARIABLE = 'e',
     FORK_LIBRARY = 'l', /* the path of one of the app's own, after those that it needs */
-};
-
-enum fork_descriptor {
-    /* Before it come those that the domain gets as 0 to 4. The domain waits for a byte here, so
-     * that it cannot end before the supervisor knows its id. If none comes, it touches nothing. */
-    FORK_GATE = 5,
-    FORK_DESCRIPTORS,
 };

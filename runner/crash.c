@@ -220,9 +220,13 @@ void molt_watch_thread(molt_domain *domain)
     pthread_setspecific(stack_key, stack.ss_sp);
 }
 
-void crash_init(bool hold)
+void crash_hold(void)
 {
-    holding = hold;
+    holding = true;
+}
+
+void crash_init(void)
+{
     pthread_key_create(&stack_key, free_stack);
     molt_watch_thread(&this_domain);
     struct sigaction action = {.sa_sigaction = on_fault,

@@ -2,8 +2,8 @@
  * the damage that they describe. */
 #pragma once
 
-#include <stdbool.h>
-
-/* Handles the signals of faults, and watches the calling thread. With `hold`, a process that has
- * crashed tells the supervisor and stays, suspended, for a debugger. */
-void crash_init(bool hold);
+/* Handles the signals of faults, and watches the calling thread. */
+void crash_init(void);
+/* From now on, a process that has crashed tells the supervisor and stays, suspended, for a
+ * debugger. */
+void crash_hold(void);

@@ -36,7 +36,8 @@ static bool load(const char *app, const char *path, const char *manager, char **
     if (!domain_init(app, path, error))
         return false;
     resolver_init(path);
-    crash_init(getenv(DOMAIN_HOLD_VARIABLE) != NULL);
+    if (getenv(DOMAIN_HOLD_VARIABLE))
+        crash_hold();
     unsetenv(DOMAIN_HOLD_VARIABLE);
     return (!manager || module_load(manager, "manager", error)) &&
            module_load(path, "module", error);
@@ -47,11 +48,16 @@ static void do_nothing(int number)
     (void)number;
 }
 
-static int run_domain(const char *app, const char *path, const char *manager)
+/* Before any library is loaded, as its constructor may choose otherwise. A fork inherits it. */
+static void set_up_for_domain(void)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
     /* A client that hangs up must not end a server. Unlike SIG_IGN, a handler ends at exec. */
     signal(SIGPIPE, do_nothing);
+}
+
+static int run_domain(const char *app, const char *path, const char *manager)
+{
     AUTO_FREE char *error = NULL;
     bool loaded = requests_init(&error) && load(app, path, manager, &error);
     return orders_serve(loaded ? NULL : error);
@@ -77,13 +83,15 @@ int main(int argc, char **argv)
 {
     if (argc == 2 && same_string(argv[1], "--version"))
         return puts("molt-runner " MOLT_VERSION) < 0;
-    if (argc >= 2 && same_string(argv[1], "--template")) {
-        struct strings arguments = template_serve(argv + 2);
-        argc = (int)arguments.count;
-        argv = arguments.items;
-    }
+    crash_init();
     if (argc >= 4 && same_string(argv[1], "--main"))
         return run_main(argv[2], argc - 3, argv + 3);
+    set_up_for_domain();
+    if (argc >= 2 && same_string(argv[1], "--template")) {
+        argv = template_serve(argv + 2);
+        for (argc = 0; argv[argc];)
+            argc++;
+    }
     if ((argc == 3 || argc == 4) && adopt_socket(DOMAIN_ORDERS_FD) &&
         adopt_socket(DOMAIN_REQUESTS_FD))
         return run_domain(argv[1], argv[2], argv[3]);

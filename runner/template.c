@@ -3,8 +3,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
+#include <poll.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
@@ -24,6 +26,12 @@ struct fork_request {
     int fds[FORK_DESCRIPTORS];
     char *fields;
     size_t length;
+    bool stale; /* the template was, when this had come */
+};
+
+struct batch {
+    pid_t pids[FORK_BATCH];
+    size_t count;
 };
 
 static struct strings held_names, held_paths, held_versions;
@@ -83,29 +91,6 @@ static char *next_field(const struct fork_request *request, enum fork_field kind
 #define EACH_FIELD(item, request, kind)                                                            \
     for (char *(item) = NULL; ((item) = next_field(request, kind, item));)
 
-/* Forks by way of a process that exits at once, which leaves the child to the keeper. That one
- * only borrows this memory, so the cost is one fork; and it is the C library's own fork, so the
- * libraries' handlers run, and reseed what must not be shared. */
-static pid_t fork_orphan(rlim_t mark)
-{
-    static volatile pid_t child;
-    child = -1;
-    /* NOLINTBEGIN(*vfork*,*Vfork*) */
-    pid_t between = vfork();
-    if (between == 0) {
-        bool marked = setrlimit(RLIMIT_LOCKS, &(struct rlimit){mark, RLIM_INFINITY}) == 0;
-        pid_t forked = marked ? fork() : -1;
-        if (forked == 0)
-            return 0;
-        child = forked;
-        _exit(EXIT_SUCCESS);
-    }
-    /* NOLINTEND(*vfork*,*Vfork*) */
-    if (between > 0)
-        waitpid(between, NULL, 0);
-    return child;
-}
-
 /* Whether the app has a library of its own that a fresh process would take for one of these. */
 static bool is_shadowed(void)
 {
@@ -144,37 +129,85 @@ static bool load_own_libraries(const struct fork_request *request)
     return true;
 }
 
-static struct strings become_domain(const struct fork_request *request)
+/* They last for the life of the process, as real arguments and variables do. */
+static char **list_fields(const struct fork_request *request, enum fork_field kind)
+{
+    static char *items[FORK_REQUEST_LIMIT / 2 + 2], **end = items;
+    char **list = end;
+    EACH_FIELD (field, request, kind)
+        *end++ = field;
+    *end++ = NULL;
+    return list;
+}
+
+static char **become_domain(const struct fork_request *request)
 {
     setsid();
-    if (read(request->fds[FORK_GATE], &(char){0}, 1) != 1)
-        _exit(EXIT_SUCCESS);
     for (int i = 0; i < FORK_DESCRIPTORS; i++) {
-        if (i < FORK_GATE)
-            dup2(request->fds[i], i);
+        dup2(request->fds[i], i);
         close(request->fds[i]);
     }
+    if (recv(DOMAIN_ORDERS_FD, &(char){0}, 1, MSG_PEEK) != 1)
+        _exit(EXIT_SUCCESS);
     const char *directory = next_field(request, FORK_DIRECTORY, NULL);
     if (directory && chdir(directory) < 0) {
         fprintf(stderr, "cannot enter the workdir %s: %m\n", directory);
         _exit(EXIT_NOT_RUN);
     }
-    clearenv();
-    EACH_FIELD (variable, request, FORK_VARIABLE)
-        putenv(variable);
-    static struct strings arguments; /* for the life of the process, as real ones are */
-    EACH_FIELD (argument, request, FORK_ARGUMENT)
-        strings_add(&arguments, argument);
-    if (!is_stale() && !is_shadowed() && load_own_libraries(request))
+    environ = list_fields(request, FORK_VARIABLE);
+    char **arguments = list_fields(request, FORK_ARGUMENT);
+    if (!request->stale && !is_shadowed() && load_own_libraries(request))
         return arguments;
 
     /* Sharing would change what is loaded, so this domain does without. */
-    execv("/proc/self/exe", arguments.items);
+    execv("/proc/self/exe", arguments);
     fprintf(stderr, "cannot execute the runner: %m\n");
     _exit(EXIT_NOT_RUN);
 }
 
-struct strings template_serve(char **libraries)
+/* Forks for the requests that `waiting` bytes hold. True in a fork. */
+static bool fork_each(struct fork_request *request, int waiting, struct batch *batch)
+{
+    while (waiting > 0 && batch->count < FORK_BATCH && receive(request)) {
+        waiting -= (int)request->length;
+        const char *mark = next_field(request, FORK_MARK, NULL);
+        bool marked = mark && setrlimit(RLIMIT_LOCKS, &(struct rlimit){strtoull(mark, NULL, 10),
+                                                                       RLIM_INFINITY}) == 0;
+        pid_t child = marked ? fork() : -1;
+        if (child == 0)
+            return true;
+        batch->pids[batch->count++] = child;
+        for (int i = 0; i < FORK_DESCRIPTORS; i++)
+            close(request->fds[i]);
+        explicit_bzero(request->fields, request->length); /* the next fork may be another app's */
+    }
+    return false;
+}
+
+/* Forks by way of a process that then exits, which leaves the children to the keeper. That one only
+ * borrows this memory, so it costs little; and it uses the C library's own fork, so the libraries'
+ * handlers run, and reseed what must not be shared. True in a fork. */
+static bool fork_orphans(struct fork_request *request, struct batch *batch)
+{
+    int waiting = 0;
+    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = TEMPLATE_FD, .events = POLLIN}, 1, -1));
+    ioctl(TEMPLATE_FD, FIONREAD, &waiting);
+    request->stale = is_stale();
+    batch->count = 0;
+    /* NOLINTBEGIN(*vfork*,*Vfork*) */
+    pid_t between = vfork();
+    if (between == 0) {
+        if (fork_each(request, waiting, batch))
+            return true;
+        _exit(EXIT_SUCCESS);
+    }
+    /* NOLINTEND(*vfork*,*Vfork*) */
+    if (between > 0)
+        waitpid(between, NULL, 0);
+    return false;
+}
+
+char **template_serve(char **libraries)
 {
     /* Keeps whatever a library opens clear of the numbers that a domain's sockets get. */
     dup2(TEMPLATE_FD, DOMAIN_REQUESTS_FD);
@@ -184,17 +217,15 @@ struct strings template_serve(char **libraries)
     dl_iterate_phdr(note_library, NULL);
 
     static char fields[FORK_REQUEST_LIMIT];
-    struct fork_request request = {.fields = fields};
+    static struct fork_request request = {.fields = fields};
+    static struct batch batch;
     /* A thread that a library has started would be missing from a fork. */
-    while (__libc_single_threaded && receive(&request)) {
-        const char *mark = next_field(&request, FORK_MARK, NULL);
-        pid_t child = mark ? fork_orphan(strtoull(mark, NULL, 10)) : -1;
-        if (child == 0)
+    while (__libc_single_threaded) {
+        if (fork_orphans(&request, &batch))
             return become_domain(&request);
-        send(TEMPLATE_FD, &child, sizeof child, MSG_NOSIGNAL);
-        for (int i = 0; i < FORK_DESCRIPTORS; i++)
-            close(request.fds[i]);
-        explicit_bzero(fields, request.length); /* the next fork may be another app's */
+        if (!batch.count)
+            break;
+        send(TEMPLATE_FD, batch.pids, batch.count * sizeof *batch.pids, MSG_NOSIGNAL);
     }
     _exit(EXIT_SUCCESS);
 }

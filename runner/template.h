@@ -4,6 +4,6 @@
 #include "base/strings.h"
 
 /* Returns only in a forked domain, with the arguments that it would have been executed with. */
-struct strings template_serve(char **libraries);
+char **template_serve(char **libraries);
 /* The real paths of the libraries that this domain has from its template. */
 const struct strings *template_libraries(void);

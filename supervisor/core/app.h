@@ -263,6 +263,8 @@ void app_client_came(struct app *app);
 
 void domain_loaded(struct domain *domain);
 void domain_ready(struct domain *domain);
+/* Its process never came, through no fault of the app's. Another domain is launched. */
+void domain_withdraw(struct domain *domain);
 /* It still runs, but is of no use. */
 void domain_unhealthy(struct domain *domain, const char *why);
 /* Its main process ended, with `status` as a shell gives it. Calls still in it are the world's to

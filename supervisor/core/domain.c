@@ -165,6 +165,12 @@ void domain_unhealthy(struct domain *domain, const char *why)
     app_advance(domain->generation->app);
 }
 
+void domain_withdraw(struct domain *domain)
+{
+    domain_kill(domain);
+    app_advance(domain->generation->app);
+}
+
 void domain_exited(struct domain *domain, int status, const char *why)
 {
     struct generation *generation = domain->generation;

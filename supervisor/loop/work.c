@@ -9,7 +9,8 @@
 #include "supervisor/loop/loop.h"
 
 enum {
-    MOST_THREADS = 8
+    MOST_THREADS = 8,
+    WORTH_TRIMMING = 512 << 10,
 };
 
 /* How long to wait before asking again for a thread that the system refused. */
@@ -69,7 +70,8 @@ static void *work(void *unused)
     } while (await_summons());
     bool last = !--threads;
     pthread_mutex_unlock(&lock);
-    if (last)
+    /* What is given back must be faulted in again, perhaps in the middle of a restart. */
+    if (last && mallinfo2().fordblks > WORTH_TRIMMING)
         malloc_trim(0);
     return NULL;
 }

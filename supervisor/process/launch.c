@@ -268,6 +268,8 @@ bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd
                  CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_PARENT | CLONE_PIDFD | SIGCHLD,
                  &attempt, pidfd);
     staging_end();
+    if (launch->pid_variable)
+        strings_remove(&launch->environment, launch->environment.count - 1);
     if (*pid < 0)
         return FAIL(error, "cannot create a process: %s", strerror(errno));
     if (!attempt.error)

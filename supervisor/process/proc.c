@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -91,9 +92,12 @@ static uint64_t number_after(const char *text, const char *label, int base)
     return found ? strtoull(found + strlen(label), NULL, base) : 0;
 }
 
-/* Unlike prlimit, this needs no privilege over another user's process. */
+/* /proc is far slower than prlimit, but needs no privilege over another user's process. */
 uint64_t proc_mark(pid_t pid)
 {
+    struct rlimit locks;
+    if (pid > 0 && prlimit(pid, RLIMIT_LOCKS, NULL, &locks) == 0)
+        return locks.rlim_cur == RLIM_INFINITY ? 0 : locks.rlim_cur;
     char text[TEXT_SIZE];
     read_entry(pid, "limits", text);
     return number_after(text, "\nMax file locks", 10);

@@ -120,16 +120,6 @@ bool tree_adopt(struct tree *tree, pid_t pid)
     return true;
 }
 
-bool tree_start(struct tree *tree, struct launch *launch, char **error)
-{
-    pid_t pid;
-    int pidfd;
-    if (!launch_process(launch, tree->mark, &pid, &pidfd, error))
-        return false;
-    kept_add(give_process(tree, pid, pidfd)->pidfd);
-    return true;
-}
-
 struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_callbacks *callbacks,
                          void *context, char **error)
 {

@@ -39,12 +39,11 @@ pid_t tree_pid(const struct tree *tree);
 bool tree_runs(const struct tree *tree);
 
 /* A tree whose main process someone else is to make, with tree_mark(id), and leave to the keeper.
- * It gets one by tree_adopt, which believes only what /proc confirms, or by tree_start. */
+ * It gets one by tree_adopt, which believes only what /proc confirms. */
 struct tree *tree_expect(uint64_t id, const struct tree_callbacks *callbacks, void *context);
 uint64_t tree_mark(uint64_t id);
 bool tree_is_expected(const struct tree *tree);
 bool tree_adopt(struct tree *tree, pid_t pid);
-bool tree_start(struct tree *tree, struct launch *launch, char **error);
 /* Moves the main process, which must run, to a new tree, and kills its children. The old tree goes
  * on as if that process had ended with `status`. */
 struct tree *tree_split(struct tree *tree, int status, uint64_t id,

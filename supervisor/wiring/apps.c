@@ -149,6 +149,7 @@ void world_wake_at(struct app *app, millis time)
     loop_set(io->timer, time == NEVER ? NEVER : time - monotonic_now());
     if (io->watcher)
         watcher_set_starting(io->watcher, app->candidate != NULL);
+    forget_plan();
     review_held(io);
     mark_changed(io);
 }
@@ -167,6 +168,7 @@ void world_promote(struct generation *generation)
 
 void world_release(struct generation *generation)
 {
+    forget_plan();
     if (generation->slot != UNLENT)
         ports_give_back(io_of(generation->app)->ports, generation->slot);
     const struct app *app = generation->app;

@@ -1,8 +1,6 @@
-/* A domain's processes: launching them, stopping them, and hearing of their end. */
+/* A domain's processes: starting them, stopping them, and hearing of their end. */
 #include "supervisor/wiring/domains.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -22,6 +20,11 @@ void lend_terminal(bool lend)
 {
     if (lend != lends_terminal)
         lends_terminal = lend && tcgetattr(STDIN_FILENO, &terminal_modes) == 0;
+}
+
+bool terminal_is_lent(void)
+{
+    return lends_terminal;
 }
 
 char *describe_exit(int status)
@@ -148,115 +151,9 @@ static void on_gone(void *context)
 
 static const struct tree_callbacks tree_callbacks = {on_exited, on_gone};
 
-static void on_handover_failed(void *io, const char *reason)
+void condemn_for_handover(void *io, const char *reason)
 {
     condemn_domain(io, reason);
-}
-
-static bool plan_notifications(struct domain_io *io, struct launch *launch, char **error)
-{
-    const struct settings *settings = settings_of(io);
-    if (!settings->ready_notify && settings->watchdog == NEVER)
-        return true;
-    AUTO_FREE char *directory = state_path("notify");
-    AUTO_FREE char *address = NULL;
-    if ((io->notify_fd = notify_open(directory, io->domain->id, io->uid, &address, error)) < 0)
-        return false;
-    kept_add(io->notify_fd);
-    watch_notify_socket(io);
-    set_variable(launch, "NOTIFY_SOCKET", "%s", address);
-    /* With no WATCHDOG_PID, the program behind a wrapper takes it as meant for itself. */
-    if (settings->watchdog != NEVER)
-        set_variable(launch, "WATCHDOG_USEC", "%jd", (intmax_t)settings->watchdog * 1000);
-    return true;
-}
-
-static void plan_sockets(const struct domain_io *io, struct launch *launch)
-{
-    const struct settings *settings = settings_of(io);
-    if (!settings->listen.count)
-        return;
-    if (settings->sockets == SOCKETS_BIND) {
-        launch->filter = handover_filter();
-        return;
-    }
-    ports_sockets(app_of(io)->ports, io->domain->generation->slot, settings,
-                  launch->fds + launch->fd_count);
-    launch->fd_count += settings->listen.count;
-    AUTO_STRINGS struct strings names = {0};
-    while (names.count < settings->listen.count)
-        strings_add(&names, settings->name);
-    AUTO_FREE char *joined = strings_join(&names, ":");
-    set_variable(launch, "LISTEN_FDS", "%zu", names.count);
-    set_variable(launch, "LISTEN_FDNAMES", "%s", joined);
-    launch->pid_variable = "LISTEN_PID";
-}
-
-/* `output` gets the writing end of the pipe, for the caller to close. */
-static bool plan_output(struct domain_io *io, struct launch *launch, int *output, char **error)
-{
-    launch->fd_count = 3;
-    if (lends_terminal) {
-        for (int fd = 0; fd < 3; fd++)
-            launch->fds[fd] = fd;
-        return true;
-    }
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return FAIL(error, "cannot make a pipe for its output: %s", strerror(errno));
-    io->capture = capture_open(app_of(io)->log, ends[0], io->domain->id);
-    launch->fds[0] = supervisor.null_fd;
-    launch->fds[1] = launch->fds[2] = *output = ends[1];
-    return true;
-}
-
-/* `requests` gets the domain's end of that socket, for the caller to close. */
-static bool plan_orders(struct domain_io *io, struct launch *launch, int *requests, char **error)
-{
-    if (!orders_open(io, launch->fds + launch->fd_count, error))
-        return false;
-    if (!settings_of(io)->module) {
-        set_variable(launch, "MOLT_ORDERS_FD", "%zu", launch->fd_count);
-        set_variable(launch, "MOLT_REQUESTS_FD", "%zu", launch->fd_count + 1);
-    }
-    *requests = launch->fds[launch->fd_count + 1];
-    launch->fd_count += 2;
-    return true;
-}
-
-static bool launch_domain(struct domain_io *io, const struct site *site, char **error)
-{
-    const struct domain *domain = io->domain;
-    const struct settings *settings = site->settings;
-    AUTO_LAUNCH struct launch launch;
-    plan_launch(site, &launch);
-    set_variable(&launch, "MOLT_DOMAIN", "%ju", (uintmax_t)domain->id);
-    set_variable(&launch, "MOLT_GENERATION", "%u", domain->generation->number);
-    set_variable(&launch, "MOLT_INSTANCE", "%u", domain->instance);
-    io->uid = site->identity.uid;
-
-    AUTO_CLOSE int output = -1;
-    AUTO_CLOSE int requests = -1;
-    if (!plan_output(io, &launch, &output, error) ||
-        (!domain->prepares && !plan_notifications(io, &launch, error)))
-        return false;
-    if (domain->prepares) {
-        plan_command(site, &settings->prepare, &launch);
-    } else if (settings->module) {
-        plan_module(site, &launch);
-    } else {
-        plan_command(site, &settings->command, &launch);
-        plan_sockets(io, &launch);
-    }
-    if (settings->methods && !domain->prepares && !plan_orders(io, &launch, &requests, error))
-        return false;
-    if (!share_template(io, &launch, &tree_callbacks) &&
-        !(io->tree = tree_launch(&launch, domain->id, &tree_callbacks, io, error)))
-        return false;
-    if (launch.filter)
-        io->handover = handover_open(launch.listener, site->io->ports, domain->generation->slot,
-                                     domain->generation->release.settings, on_handover_failed, io);
-    return true;
 }
 
 /* Takes up whatever the domain's state says is in progress. */
@@ -270,20 +167,17 @@ static void attend(struct domain_io *io)
 
 bool world_launch(struct domain *domain, char **error)
 {
-    const struct generation *generation = domain->generation;
     struct domain_io *io = new_io(domain);
     domain->id = state_next_id();
-    AUTO_SITE struct site site;
-    if (!site_open(&site, io_of(generation->app), &generation->release, generation->place, error) ||
-        !launch_domain(io, &site, error)) {
+    if (!launch_domain(io, &tree_callbacks, error)) {
         if (domain->prepares)
             set_error(error, "prepare: %s", *error);
         free_io(io);
         return false;
     }
     domain->world = io;
-    replace_string(&generation_io(domain->generation)->shipped_data, site.shipped.data);
-    attend(io);
+    if (!io->fork)
+        attend(io);
     return true;
 }
 
@@ -338,7 +232,7 @@ void domain_io_resume(struct domain *domain, const json_t *saved)
         io->capture = capture_resume(app_of(io)->log, part, domain->id);
     if ((part = json_object_get(saved, "handover")))
         io->handover = handover_resume(part, app_of(io)->ports, generation->slot,
-                                       generation->release.settings, on_handover_failed, io);
+                                       generation->release.settings, condemn_for_handover, io);
     if ((part = json_object_get(saved, "orders")))
         orders_resume(io, part);
     if ((part = json_object_get(saved, "notify")) && kept_claim((int)integer_member(part, "fd"))) {

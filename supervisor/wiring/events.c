@@ -6,9 +6,9 @@
 struct news {
     TAILQ_ENTRY(news) link;
     struct app_io *io;
-    enum event_kind kind;
+    struct timespec time;
+    struct app_event event; /* with strings of its own */
     int exit_status;
-    char *json, *words;
 };
 
 static TAILQ_HEAD(, news) untold = TAILQ_HEAD_INITIALIZER(untold);
@@ -34,12 +34,13 @@ static enum severity severity_of(enum event_kind kind)
     }
 }
 
-static char *as_json(const char *app, const struct app_event *event)
+static char *as_json(const struct news *news)
 {
+    const struct app_event *event = &news->event;
     struct buffer out = {0};
     open_object(&out, NULL);
-    add_text_member(&out, "time", timestamp_now().text);
-    add_text_member(&out, "app", app);
+    add_text_member(&out, "time", timestamp_of(news->time).text);
+    add_text_member(&out, "app", news->io->name);
     add_text_member(&out, "event", event_names[event->kind]);
     add_id_member(&out, "generation", event->generation);
     add_text_member(&out, "snapshot", event->snapshot);
@@ -66,11 +67,10 @@ static char *as_words(const struct app_event *event)
 void world_report(struct app *app, const struct app_event *event)
 {
     struct news *news = NEW(struct news);
-    *news = (struct news){.io = io_of(app),
-                          .kind = event->kind,
-                          .exit_status = app->exit_status,
-                          .json = as_json(app->settings->name, event),
-                          .words = as_words(event)};
+    *news = (struct news){.io = io_of(app), .event = *event, .exit_status = app->exit_status};
+    news->event.snapshot = copy_string(event->snapshot);
+    news->event.message = copy_string(event->message);
+    clock_gettime(CLOCK_REALTIME, &news->time);
     news->io->busy++;
     TAILQ_INSERT_TAIL(&untold, news, link);
 }
@@ -88,11 +88,13 @@ static void tell(const struct news *news)
 {
     struct app_io *io = news->io;
     AUTO_FREE char *directory = app_directory(io);
-    own_log(severity_of(news->kind), io->name, "%s", news->words);
-    history_add(directory, news->json);
-    tell_subscribers(io->name, news->json);
-    run_hook(io, news->kind, news->json);
-    if (io->app->settings->critical && (news->kind == EVENT_EXITED || news->kind == EVENT_FAILED)) {
+    AUTO_FREE char *words = as_words(&news->event), *json = as_json(news);
+    enum event_kind kind = news->event.kind;
+    own_log(severity_of(kind), io->name, "%s", words);
+    history_add(directory, json);
+    tell_subscribers(io->name, json);
+    run_hook(io, kind, json);
+    if (io->app->settings->critical && (kind == EVENT_EXITED || kind == EVENT_FAILED)) {
         AUTO_FREE char *why = format("%s is critical, and has ended", io->name);
         begin_shutdown(news->exit_status, why);
     }
@@ -107,8 +109,8 @@ bool tell_events(void)
         news->io->busy--;
         if (news->io->removed)
             mark_changed(news->io);
-        free(news->json);
-        free(news->words);
+        free((char *)news->event.snapshot);
+        free((char *)news->event.message);
         free(news);
     }
     history_flush();

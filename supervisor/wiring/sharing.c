@@ -93,7 +93,7 @@ static struct warm_template *hold_template(const struct domain_io *io, const str
     return warm;
 }
 
-bool share_template(struct domain_io *io, struct launch *launch,
+bool share_template(struct domain_io *io, const struct launch *launch,
                     const struct tree_callbacks *callbacks)
 {
     if (settings_of(io)->sharing == SHARING_NONE || io->domain->prepares)

@@ -16,10 +16,9 @@
 
 struct fork {
     TAILQ_ENTRY(fork) link;
-    struct domain_io *io; /* NULL once cancelled */
-    struct launch launch; /* its descriptors are copies, with the gate's far end after them */
-    int gate;
-    struct buffer request; /* empty once sent */
+    struct domain_io *io;      /* NULL once cancelled */
+    struct buffer request;     /* empty once sent */
+    int fds[FORK_DESCRIPTORS]; /* copies, while the request waits for room */
 };
 
 struct warm_template {
@@ -29,16 +28,16 @@ struct warm_template {
     struct tree *tree;
     int fd; /* -1 once it is of no more use */
     struct event *watch, *deadline;
-    TAILQ_HEAD(, fork) forks; /* in the order of their answers */
+    TAILQ_HEAD(forks, fork) forks; /* in the order of their answers */
 };
 
 static TAILQ_HEAD(, warm_template) templates = TAILQ_HEAD_INITIALIZER(templates);
 
-static void close_descriptors(struct fork *fork)
+static void forget_request(struct fork *fork)
 {
     for (size_t i = 0; i < FORK_DESCRIPTORS; i++)
-        close_at(&fork->launch.fds[i]);
-    close_at(&fork->gate);
+        close_at(&fork->fds[i]);
+    buffer_free(&fork->request);
 }
 
 void fork_cancel(struct domain_io *io)
@@ -48,58 +47,43 @@ void fork_cancel(struct domain_io *io)
         fork->io = NULL;
 }
 
-static void launch_instead(struct fork *fork)
+/* Gives the domain that still waits for that fork, if any. */
+static struct domain_io *finish_first(struct warm_template *warm)
 {
-    struct domain_io *io = fork->io;
-    const struct generation *generation = io->domain->generation;
-    AUTO_FREE char *error = NULL;
-    struct identity user;
-    fork->launch.identity = &user;
-    bool launched =
-        find_user(app_of(io), settings_of(io), generation->release.snapshot, &user, &error) &&
-        tree_start(io->tree, &fork->launch, &error);
-    identity_free(&user);
-    if (!launched)
-        condemn_domain(io, error);
+    AUTO_FREE struct fork *fork = TAILQ_FIRST(&warm->forks);
+    TAILQ_REMOVE(&warm->forks, fork, link);
+    forget_request(fork);
+    if (!fork->io)
+        return NULL;
+    fork->io->fork = NULL;
+    return tree_is_expected(fork->io->tree) ? fork->io : NULL;
 }
 
-static void finish_first(struct warm_template *warm, pid_t pid)
+static bool adopt_first(struct warm_template *warm, pid_t pid)
 {
-    struct fork *fork = TAILQ_FIRST(&warm->forks);
-    struct domain_io *io = fork->io;
-    TAILQ_REMOVE(&warm->forks, fork, link);
-    if (io) {
-        io->fork = NULL;
+    struct domain_io *io = TAILQ_FIRST(&warm->forks)->io;
+    if (io && tree_is_expected(io->tree)) {
+        if (!tree_adopt(io->tree, pid))
+            return false;
+        io->template_pid = template_pid(warm);
+        order_next_step(io, NULL);
         mark_changed(app_of(io));
     }
-    if (io && tree_is_expected(io->tree)) {
-        if (tree_adopt(io->tree, pid)) {
-            io->template_pid = template_pid(warm);
-            stream_send(fork->gate, "", 1, NULL, 0);
-        } else {
-            launch_instead(fork);
-        }
-    }
-    close_descriptors(fork);
-    launch_free(&fork->launch);
-    buffer_free(&fork->request);
-    free(fork);
+    finish_first(warm);
+    return true;
 }
 
 /* What does not fit now goes when an answer has made room. */
-static void send_requests(struct warm_template *warm)
+static bool send_request(struct warm_template *warm, struct fork *fork, const int *fds)
 {
-    EACH (fork, &warm->forks) {
-        if (!fork->request.length)
-            continue;
-        if (stream_send(warm->fd, fork->request.bytes, fork->request.length, fork->launch.fds,
-                        FORK_DESCRIPTORS) < 0) {
-            if (fork == TAILQ_FIRST(&warm->forks))
-                shutdown(warm->fd, SHUT_RDWR);
-            return;
-        }
-        buffer_free(&fork->request);
+    if (stream_send(warm->fd, fork->request.bytes, fork->request.length, fds, FORK_DESCRIPTORS) <
+        0) {
+        if (fork == TAILQ_FIRST(&warm->forks))
+            shutdown(warm->fd, SHUT_RDWR);
+        return false;
     }
+    forget_request(fork);
+    return true;
 }
 
 static void give_up(struct warm_template *warm)
@@ -109,8 +93,11 @@ static void give_up(struct warm_template *warm)
     close_at(&warm->fd);
     if (warm->tree)
         tree_kill(warm->tree);
-    while (!TAILQ_EMPTY(&warm->forks))
-        finish_first(warm, -1);
+    while (!TAILQ_EMPTY(&warm->forks)) {
+        const struct domain_io *io = finish_first(warm);
+        if (io)
+            domain_withdraw(io->domain);
+    }
 }
 
 static void let_go(struct warm_template *warm)
@@ -132,16 +119,19 @@ void template_drop(struct warm_template *warm)
 ON_EVENT(on_answers, context)
 {
     struct warm_template *warm = context;
-    pid_t pid;
-    ssize_t got;
-    while ((got = recv(warm->fd, &pid, sizeof pid, 0)) == sizeof pid && !TAILQ_EMPTY(&warm->forks))
-        finish_first(warm, pid);
-    if (got >= 0 || errno != EAGAIN) {
+    pid_t pids[FORK_BATCH];
+    ssize_t got = recv(warm->fd, pids, sizeof pids, 0);
+    bool sound = got > 0 || (got < 0 && errno == EAGAIN);
+    for (ssize_t i = 0; sound && i < got / (ssize_t)sizeof *pids; i++)
+        sound = !TAILQ_EMPTY(&warm->forks) && adopt_first(warm, pids[i]);
+    if (!sound) {
         give_up(warm);
         return;
     }
     loop_set(warm->deadline, TAILQ_EMPTY(&warm->forks) ? NEVER : PATIENCE);
-    send_requests(warm);
+    EACH (fork, &warm->forks)
+        if (fork->request.length && !send_request(warm, fork, fork->fds))
+            break;
 }
 
 ON_EVENT(on_deadline, warm)
@@ -218,41 +208,48 @@ static void add_fields(struct buffer *request, enum fork_field kind, const struc
         add_field(request, kind, text);
 }
 
-static bool copy_descriptors(struct fork *fork)
+static struct buffer make_request(const struct domain_io *io, const struct launch *launch,
+                                  const struct strings *libraries)
 {
-    int *fds = fork->launch.fds, gate[2] = {-1, -1};
-    bool copied = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) == 0;
-    for (size_t i = 0; i < FORK_GATE; i++)
-        copied &= (fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, 0)) >= 0;
-    fds[FORK_GATE] = gate[0];
-    fork->gate = gate[1];
-    return copied;
+    struct buffer request = {0};
+    AUTO_FREE char *mark = format("%ju", (uintmax_t)tree_mark(io->domain->id));
+    add_field(&request, FORK_MARK, mark);
+    add_field(&request, FORK_DIRECTORY, launch->directory);
+    add_fields(&request, FORK_ARGUMENT, &launch->arguments);
+    add_fields(&request, FORK_VARIABLE, &launch->environment);
+    add_fields(&request, FORK_LIBRARY, libraries);
+    return request;
 }
 
-bool template_fork(struct warm_template *warm, struct domain_io *io, struct launch *launch,
+static bool copy_descriptors(struct fork *fork, const int *fds)
+{
+    for (size_t i = 0; i < FORK_DESCRIPTORS; i++)
+        if ((fork->fds[i] = fcntl(fds[i], F_DUPFD_CLOEXEC, 0)) < 0)
+            return false;
+    return true;
+}
+
+bool template_fork(struct warm_template *warm, struct domain_io *io, const struct launch *launch,
                    const struct strings *libraries, const struct tree_callbacks *callbacks)
 {
     if (warm->fd < 0)
         return false;
-    AUTO_FREE struct fork *fork = NEW(struct fork);
-    *fork = (struct fork){.io = io, .launch = *launch};
-    AUTO_FREE char *mark = format("%ju", (uintmax_t)tree_mark(io->domain->id));
-    add_field(&fork->request, FORK_MARK, mark);
-    add_field(&fork->request, FORK_DIRECTORY, launch->directory);
-    add_fields(&fork->request, FORK_ARGUMENT, &launch->arguments);
-    add_fields(&fork->request, FORK_VARIABLE, &launch->environment);
-    add_fields(&fork->request, FORK_LIBRARY, libraries);
-    if (!copy_descriptors(fork) || fork->request.length > FORK_REQUEST_LIMIT) {
-        close_descriptors(fork);
-        buffer_free(&fork->request);
+    const struct fork *last = TAILQ_LAST(&warm->forks, forks);
+    struct fork *fork = NEW(struct fork);
+    *fork = (struct fork){.io = io, .request = make_request(io, launch, libraries)};
+    memset(fork->fds, -1, sizeof fork->fds);
+    bool fits = fork->request.length <= FORK_REQUEST_LIMIT;
+    TAILQ_INSERT_TAIL(&warm->forks, fork, link);
+    bool sent = fits && !(last && last->request.length) && send_request(warm, fork, launch->fds);
+    if (!sent && !(fits && copy_descriptors(fork, launch->fds))) {
+        TAILQ_REMOVE(&warm->forks, fork, link);
+        forget_request(fork);
+        free(fork);
         return false;
     }
-    *launch = (struct launch){0};
-    io->tree = tree_expect(io->domain->id, callbacks, io);
-    io->fork = take_pointer(&fork);
-    if (TAILQ_EMPTY(&warm->forks))
+    if (!last)
         loop_set(warm->deadline, PATIENCE);
-    TAILQ_INSERT_TAIL(&warm->forks, io->fork, link);
-    send_requests(warm);
+    io->tree = tree_expect(io->domain->id, callbacks, io);
+    io->fork = fork;
     return true;
 }

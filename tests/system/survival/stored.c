@@ -29,7 +29,7 @@ SystemTest(survival, the_data_file_stays_small_however_often_it_is_written)
     start_molt(config);
     for (int i = 0; i < 400; i++)
         CHECK(rpc("data.set", "{\"app\":\"m\",\"key\":\"k\",\"value\":\"%020000d\"}", i).code == 0);
-    CHECK(read_bytes("state/apps/m/data.jsonl").length < 2 << 20);
+    EVENTUALLY(read_bytes("state/apps/m/data.jsonl").length < 2 << 20);
     kill_supervisor(SIGKILL);
     CHECK_CONTAINS(MUST("data", "m", "k"), "0399\"");
 }

@@ -139,5 +139,5 @@ LogsTest(capture, a_successor_goes_on_in_the_middle_of_a_line)
     capture_close(successor);
     struct buffer logged = read_bytes(LOG);
     CHECK(logged.length == sizeof all - 1 && !memcmp(logged.bytes, all, logged.length));
-    CHECK(!capture_resume(log, saved, 1));
+    CHECK(!capture_resume(log, json_parsed(saved.bytes), 1));
 }
