@@ -17,16 +17,15 @@ bool wants_colour(int fd)
     return isatty(fd) && !(refusal && *refusal) && !same_string(getenv("TERM"), "dumb");
 }
 
-char *name_column(const char *name, size_t width, unsigned index, bool coloured)
+void add_name_column(struct buffer *out, const char *name, size_t width, unsigned index,
+                     bool coloured)
 {
     /* No red: that is for errors. */
     static const int colours[] = {36, 33, 32, 35, 34, 96, 93, 92, 95, 94};
-    struct buffer column = {0};
     if (coloured)
-        buffer_format(&column, "\033[%dm", colours[index % COUNT(colours)]);
-    add_printable(&column, name, strlen(name), false);
+        buffer_format(out, "\033[%dm", colours[index % COUNT(colours)]);
+    add_printable(out, name, strlen(name), false);
     for (size_t at = strlen(name); at < width && at < WIDEST_COLUMN; at++)
-        buffer_add_string(&column, " ");
-    buffer_add_string(&column, coloured ? " |\033[0m " : " | ");
-    return buffer_take(&column);
+        buffer_add_string(out, " ");
+    buffer_add_string(out, coloured ? " |\033[0m " : " | ");
 }

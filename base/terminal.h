@@ -1,10 +1,12 @@
 /* How output looks to a person. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/memory.h"
 
 /* Whether `fd` is a terminal whose user has not asked for plain text. */
 bool wants_colour(int fd);
 
 /* "web    | ", to stand before an app's line. With `coloured`, neighbouring `index`es differ. */
-NEVER_NULL char *name_column(const char *name, size_t width, unsigned index, bool coloured);
+void add_name_column(struct buffer *out, const char *name, size_t width, unsigned index,
+                     bool coloured);

@@ -21,11 +21,30 @@ size_t utf8_length(const char *bytes, size_t available)
     return length;
 }
 
+/* For a byte or a vector of them. Past ASCII, a signed byte is negative. */
+#define IS_SPECIAL(byte) (((byte) < ' ') | ((byte) == '"') | ((byte) == '\\') | ((byte) == 0x7f))
+
+size_t plain_length(const char *bytes, size_t length)
+{
+    typedef signed char block __attribute__((vector_size(16)));
+    typedef uint64_t halves __attribute__((vector_size(16)));
+    size_t at = 0;
+    for (block next; length - at >= sizeof next; at += sizeof next) {
+        memcpy(&next, bytes + at, sizeof next);
+        halves special = (halves)IS_SPECIAL(next);
+        if (special[0] | special[1])
+            break;
+    }
+    while (at < length && !IS_SPECIAL((signed char)bytes[at]))
+        at++;
+    return at;
+}
+
 void add_json_string(struct buffer *out, const char *bytes, size_t length)
 {
     buffer_add(out, "\"", 1);
     size_t plain = 0;
-    for (size_t at = 0; at < length;) {
+    for (size_t at = 0; (at += plain_length(bytes + at, length - at)) < length;) {
         unsigned char byte = (unsigned char)bytes[at];
         size_t step = utf8_length(bytes + at, length - at);
         if (step && byte >= ' ' && byte != '"' && byte != '\\') {
@@ -79,7 +98,7 @@ void add_printable(struct buffer *out, const char *bytes, size_t length, bool co
     static const char digits[] = "0123456789abcdef";
     bool coloured = false;
     size_t plain = 0;
-    for (size_t at = 0; at < length;) {
+    for (size_t at = 0; (at += plain_length(bytes + at, length - at)) < length;) {
         size_t step = utf8_length(bytes + at, length - at);
         if (step && !is_control(bytes + at)) {
             at += step;

@@ -8,6 +8,9 @@
 /* The length of the valid UTF-8 sequence at `bytes`, or 0. */
 size_t utf8_length(const char *bytes, size_t available);
 
+/* How many of the first bytes are printable ASCII, and no quote or backslash. */
+size_t plain_length(const char *bytes, size_t length);
+
 /* Appends a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void add_json_string(struct buffer *out, const char *bytes, size_t length);
 void add_number(struct buffer *out, uint64_t number);

@@ -1,6 +1,5 @@
 #include "base/timestamp.h"
 
-#include <ctype.h>
 #include <stdio.h>
 
 struct label timestamp_of(struct timespec time)
@@ -26,7 +25,7 @@ bool starts_with_timestamp(const char *bytes, size_t length)
     if (length < TIMESTAMP_LENGTH)
         return false;
     for (size_t at = 0; at < TIMESTAMP_LENGTH; at++)
-        if (shape[at] == '0' ? !isdigit((unsigned char)bytes[at]) : bytes[at] != shape[at])
+        if (shape[at] == '0' ? bytes[at] < '0' || bytes[at] > '9' : bytes[at] != shape[at])
             return false;
     return true;
 }

@@ -41,28 +41,6 @@ static void pass_space(struct scanner *scanner)
         scanner->at++;
 }
 
-/* Whether none of eight bytes is a quote, a backslash, a control character or past ASCII. Each
- * subtraction sets a byte's top bit if it borrows, which only those bytes can start. */
-static bool all_plain(const char *bytes)
-{
-    const uint64_t ones = UINT64_MAX / 255;
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    uint64_t quotes = (word ^ (ones * '"')) - ones;
-    uint64_t backslashes = (word ^ (ones * '\\')) - ones;
-    return !((word | (word - ones * ' ') | quotes | backslashes) & (ones * 0x80));
-}
-
-static void pass_plain(struct scanner *scanner)
-{
-    const char *at = scanner->at, *end = scanner->end;
-    while (end - at >= 8 && all_plain(at))
-        at += 8;
-    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
-        at++;
-    scanner->at = at;
-}
-
 /* The UTF-16 unit whose four digits come next, or -1. */
 static long pass_unit(struct scanner *scanner)
 {
@@ -95,7 +73,7 @@ static bool pass_string(struct scanner *scanner)
     if (!pass(scanner, '"'))
         return refuse(scanner, "expected a quoted name");
     for (;;) {
-        pass_plain(scanner);
+        scanner->at += plain_length(scanner->at, (size_t)(scanner->end - scanner->at));
         if (pass(scanner, '"'))
             return true;
         if (pass(scanner, '\\')) {

@@ -44,45 +44,34 @@ static void read_text_record(const struct log_line *line, struct record *record)
     record->length = without_return(record->text, line->length - skipped);
 }
 
-static void add_json_or_null(struct buffer *out, const char *bytes, size_t length)
+static void add_as_json(struct buffer *out, const char *app, const struct record *record)
 {
-    if (bytes)
-        add_json_string(out, bytes, length);
-    else
-        buffer_add_string(out, "null");
-}
-
-static void print_as_json(const char *app, const struct record *record)
-{
-    AUTO_BUFFER struct buffer out = {0};
-    buffer_add_string(&out, "{\"time\":");
-    add_json_or_null(&out, record->time, TIMESTAMP_LENGTH);
-    buffer_add_string(&out, ",\"app\":");
-    add_json_or_null(&out, app, app ? strlen(app) : 0);
-    if (record->domain)
-        buffer_format(&out, ",\"domain\":%lld", (long long)record->domain);
-    buffer_add_string(&out, ",\"line\":");
-    add_json_string(&out, record->text, record->length);
-    buffer_add_string(&out, "}");
-    print_json((struct slice){out.bytes, out.length});
-}
-
-static void print_as_text(const struct log_source *source, const struct record *record,
-                          const struct log_style *style)
-{
-    AUTO_BUFFER struct buffer out = {0};
-    if (source->app && style->name_width) {
-        AUTO_FREE char *column =
-            name_column(source->app, style->name_width, source->index, style->coloured);
-        buffer_add_string(&out, column);
-    }
+    open_object(out, NULL);
     if (record->time) {
-        buffer_add(&out, record->time, TIMESTAMP_LENGTH);
-        buffer_add_string(&out, " ");
+        begin_member(out, "time");
+        add_json_string(out, record->time, TIMESTAMP_LENGTH);
+    } else {
+        add_text_member(out, "time", NULL);
     }
-    add_printable(&out, record->text, record->length, style->coloured);
-    buffer_add_string(&out, "\n");
-    print_buffer(&out);
+    add_text_member(out, "app", app);
+    if (record->domain)
+        add_number_member(out, "domain", record->domain);
+    begin_member(out, "line");
+    add_json_string(out, record->text, record->length);
+    close_object(out);
+}
+
+static void add_as_text(struct buffer *out, const struct log_source *source,
+                        const struct record *record, const struct log_style *style)
+{
+    if (source->app && style->name_width)
+        add_name_column(out, source->app, style->name_width, source->index, style->coloured);
+    if (record->time) {
+        buffer_add(out, record->time, TIMESTAMP_LENGTH);
+        buffer_add_string(out, " ");
+    }
+    add_printable(out, record->text, record->length, style->coloured);
+    buffer_add_string(out, "\n");
 }
 
 void print_log_line(const struct log_source *source, const struct log_style *style)
@@ -90,9 +79,14 @@ void print_log_line(const struct log_source *source, const struct log_style *sty
     struct record record = {0};
     if (!read_json_record(source, &record))
         read_text_record(&source->line, &record);
-    if (style->json)
-        print_as_json(source->app, &record);
-    else
-        print_as_text(source, &record, style);
+    static struct buffer out;
+    out.length = 0;
+    if (style->json) {
+        add_as_json(&out, source->app, &record);
+        print_json((struct slice){out.bytes, out.length});
+    } else {
+        add_as_text(&out, source, &record, style);
+        print_buffer(&out);
+    }
     json_decref(record.parsed);
 }

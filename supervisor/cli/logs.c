@@ -234,6 +234,8 @@ int verb_logs(const struct arguments *arguments)
     if (status != EXIT_DONE)
         return status;
 
+    static char output[64 << 10];
+    setvbuf(stdout, output, _IOFBF, sizeof output);
     allow_many_files();
     find_sources(&view, lines);
     if (view.only && !view.sources[0].allowance && (status = explain_silence(&view)) != EXIT_DONE)

@@ -56,7 +56,8 @@ void print_json(struct slice value)
 {
     const unsigned char *bytes = (const unsigned char *)value.bytes;
     size_t plain = 0;
-    for (size_t at = 0; at < value.length; at++) {
+    for (size_t at = 0; (at += plain_length(value.bytes + at, value.length - at)) < value.length;
+         at++) {
         bool two_bytes = bytes[at] == 0xc2 && bytes[at + 1] < 0xa0;
         if (!two_bytes && bytes[at] != 0x7f && bytes[at] != '\r')
             continue;

@@ -88,7 +88,7 @@ static struct task *new_task(struct store *store, enum task_kind kind)
 {
     /* The spare gives way to whatever somebody waits for. */
     EACH (other, &store->tasks)
-        if (other->kind == PREPARE_SPARE && kind != PRUNE)
+        if (other->kind == PREPARE_SPARE && (kind == TAKE || kind == CHECK))
             other->effort.cancelled = true;
     struct task *task = NEW(struct task);
     task->store = store;

@@ -104,11 +104,12 @@ bool console_show(const char *name, unsigned colour, const char *lines, size_t l
 {
     if (!console_shows_apps())
         return false;
-    AUTO_FREE char *column = name_column(name, name_width, colour, apps.kind == CONSOLE_COLOUR);
+    AUTO_BUFFER struct buffer column = {0};
+    add_name_column(&column, name, name_width, colour, apps.kind == CONSOLE_COLOUR);
     AUTO_BUFFER struct buffer out = {0};
     for (size_t at = 0; at < length;) {
         size_t line = line_length(lines + at, length - at);
-        add_line(&out, column, lines + at, without_return(lines + at, line));
+        add_line(&out, column.bytes, lines + at, without_return(lines + at, line));
         at += line + 1;
         if (out.length >= BATCH || at >= length) {
             outlet_add(apps.outlet, out.bytes, out.length, false);

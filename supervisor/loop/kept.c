@@ -1,6 +1,7 @@
 #include "supervisor/loop/kept.h"
 
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,17 +29,24 @@ static void set_standing(int fd, enum standing standing)
     standings.bytes[fd] = (char)standing;
 }
 
+/* Listing /proc/self/fd would take far longer than trying each number. */
+static long table_size(void)
+{
+    AUTO_BUFFER struct buffer status = {0};
+    const char *line = read_file(AT_FDCWD, "/proc/self/status", SIZE_MAX - 1, &status)
+                           ? strstr(status.bytes, "\nFDSize:")
+                           : NULL;
+    return line ? strtol(strchr(line, ':') + 1, NULL, 10) : 0;
+}
+
 void kept_init(int lowest, void (*tell)(int fd, bool keep))
 {
     tell_keeper = tell;
-    AUTO_STRINGS struct strings numbers = {0};
-    list_directory("/proc/self/fd", &numbers);
-    EACH_STRING (number, &numbers) {
-        int fd = (int)strtol(number, NULL, 10);
-        /* This process opens nothing without close-on-exec, so the rest is inherited. */
-        if (fd >= lowest && fcntl(fd, F_GETFD) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0)
+    long size = table_size();
+    /* This process opens nothing without close-on-exec, so the rest is inherited. */
+    for (int fd = lowest; fd < size; fd++)
+        if (fcntl(fd, F_GETFD) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0)
             set_standing(fd, UNCLAIMED);
-    }
 }
 
 void kept_add(int fd)

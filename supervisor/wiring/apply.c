@@ -143,15 +143,22 @@ static bool is_change(const struct app_io *io, const struct settings *settings)
     return at_rest && app->live && !same_string(settings->text, app->live->release.settings->text);
 }
 
+static struct app_io *introduce(struct settings *settings)
+{
+    struct app_io *io = add_app(settings);
+    io->app->unbooted = true;
+    recall(io);
+    return io;
+}
+
 /* Each configured app moves to the end of the list, which leaves the removed ones in front. */
 static void plan_changes(const struct config *config, struct outcome *outcome)
 {
     for (size_t i = 0; i < config->app_count; i++) {
         struct settings *settings = config->apps[i];
         struct app_io *io = find_app(settings->name);
-        bool added = !io || io->removed || io->app->unbooted;
-        if (!io)
-            recall(io = add_app(settings));
+        io = io ? io : introduce(settings);
+        bool added = io->removed || io->app->unbooted;
         io->removed = false;
         end_stay(io);
         TAILQ_REMOVE(&apps, io, link);
@@ -262,11 +269,21 @@ bool apply_at_start(char **error)
 }
 
 struct reading {
+    TAILQ_ENTRY(reading) link;
     struct request *request;
     char *why;
     struct config *config;
     char *error;
+    size_t introduced; /* of its apps */
 };
+
+static TAILQ_HEAD(, reading) readings = TAILQ_HEAD_INITIALIZER(readings); /* done, not applied */
+static struct event *readings_timer;
+
+bool apply_is_reading(void)
+{
+    return !TAILQ_EMPTY(&readings);
+}
 
 static void read_config(void *context)
 {
@@ -274,9 +291,8 @@ static void read_config(void *context)
     reading->config = config_load(supervisor.origin, &reading->error);
 }
 
-static void on_config_read(void *context)
+static void conclude(struct reading *reading)
 {
-    AUTO_FREE struct reading *reading = context;
     AUTO_FREE char *why = reading->why;
     AUTO_FREE char *error = reading->error;
     outcomes--;
@@ -293,6 +309,40 @@ static void on_config_read(void *context)
         if (why)
             own_log(SEVERITY_ERROR, NULL, "%s: nothing changed: %s", why, error);
     }
+}
+
+/* Each new app has a file to be read, so thousands take many turns. False until all are in. */
+static bool introduce_apps(struct reading *reading)
+{
+    const struct config *config = supervisor.shutting_down ? NULL : reading->config;
+    for (bool first = true; config && reading->introduced < config->app_count; first = false) {
+        if (loop_turn_is_spent() && !first)
+            return false;
+        struct settings *settings = config->apps[reading->introduced++];
+        if (!find_app(settings->name))
+            introduce(settings);
+    }
+    return true;
+}
+
+ON_EVENT(on_readings, unused)
+{
+    struct reading *reading = TAILQ_FIRST(&readings);
+    if (introduce_apps(reading)) {
+        TAILQ_REMOVE(&readings, reading, link);
+        conclude(reading);
+        free(reading);
+    }
+    loop_set(readings_timer, TAILQ_EMPTY(&readings) ? NEVER : 0);
+}
+
+static void on_config_read(void *context)
+{
+    struct reading *reading = context;
+    TAILQ_INSERT_TAIL(&readings, reading, link);
+    if (!readings_timer)
+        readings_timer = loop_timer(on_readings, NULL);
+    on_readings(-1, 0, NULL);
 }
 
 /* A large config takes a while to read, and its users may be in a slow directory service. */

@@ -61,6 +61,7 @@ static bool resume_app(const json_t *saved, const char *name, char **error)
     memory_load(io, saved, &table);
     fields_load(saved, app_fields, io->app);
     fields_load(saved, app_io_fields, io);
+    io->remembered = (uint64_t)integer_member(saved, "remembered");
     resume_ports(io, json_object_get(saved, "ports"));
     const json_t *generations = json_object_get(saved, "running");
     for (size_t i = 0; i < json_array_size(generations); i++)

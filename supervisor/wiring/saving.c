@@ -57,8 +57,11 @@ static void save_app(struct app_io *io, bool leaving)
         held_save(&out, io->held);
     if (io->ports)
         add_new_json_member(&out, "ports", ports_save(io->ports));
-    if (leaving)
+    if (leaving) {
         add_new_json_member(&out, "tickets", tickets_save(app));
+        /* Only now is it sure that state.json has been written. */
+        add_number_member(&out, "remembered", (int64_t)io->remembered);
+    }
     close_object(&out);
     journal_put(&io->record, io->name, out.bytes);
 }

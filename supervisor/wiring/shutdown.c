@@ -76,7 +76,7 @@ void advance_shutdown(void)
                 store_close(take_pointer(&io->store));
         }
     }
-    if (work_pending() && !abandoned)
+    if ((work_pending() || apply_is_reading()) && !abandoned)
         return;
     trees_kill_strays(false);
     server_close();

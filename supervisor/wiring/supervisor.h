@@ -57,6 +57,8 @@ bool apply_at_start(char **error);
 void apply_config(struct request *request, const char *why);
 void apply_supervisor_settings(void);
 bool apply_in_progress(void);
+/* Whether a config has been read, and its asker has yet to hear what came of it. */
+bool apply_is_reading(void);
 /* Whether apps are still to be started or changed, which no record tells. */
 bool apply_has_backlog(void);
 
