@@ -184,3 +184,15 @@ void kill_descendants(void)
         reap_children(false);
     }
 }
+
+void await_rest(pid_t pid)
+{
+    long before, after;
+    millis since = monotonic_now();
+    do {
+        CHECK_SAYING(keep_waiting(since), "process %d never rests", pid);
+        before = process_number(pid, "voluntary_ctxt_switches");
+        pause_for(250);
+        after = process_number(pid, "voluntary_ctxt_switches");
+    } while (after != before || !contains(read_text(text("/proc/%d/status", pid)), "State:\tS"));
+}

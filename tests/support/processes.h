@@ -12,6 +12,9 @@ long process_number(pid_t pid, const char *field);
 /* The variable's value as the process started, or NULL. */
 const char *process_variable(pid_t pid, const char *name);
 
+/* Waits until its first thread has slept for a quarter of a second on end. */
+void await_rest(pid_t pid);
+
 /* Ends in 0. */
 const pid_t *list_descendants(pid_t ancestor);
 size_t count_descendants(pid_t ancestor);

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/spin.h"
 #include "tests/bench/fleet.h"
 
 #define CALL                                                                                       \
@@ -47,10 +48,13 @@ static void pass_on(int from, int to)
         _exit(1);
 }
 
+/* Stays awake as molt does. With `far` the same as `near`, it echoes. */
 static _Noreturn void relay(int near, int far)
 {
-    for (struct pollfd ends[] = {{near, POLLIN, 0}, {far, POLLIN, 0}};;) {
-        poll(ends, COUNT(ends), -1);
+    struct spin spin = {0};
+    for (struct pollfd ends[] = {{near, POLLIN, 0}, {far == near ? -1 : far, POLLIN, 0}};;) {
+        if (poll(ends, COUNT(ends), spin_again(&spin) ? 0 : -1) > 0)
+            spin_note_message(&spin);
         if (ends[0].revents)
             pass_on(near, far);
         if (ends[1].revents)
@@ -67,8 +71,7 @@ static int start_relay(void)
     if (fork() == 0)
         relay(near[1], far[0]);
     if (fork() == 0)
-        for (;;)
-            pass_on(far[1], far[1]);
+        relay(far[1], far[1]);
     return near[0];
 }
 

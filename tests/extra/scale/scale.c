@@ -70,6 +70,21 @@ static void running_apps(void)
         for (size_t i = 0; i < COUNT(pids); i++)
             EVENTUALLY(domain_pid(text("a%zu", i + 2)) != pids[i]);
     }
+    TIMED ("a1", "`restart` of them all")
+        MUST("restart", "a*");
+    stop_molt();
+}
+
+static void instances(void)
+{
+    write_config("log_level = \"error\"; apps = ({ name = \"a\"; command = \"sleep 1000\"; "
+                 "start = \"manual\"; ready = \"1ms\"; instances = 1000; },"
+                 "{ name = \"b\"; command = \"sleep 1000\"; });");
+    launch_in("instances");
+    TIMED ("b", "`start` of an app with 1,000 instances")
+        MUST("start", "a");
+    TIMED ("b", "`stop` of it")
+        MUST("stop", "a");
     stop_molt();
 }
 
@@ -137,6 +152,13 @@ static void callers(void)
             for (size_t i = 0; i < COUNT(clients); i++)
                 CHECK_CONTAINS(receive_line(clients[i]), "\"result\":7");
         }
+    TIMED ("m", "100,000 writes to domain data, on 10,000 keys")
+        for (int i = 0; i < 100000; i++) {
+            AUTO_FREE char *params =
+                format("{\"app\":\"m\",\"key\":\"k%d\",\"value\":%d}", i % 10000, i);
+            send_request(clients[0], "data.set", params);
+            CHECK_CONTAINS(receive_line(clients[0]), "\"result\"");
+        }
     stop_molt();
 }
 
@@ -172,6 +194,7 @@ Test(scale, large_jobs_finish_and_the_supervisor_answers_meanwhile, .init = harn
     configured_apps(1000);
     configured_apps(10000);
     running_apps();
+    instances();
     callers();
     logs();
     large_file();

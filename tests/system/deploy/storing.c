@@ -106,3 +106,20 @@ SystemTest(storing, a_programs_library_and_a_scripts_interpreter_come_from_the_s
     EVENTUALLY(same_string(shell("readlink /proc/%d/exe", domain_pid("app")),
                            text("%s/interpreter\n", live_place())));
 }
+
+SystemTest(storing, a_slow_spare_that_was_interrupted_is_finished_and_then_molt_rests)
+{
+    choose_kind(MODULE);
+    put_version("src", 1, "");
+    for (int i = 0; i < 600; i++)
+        write_text(text("src/%d/%d", i % 20, i), "");
+    launch_molt(
+        (struct molt_plan){.config = text("apps = (%s);", app_config("")),
+                           .launch.env = WORDS(text("LD_PRELOAD=%s", fixture("slow_disk.so")))});
+    AWAIT_STATE("app", "running");
+    const char *spare = text("%s/staging/spare", app_directory());
+    EVENTUALLY(exists(spare));
+    MUST("hold", "app", "--", "true");
+    EVENTUALLY(same_string(shell("find %s -type f 2>&1 | wc -l", spare), "601\n"));
+    await_rest(supervisor_pid());
+}

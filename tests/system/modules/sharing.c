@@ -153,3 +153,17 @@ SystemTest(sharing, more_forks_than_the_socket_holds_all_arrive)
     for (int i = 0; i < 20; i++)
         CHECK(inspected_number("m", text("domains.%d.template", i)) > 0);
 }
+
+SystemTest(sharing, forks_of_one_batch_have_only_what_is_their_own)
+{
+    START_APPS(puppet("m", HOST "instances = 12;"), puppet("fresh", ""));
+    size_t descriptors = count_descriptors(domain_pid("fresh"));
+    for (int i = 0; i < 12; i++) {
+        long id = status_number("m", text("domains.%d.id", i));
+        json_t *identity =
+            rpc("call", "{\"app\":\"m\",\"domain\":%ld,\"method\":\"identity\"}", id).result;
+        pid_t pid = (pid_t)status_number("m", text("domains.%d.pid", i));
+        CHECK(integer_member(identity, "id") == id && integer_member(identity, "pid") == pid);
+        CHECK(count_descriptors(pid) == descriptors);
+    }
+}

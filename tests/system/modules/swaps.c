@@ -51,6 +51,37 @@ SystemTest(swaps, a_candidates_writes_count_only_once_it_is_live)
     EVENTUALLY(same_string(stored("mark"), "3"));
 }
 
+SystemTest(swaps, a_candidates_many_writes_outlast_a_kill_and_an_upgrade)
+{
+    START_APPS(puppet("m", "swap = \"overlap\";"));
+    MUST("data", "m", "k0", "1");
+    put_fixture("puppet.so", "m/m.so", 2, "fill=fail start=wait:go");
+    EVENTUALLY(journal_count("v2 start"));
+    kill_supervisor();
+    upgrade_supervisor();
+    cr_assert_str_eq(stored("k0"), "1");
+    cr_assert_str_eq(stored("k1"), "");
+    write_text("go", "");
+    EVENTUALLY(same_string(stored("k0"), ""));
+    json_t *all = json_at(rpc("data.get", "{\"app\":\"m\"}").result, "value");
+    CHECK(json_object_size(all) == 299);
+    for (int i = 1; i < 300; i++)
+        cr_assert_str_eq(string_member(all, text("k%d", i)), text("%0200d", 9));
+}
+
+SystemTest(swaps, after_a_quick_run_of_calls_the_supervisor_and_the_runner_sleep)
+{
+    start_general("");
+    struct connection *caller = open_connection();
+    for (int i = 0; i < 2000; i++) {
+        send_request(caller, "call", "{\"app\":\"m\",\"method\":\"echo\",\"params\":7}");
+        CHECK(receive_answer(caller).code == 0);
+    }
+    pid_t runner = domain_pid("m");
+    await_rest(supervisor_pid());
+    await_rest(runner);
+}
+
 SystemTest(swaps, calls_wait_through_swaps_and_each_runs_once)
 {
     start_general("");

@@ -89,6 +89,28 @@ SystemTest(processes, each_instance_has_a_number_that_its_replacement_keeps)
     CHECK(status_count("a", "domains") == 3 && is_alive(spared));
 }
 
+SystemTest(processes, a_failed_instance_does_not_take_the_number_of_one_that_has_finished)
+{
+    write_script("shard", "echo $MOLT_INSTANCE >>ran\n"
+                          "[ $MOLT_INSTANCE = 0 ] || { echo $$ >pid; exec sleep 1000; }");
+    RUN_APP("command = \"./shard\"; instances = 2; restart = \"on-failure\"; " QUICK);
+    pid_t victim = await_pid_file("pid");
+    EVENTUALLY(status_count("a", "domains") == 1);
+    current_molt()->may_be_replaced = true;
+    MUST("upgrade");
+    send_signal(victim, SIGKILL);
+    EVENTUALLY(count_lines("ran") == 3);
+    cr_assert_str_eq(shell("sort ran | xargs"), "0 1 1\n");
+}
+
+SystemTest(processes, launches_that_take_many_turns_run_each_instance_once)
+{
+    write_script("shard", "echo $MOLT_INSTANCE >>ran");
+    start_molt(ONE_APP("command = \"./shard\"; instances = 100; restart = \"never\";"));
+    EVENTUALLY(status_is("a", "note", "finished"));
+    cr_assert_str_eq(shell("sort -n ran"), shell("seq 0 99"));
+}
+
 SystemTest(processes, user_and_group_set_the_ids_and_the_account_variables)
 {
     skip_unless_root();

@@ -34,6 +34,30 @@ SystemTest(survival, the_data_file_stays_small_however_often_it_is_written)
     CHECK_CONTAINS(MUST("data", "m", "k"), "0399\"");
 }
 
+SystemTest(survival, writes_and_kills_during_a_slow_compaction_lose_nothing)
+{
+    put_module("app/m.so", 1, "");
+    launch_molt((struct molt_plan){
+        .config = config, .launch.env = WORDS(text("LD_PRELOAD=%s", fixture("slow_disk.so")))});
+    int written = 0;
+    for (int round = 0; round < 6; round++) {
+        /* Until a compaction is under way; in every other round, until it is over. */
+        for (int phase = 0; phase <= round % 2; phase++)
+            for (millis since = monotonic_now();
+                 exists("state/apps/m/data.jsonl.compact") == (phase == 1); written++) {
+                CHECK(keep_waiting(since));
+                CHECK(
+                    !rpc("data.set", "{\"app\":\"m\",\"key\":\"k%d\",\"value\":1}", written).code);
+                CHECK(!rpc("data.set", "{\"app\":\"m\",\"key\":\"big\",\"value\":\"%050000d\"}", 0)
+                           .code);
+            }
+        kill_supervisor(SIGKILL);
+        json_t *all = json_at(rpc("data.get", "{\"app\":\"m\"}").result, "value");
+        CHECK(json_object_size(all) == (size_t)written + 1);
+        shell("rm -f state/apps/m/data.jsonl.compact");
+    }
+}
+
 SystemTest(survival, a_state_directory_of_a_newer_format_is_refused_and_left_alone)
 {
     put_module("app/m.so", 1, "");
