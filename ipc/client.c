@@ -142,7 +142,7 @@ int client_ask(struct client *client, const char *method, struct slice params, s
     return RPC_OUTCOME_UNKNOWN;
 }
 
-static void begin_member(struct buffer *params, const char *name)
+static void begin_param(struct buffer *params, const char *name)
 {
     if (params->length)
         params->bytes[params->length - 1] = ',';
@@ -156,7 +156,7 @@ void params_add(struct buffer *params, const char *name, const char *json)
 {
     if (!json)
         return;
-    begin_member(params, name);
+    begin_param(params, name);
     add_value(params, slice_of(json));
     buffer_add_string(params, "}");
 }
@@ -165,7 +165,7 @@ void params_add_string(struct buffer *params, const char *name, const char *text
 {
     if (!text)
         return;
-    begin_member(params, name);
+    begin_param(params, name);
     add_json_string(params, text, strlen(text));
     buffer_add_string(params, "}");
 }

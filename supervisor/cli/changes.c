@@ -13,7 +13,9 @@
 #include "supervisor/config/config.h"
 
 enum {
-    SECONDS_BETWEEN_LINES = 2
+    SECONDS_BETWEEN_LINES = 2,
+    /* So many requests fit a socket, so sending them never waits for their answers to be read. */
+    MOST_TOGETHER = 1000,
 };
 
 static long long count_in(struct slice progress, const char *name)
@@ -56,6 +58,11 @@ static void print_outcome(struct slice app)
     say("%s", line.bytes);
 }
 
+static void print_change(const struct arguments *arguments, struct slice app)
+{
+    (has_flag(arguments, "json") ? print_json : print_outcome)(app);
+}
+
 int change_app(struct client *client, const struct arguments *arguments, const char *method,
                struct buffer *params)
 {
@@ -70,7 +77,7 @@ int change_app(struct client *client, const struct arguments *arguments, const c
     if (shown && isatty(STDERR_FILENO))
         fputs("\033[K", stderr);
     if (status == EXIT_DONE)
-        (has_flag(arguments, "json") ? print_json : print_outcome)(app);
+        print_change(arguments, app);
     return status;
 }
 
@@ -86,15 +93,98 @@ static int expand(struct client *client, const struct arguments *arguments, cons
     int status = ask(client, arguments, "status", "{\"usage\":false}", &result);
     if (status != EXIT_DONE)
         return status;
-    size_t before = names->count;
     struct slice apps = value_member(result, "apps");
     for (struct slice app = {0}; value_next(apps, &app);) {
         AUTO_FREE char *name = value_string(value_member(app, "name"));
         if (name && fnmatch(pattern, name, 0) == 0)
             strings_add(names, name);
     }
-    return names->count > before ? EXIT_DONE
-                                 : complain(EXIT_FAILED, "no app matches \"%s\"", pattern);
+    return names->count ? EXIT_DONE : complain(EXIT_FAILED, "no app matches \"%s\"", pattern);
+}
+
+static int change_one(struct client *client, const struct arguments *arguments, const char *app)
+{
+    AUTO_BUFFER struct buffer params = {0};
+    params_add_string(&params, "app", app);
+    return change_app(client, arguments, arguments->verb->name, &params);
+}
+
+struct outcome {
+    char *status, *failure; /* one is set once it has come */
+};
+
+static void send_changes(struct client *client, const struct arguments *arguments,
+                         char *const *apps, size_t count)
+{
+    AUTO_BUFFER struct buffer requests = {0};
+    for (size_t i = 0; i < count; i++) {
+        AUTO_BUFFER struct buffer params = {0};
+        params_add_string(&params, "app", apps[i]);
+        add_request(&requests, ++client->last_id, arguments->verb->name, slice_of(params.bytes));
+    }
+    /* A connection that has ended shows when the answers are read. */
+    client_write(client, &requests);
+}
+
+/* Reads answers, filing each, until that of `index` has come. Request `first_id` is at index 0. */
+static void await_outcome(struct client *client, uint64_t first_id, struct outcome *outcomes,
+                          size_t index)
+{
+    while (!outcomes[index].status && !outcomes[index].failure) {
+        struct message answer;
+        AUTO_FREE char *cause = NULL;
+        if (!client_receive(client, &answer, &cause)) {
+            set_error(&outcomes[index].failure, "outcome unknown: %s", cause);
+            return;
+        }
+        int64_t id = (int64_t)(first_id + index);
+        value_integer(answer.id, &id);
+        if (answer.method.bytes || (uint64_t)id < first_id || (uint64_t)id > client->last_id)
+            continue;
+        struct outcome *outcome = &outcomes[(uint64_t)id - first_id];
+        struct slice result;
+        if (response_result(&answer, &result, &outcome->failure) == 0)
+            outcome->status = copy_bytes(result.bytes, result.length);
+    }
+}
+
+/* The outcomes are printed in the order of `apps`. */
+static int change_together(struct client *client, const struct arguments *arguments,
+                           char *const *apps, size_t count)
+{
+    uint64_t first_id = client->last_id + 1;
+    AUTO_FREE struct outcome *outcomes = allocate(count, sizeof *outcomes);
+    send_changes(client, arguments, apps, count);
+    int status = EXIT_DONE;
+    for (size_t i = 0; i < count; i++) {
+        await_outcome(client, first_id, outcomes, i);
+        if (outcomes[i].failure)
+            status = complain(EXIT_FAILED, "%s: %s", apps[i], outcomes[i].failure);
+        else
+            print_change(arguments, slice_of(outcomes[i].status));
+    }
+    for (size_t i = 0; i < count; i++) {
+        free(outcomes[i].status);
+        free(outcomes[i].failure);
+    }
+    return status;
+}
+
+/* A restart or a recycle rolls from one app to the next, so that the others go on serving. */
+static int change_matches(struct client *client, const struct arguments *arguments,
+                          const struct strings *apps)
+{
+    const char *verb = arguments->verb->name;
+    bool together = apps->count > 1 && (same_string(verb, "start") || same_string(verb, "stop"));
+    int status = EXIT_DONE;
+    for (size_t done = 0, step; done < apps->count; done += step) {
+        size_t left = apps->count - done;
+        step = !together ? 1 : left < MOST_TOGETHER ? left : MOST_TOGETHER;
+        int outcome = together ? change_together(client, arguments, apps->items + done, step)
+                               : change_one(client, arguments, apps->items[done]);
+        status = status == EXIT_DONE ? outcome : status;
+    }
+    return status;
 }
 
 int verb_change(const struct arguments *arguments)
@@ -102,17 +192,15 @@ int verb_change(const struct arguments *arguments)
     AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
     bool starts = same_string(arguments->verb->name, "start");
     int status = (starts ? reach_patiently : reach)(&client, arguments);
-    AUTO_STRINGS struct strings names = {0};
-    EACH_STRING (pattern, &arguments->operands)
-        if (status == EXIT_DONE)
-            status = expand(&client, arguments, pattern, &names);
-    if (status != EXIT_DONE)
-        return status;
-    EACH_STRING (app, &names) {
-        AUTO_BUFFER struct buffer params = {0};
-        params_add_string(&params, "app", app);
-        int outcome = change_app(&client, arguments, arguments->verb->name, &params);
+    size_t count = arguments->operands.count;
+    AUTO_FREE struct strings *matches = allocate(count, sizeof *matches);
+    for (size_t i = 0; i < count && status == EXIT_DONE; i++)
+        status = expand(&client, arguments, arguments->operands.items[i], &matches[i]);
+    bool understood = status == EXIT_DONE;
+    for (size_t i = 0; i < count; i++) {
+        int outcome = understood ? change_matches(&client, arguments, &matches[i]) : status;
         status = status == EXIT_DONE ? outcome : status;
+        strings_free(&matches[i]);
     }
     return status;
 }

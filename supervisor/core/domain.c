@@ -83,10 +83,9 @@ void domain_dismiss(struct domain *domain)
 }
 
 /* A module closes its own connections when it is asked to stop; a command may just exit. */
-static bool has_clients(const struct domain *domain)
+static bool has_clients(const struct generation *generation)
 {
-    const struct generation *generation = domain->generation;
-    if (generation->slot == UNLENT || !generation->served || !domain->active)
+    if (generation->slot == UNLENT || !generation->served)
         return false;
     return world_clients_queued(generation->app, generation->slot) ||
            (!generation->release.settings->module &&
@@ -105,15 +104,16 @@ static void time_out(struct domain *domain)
     domain_failed(domain, EVENT_UNHEALTHY, 1, why);
 }
 
-static void advance_domain(struct domain *domain)
+static void advance_domain(struct domain *domain, bool clients)
 {
     struct generation *generation = domain->generation;
     struct app *app = generation->app;
     bool late = due(app, domain->deadline);
     if (domain->state == DOMAIN_DRAINING) {
-        if (late || (!domain->call_count && !has_clients(domain)))
+        bool drained = late || (!domain->call_count && !(domain->active && clients));
+        if (drained && world_has_time(app))
             domain_stop(domain, generation->stage == STAGE_RETIRED ? generation->why : "replaced");
-        else if (!domain->call_count)
+        else if (!drained && !domain->call_count)
             due(app, from_now(DRAIN_STEP));
     } else if (domain->state == DOMAIN_STOPPING && late) {
         AUTO_FREE char *why =
@@ -131,8 +131,9 @@ void advance_domains(struct app *app)
 {
     EACH_GENERATION (generation, app) {
         enum stage stage = generation->stage;
+        bool clients = count_domains(generation, DOMAIN_DRAINING) && has_clients(generation);
         EACH (domain, &generation->domains)
-            advance_domain(domain);
+            advance_domain(domain, clients);
         if (generation->stage != stage)
             return;
     }

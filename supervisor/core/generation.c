@@ -171,7 +171,7 @@ void launch_missing(struct generation *generation)
     for (unsigned instance = 0; present < wanted; instance++) {
         if (taken[instance] || (generation->done && generation->done[instance] == DONE))
             continue;
-        if (!world_may_launch(generation->app) ||
+        if (!world_has_time(generation->app) ||
             !launch(generation, settings->module ? DOMAIN_LOADING : DOMAIN_STARTING, instance))
             return;
         present++;

@@ -22,8 +22,8 @@ void world_take_snapshot(struct app *app);
 void world_check(struct generation *generation);
 void world_prune(struct app *app);
 
-/* False if other work must come first. Then app_advance follows when it is this app's turn. */
-bool world_may_launch(struct app *app);
+/* Whether a domain may be launched or stopped now. If not, app_advance follows in its turn. */
+bool world_has_time(struct app *app);
 /* Gives the domain its id and, unless it fails, its `world`. A command starts at once; a module
  * only loads. */
 bool world_launch(struct domain *domain, char **error);

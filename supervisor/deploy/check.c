@@ -32,18 +32,46 @@ static bool make_clone(struct shelf *shelf, const struct store_request *request,
     return false;
 }
 
-static bool may_leave(const struct shelf *shelf, const struct store_request *request,
-                      const struct audit *next, struct effort *effort, struct outcome *outcome)
+/* The audit of a place, which may go on beside another. */
+struct inquiry {
+    const struct shelf *shelf;
+    const char *place; /* NULL for none */
+    struct effort *effort;
+    struct audit audit;
+    struct trouble trouble;
+};
+
+#define AUTO_INQUIRY __attribute__((cleanup(inquiry_free)))
+
+static void inquiry_free(struct inquiry *inquiry)
 {
-    AUTO_AUDIT struct audit current = {0};
+    audit_free(&inquiry->audit);
+    trouble_free(&inquiry->trouble);
+}
+
+static void inquire(void *context)
+{
+    struct inquiry *inquiry = context;
+    if (inquiry->place)
+        audit_place(inquiry->shelf, inquiry->place, inquiry->effort, &inquiry->audit,
+                    &inquiry->trouble);
+}
+
+static bool succeeded(const struct inquiry *inquiry, struct trouble *trouble)
+{
+    return !inquiry->trouble.message || FAIL(&trouble->message, "%s", inquiry->trouble.message);
+}
+
+static bool may_leave(const struct store_request *request, struct inquiry *current,
+                      const struct audit *next, struct outcome *outcome)
+{
     struct trouble *trouble = &outcome->trouble;
-    if (!audit_place(shelf, request->current, effort, &current, trouble)) {
-        if (request->force)
-            trouble_free(trouble);
-        return request->force;
-    }
-    return audit_lets_go(shelf, &current, request->force, &outcome->warning, trouble) &&
-           (request->force || layout_keeps_data(&current.manifest, &next->manifest, trouble));
+    if (current->trouble.message)
+        return request->force || succeeded(current, trouble);
+    return audit_lets_go(current->shelf, &current->audit, request->force, &outcome->warning,
+                         trouble) &&
+           (request->force ||
+            layout_keeps_data(&current->audit.manifest, &next->manifest, trouble));
 }
 
 /* A new clone of the same snapshot would lack what root wrote outside the scratch paths. */
@@ -65,22 +93,26 @@ static enum store_verdict check(struct shelf *shelf, const struct store_request 
     if (in_use && request->current)
         stay_in_written_clone(shelf, request->current, effort, outcome);
     /* A generation that has a clone keeps it over a crash. */
-    AUTO_AUDIT struct audit audit = {0};
-    if (!audit_place(shelf, outcome->name, effort, &audit, &outcome->trouble))
+    AUTO_INQUIRY struct inquiry next = {shelf, outcome->name, .effort = effort};
+    inquire(&next);
+    if (!succeeded(&next, &outcome->trouble))
         return STORE_FAILED;
-    bool has_clone = !audit.lost;
-    if (!has_clone) {
-        audit_free(&audit);
-        if (!audit_place(shelf, snapshot, effort, &audit, &outcome->trouble))
-            return STORE_FAILED;
-    }
-    if ((outcome->trouble.message = audit_damage(&audit, in_use)))
+    bool has_clone = !next.audit.lost;
+    if (!has_clone)
+        audit_free(&next.audit);
+    next.place = has_clone ? NULL : snapshot;
+    AUTO_INQUIRY struct inquiry current = {shelf, in_use ? NULL : request->current,
+                                           .effort = effort};
+    run_both(shelf->large && next.place && current.place, inquire, &next, inquire, &current);
+    if (!succeeded(&next, &outcome->trouble))
+        return STORE_FAILED;
+    if ((outcome->trouble.message = audit_damage(&next.audit, in_use)))
         return STORE_DAMAGED;
-    if (request->current && !in_use && !may_leave(shelf, request, &audit, effort, outcome))
+    if (current.place && !may_leave(request, &current, &next.audit, outcome))
         return STORE_FAILED;
-    if (!layout_has_scratch(&audit.manifest))
+    if (!layout_has_scratch(&next.audit.manifest))
         replace_string(&outcome->name, snapshot);
-    else if (!has_clone && !make_clone(shelf, request, &audit, effort, outcome))
+    else if (!has_clone && !make_clone(shelf, request, &next.audit, effort, outcome))
         return STORE_FAILED;
     return STORE_DONE;
 }

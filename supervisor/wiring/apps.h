@@ -9,11 +9,11 @@ struct app_io {
     const char *name; /* first, to be the key of the index */
     TAILQ_ENTRY(app_io) link;
     TAILQ_ENTRY(app_io) changed_link;
-    TAILQ_ENTRY(app_io) launch_link;
+    TAILQ_ENTRY(app_io) turn_link;
     struct app *app;
     struct settings *next_settings; /* applied, and still in the backlog */
     bool changed;                   /* since it was last saved */
-    bool awaits_launch;
+    bool awaits_turn;
     bool removed;  /* from the config; it goes once it is down */
     bool guest;    /* a client added it; it is in no config */
     unsigned busy; /* things in progress that point here */

@@ -239,7 +239,6 @@ static bool admit(const struct ask *ask)
 
 void method_call(struct ask *ask)
 {
-    loop_expect_more();
     struct slice values[MEMBERS];
     value_members(ask->params, member_names, values, MEMBERS);
     int64_t domain = 0, timeout = DEFAULT_TIMEOUT;

@@ -70,8 +70,10 @@ static void running_apps(void)
         for (size_t i = 0; i < COUNT(pids); i++)
             EVENTUALLY(domain_pid(text("a%zu", i + 2)) != pids[i]);
     }
-    TIMED ("a1", "`restart` of them all")
-        MUST("restart", "a*");
+    TIMED ("a1", "`stop '*'`")
+        MUST("stop", "*");
+    TIMED ("a1", "`start '*'`")
+        MUST("start", "*");
     stop_molt();
 }
 

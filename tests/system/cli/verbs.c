@@ -233,3 +233,21 @@ SystemTest(cli, a_pattern_stands_for_the_apps_that_it_matches)
     CHECK(outcome.status == 1 && status_is("db", "state", "running"));
     CHECK_CONTAINS(outcome.err, "no app matches \"x*\"");
 }
+
+SystemTest(cli, the_apps_of_a_pattern_start_together_and_are_reported_in_order)
+{
+    put_module("a/m.so", 1, "start=wait:go");
+    put_module("b/m.so", 2, "start=fail");
+    put_module("c/m.so", 3, "");
+    start_molt(
+        "defaults = { start = \"manual\"; restart = \"never\"; };"
+        "apps = ({ name = \"a\"; module = \"a/m.so\"; }, { name = \"b\"; module = \"b/m.so\"; },"
+        "        { name = \"c\"; module = \"c/m.so\"; });");
+    struct job *start = START_VERB("start", "*");
+    AWAIT_STATE("c", "running");
+    write_text("go", "");
+    struct outcome outcome = finish_job(start);
+    CHECK(outcome.status == 1 && after_prefix(outcome.out, "a: running"));
+    CHECK_CONTAINS(outcome.out, "\nc: running");
+    CHECK_CONTAINS(outcome.err, "molt: b: the module's `start` returned 1");
+}

@@ -89,10 +89,10 @@ void world_start(struct domain *domain)
         later(100 + draw(2000), on_exit_due, domain, 139);
 }
 
-bool world_may_launch(struct app *app)
+bool world_has_time(struct app *app)
 {
     bool refused = world.mischief && !draw(4);
-    fake_of(app)->awaits_launch |= refused;
+    fake_of(app)->awaits_turn |= refused;
     return !refused;
 }
 

@@ -128,8 +128,8 @@ millis world_jitter(millis most)
 void world_wake_at(struct app *app, millis time)
 {
     struct fake_app *fake = fake_of(app);
-    fake->wake_at = fake->awaits_launch && time > world.now ? world.now + 1 : time;
-    fake->awaits_launch = false;
+    fake->wake_at = fake->awaits_turn && time > world.now ? world.now + 1 : time;
+    fake->awaits_turn = false;
     size_t draining = 0;
     EACH (generation, &app->retired)
         EACH (domain, &generation->domains)

@@ -24,7 +24,7 @@ enum temper {
 struct fake_app {
     struct app *app;
     millis wake_at;
-    bool awaits_launch;
+    bool awaits_turn;
     int content; /* what the source holds; snapshot "7" is content 7 */
     bool stored[MOST_CONTENTS];
     int good; /* as the events have told it; -1 if none */

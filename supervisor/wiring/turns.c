@@ -1,9 +1,9 @@
-/* A launch holds the loop for a third of a millisecond, so many of them take turns. */
+/* Launching or signalling a domain holds the loop for a moment, so many of them take turns. */
 #include "supervisor/wiring/apps.h"
 
 static TAILQ_HEAD(, app_io) waiting = TAILQ_HEAD_INITIALIZER(waiting);
 static struct event *timer;
-static bool owes_one; /* the first in the queue launches even in a turn that is spent */
+static bool owes_one; /* the first in the queue gets a step even in a turn that is spent */
 
 ON_EVENT(on_turn, unused)
 {
@@ -13,26 +13,26 @@ ON_EVENT(on_turn, unused)
             loop_set(timer, 0);
             return;
         }
-        TAILQ_REMOVE(&waiting, io, launch_link);
-        io->awaits_launch = false;
+        TAILQ_REMOVE(&waiting, io, turn_link);
+        io->awaits_turn = false;
         io->busy--;
         app_advance(io->app);
         owes_one = false;
     }
 }
 
-bool world_may_launch(struct app *app)
+bool world_has_time(struct app *app)
 {
-    if (!loop_turn_is_spent() || owes_one) {
+    if (supervisor.shutting_down || !loop_turn_is_spent() || owes_one) {
         owes_one = false;
         return true;
     }
     struct app_io *io = io_of(app);
-    if (io->awaits_launch)
+    if (io->awaits_turn)
         return false;
-    io->awaits_launch = true;
+    io->awaits_turn = true;
     io->busy++;
-    TAILQ_INSERT_TAIL(&waiting, io, launch_link);
+    TAILQ_INSERT_TAIL(&waiting, io, turn_link);
     if (!timer)
         timer = loop_timer(on_turn, NULL);
     loop_set(timer, 0);
