@@ -15,7 +15,7 @@
 
 enum {
     /* What one pipe gets in one turn of the loop: less while that takes longer than TURN. */
-    READ_SIZE = 256 * 1024,
+    READ_SIZE = 1024 * 1024,
     SHORTEST_READ = 16 * 1024,
     /* A pipe is busy when one read gives this much, or one millisecond this many reads. */
     LARGE_READ = 32 * 1024,

@@ -54,9 +54,15 @@ static double time_logging(const struct logger *logger, size_t lines)
 static void record_loggers(struct measure *measure, const struct logger *loggers, size_t count,
                            size_t rounds)
 {
-    for (size_t i = 0; i < rounds * count; i++)
-        record(measure, loggers[i % count].name,
-               time_logging(&loggers[i % count], sized(5000000, 300000)));
+    size_t lines = sized(5000000, 300000);
+    for (size_t i = 0; i < rounds * count; i++) {
+        const struct logger *logger = &loggers[i % count];
+        /* The floor rotates nothing, so it needs five times the page cache of the others. A virtual
+         * machine may have given that memory back to its host; a first, untimed run fetches it. */
+        if (same_string(logger->name, "floor"))
+            time_logging(logger, lines);
+        record(measure, logger->name, time_logging(logger, lines));
+    }
 }
 
 Row(11)
@@ -78,7 +84,7 @@ Row(11)
     struct measure plain_lines = {.work = "The same without timestamps", .unit = "ms"};
     record_loggers(&stamped_lines, stamping, COUNT(stamping), sized(3, 1));
     record_loggers(&stamped_lines, &svlogd, 1, 1);
-    record_loggers(&plain_lines, plain, COUNT(plain), sized(5, 1));
+    record_loggers(&plain_lines, plain, COUNT(plain), sized(9, 1));
     aim_to_beat(&stamped_lines, "s6-log", 3);
     aim_within(&plain_lines, "floor", 1.25);
     print_measure(&stamped_lines);
