@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 
@@ -17,24 +18,28 @@ typedef ElfW(Sym) symbol_entry;
 /* The linker's name for the runner's own header. */
 extern const file_header own_header __asm__("__ehdr_start");
 
-bool image_map(struct image *image, const char *path)
+static int open_regular(const char *path, size_t *size)
 {
-    *image = (struct image){"", 0};
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
-        return false;
-    if (!S_ISREG(status.st_mode)) {
-        errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
-        return false;
-    }
-    if (!status.st_size)
-        return true;
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (bytes == MAP_FAILED)
-        return false;
-    *image = (struct image){bytes, (size_t)status.st_size};
-    return true;
+        return -1;
+    *size = (size_t)status.st_size;
+    if (S_ISREG(status.st_mode))
+        return take_fd(&fd);
+    errno = S_ISDIR(status.st_mode) ? EISDIR : ENOEXEC;
+    return -1;
+}
+
+bool image_map(struct image *image, const char *path)
+{
+    *image = (struct image){"", 0};
+    size_t size = 0;
+    AUTO_CLOSE int fd = open_regular(path, &size);
+    void *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes != MAP_FAILED)
+        *image = (struct image){bytes, size};
+    return bytes != MAP_FAILED;
 }
 
 void image_unmap(struct image *image)
@@ -43,23 +48,24 @@ void image_unmap(struct image *image)
         munmap((void *)image->bytes, image->size);
 }
 
-static bool holds(const struct image *image, uint64_t offset, uint64_t length)
+static bool holds(size_t size, uint64_t offset, uint64_t length)
 {
-    return offset <= image->size && length <= image->size - offset;
+    return offset <= size && length <= size - offset;
 }
 
 /* NULL unless the file holds the whole table, aligned. */
 static const void *table(const struct image *image, uint64_t offset, uint64_t length)
 {
-    return holds(image, offset, length) && offset % sizeof(void *) == 0 ? image->bytes + offset
-                                                                        : NULL;
+    return holds(image->size, offset, length) && offset % sizeof(void *) == 0
+               ? image->bytes + offset
+               : NULL;
 }
 
 static const char *function_in(const struct image *image, const section_header *section,
                                const section_header *names, uintptr_t address, uintptr_t *offset)
 {
     const symbol_entry *symbols = table(image, section->sh_offset, section->sh_size);
-    if (!symbols || !holds(image, names->sh_offset, names->sh_size))
+    if (!symbols || !holds(image->size, names->sh_offset, names->sh_size))
         return NULL;
     for (size_t i = 0; i < section->sh_size / sizeof *symbols; i++) {
         const symbol_entry *symbol = &symbols[i];
@@ -103,36 +109,41 @@ static char *architecture(const file_header *header)
     return format("%d-bit ELF machine %u", bits, machine);
 }
 
-static bool is_whole(const struct image *image, const file_header *header)
+static bool is_whole(int fd, size_t size, const file_header *header)
 {
-    const segment_header *segments =
-        table(image, header->e_phoff, header->e_phnum * sizeof *segments);
-    for (size_t i = 0; segments && i < header->e_phnum; i++)
-        if (!holds(image, segments[i].p_offset, segments[i].p_filesz))
+    size_t length = header->e_phnum * sizeof(segment_header);
+    AUTO_FREE segment_header *segments = allocate(header->e_phnum, sizeof *segments);
+    if (pread(fd, segments, length, (off_t)header->e_phoff) != (ssize_t)length)
+        return false;
+    for (size_t i = 0; i < header->e_phnum; i++)
+        if (!holds(size, segments[i].p_offset, segments[i].p_filesz))
             return false;
-    return segments && holds(image, header->e_shoff, header->e_shnum * sizeof(section_header));
+    return holds(size, header->e_shoff, header->e_shnum * sizeof(section_header));
 }
 
+/* Every domain does this as it starts, and reading the headers costs less than mapping them. */
 bool image_check(const char *path, char **error)
 {
     const char *name = path_name(path);
-    __attribute__((cleanup(image_unmap))) struct image image;
-    if (!image_map(&image, path))
+    size_t size = 0;
+    file_header header = {0};
+    AUTO_CLOSE int fd = open_regular(path, &size);
+    if (fd < 0 || pread(fd, &header, sizeof header, 0) < 0)
         return FAIL(error, "cannot read %s: %m", name);
-    if (!image.size)
+    if (!size)
         return FAIL(error, "%s is empty", name);
-    if (image.size < SELFMAG || memcmp(image.bytes, ELFMAG, SELFMAG) != 0)
+    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
         return FAIL(error, "%s is not an ELF shared library", name);
-    const file_header *header = table(&image, 0, sizeof *header);
-    if (header && (header->e_machine != own_header.e_machine ||
-                   memcmp(header->e_ident, own_header.e_ident, EI_DATA + 1) != 0)) {
-        AUTO_FREE char *theirs = architecture(header), *ours = architecture(&own_header);
+    bool has_header = size >= sizeof header;
+    if (has_header && (header.e_machine != own_header.e_machine ||
+                       memcmp(header.e_ident, own_header.e_ident, EI_DATA + 1) != 0)) {
+        AUTO_FREE char *theirs = architecture(&header), *ours = architecture(&own_header);
         return FAIL(error, "%s is for the wrong architecture: it is %s, and this machine is %s",
                     name, theirs, ours);
     }
-    if (header && header->e_type != ET_DYN)
+    if (has_header && header.e_type != ET_DYN)
         return FAIL(error, "%s is not a shared library: build it with -shared -fPIC", name);
-    if (!header || !is_whole(&image, header))
-        return FAIL(error, "%s is truncated: it ends after %zu bytes", name, image.size);
+    if (!has_header || !is_whole(fd, size, &header))
+        return FAIL(error, "%s is truncated: it ends after %zu bytes", name, size);
     return true;
 }
