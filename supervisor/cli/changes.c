@@ -102,13 +102,6 @@ static int expand(struct client *client, const struct arguments *arguments, cons
     return names->count ? EXIT_DONE : complain(EXIT_FAILED, "no app matches \"%s\"", pattern);
 }
 
-static int change_one(struct client *client, const struct arguments *arguments, const char *app)
-{
-    AUTO_BUFFER struct buffer params = {0};
-    params_add_string(&params, "app", app);
-    return change_app(client, arguments, arguments->verb->name, &params);
-}
-
 struct outcome {
     char *status, *failure; /* one is set once it has come */
 };
@@ -148,9 +141,9 @@ static void await_outcome(struct client *client, uint64_t first_id, struct outco
     }
 }
 
-/* The outcomes are printed in the order of `apps`. */
+/* The outcomes are printed in the order of `apps`. With `among_others`, a failure names its app. */
 static int change_together(struct client *client, const struct arguments *arguments,
-                           char *const *apps, size_t count)
+                           char *const *apps, size_t count, bool among_others)
 {
     uint64_t first_id = client->last_id + 1;
     AUTO_FREE struct outcome *outcomes = allocate(count, sizeof *outcomes);
@@ -159,7 +152,8 @@ static int change_together(struct client *client, const struct arguments *argume
     for (size_t i = 0; i < count; i++) {
         await_outcome(client, first_id, outcomes, i);
         if (outcomes[i].failure)
-            status = complain(EXIT_FAILED, "%s: %s", apps[i], outcomes[i].failure);
+            status = complain(EXIT_FAILED, "%s%s%s", among_others ? apps[i] : "",
+                              among_others ? ": " : "", outcomes[i].failure);
         else
             print_change(arguments, slice_of(outcomes[i].status));
     }
@@ -175,13 +169,12 @@ static int change_matches(struct client *client, const struct arguments *argumen
                           const struct strings *apps)
 {
     const char *verb = arguments->verb->name;
-    bool together = apps->count > 1 && (same_string(verb, "start") || same_string(verb, "stop"));
+    size_t most = same_string(verb, "start") || same_string(verb, "stop") ? MOST_TOGETHER : 1;
+    bool several = apps->count > 1 || arguments->operands.count > 1;
     int status = EXIT_DONE;
     for (size_t done = 0, step; done < apps->count; done += step) {
-        size_t left = apps->count - done;
-        step = !together ? 1 : left < MOST_TOGETHER ? left : MOST_TOGETHER;
-        int outcome = together ? change_together(client, arguments, apps->items + done, step)
-                               : change_one(client, arguments, apps->items[done]);
+        step = apps->count - done < most ? apps->count - done : most;
+        int outcome = change_together(client, arguments, apps->items + done, step, several);
         status = status == EXIT_DONE ? outcome : status;
     }
     return status;

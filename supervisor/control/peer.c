@@ -35,6 +35,7 @@ struct peer {
     uint64_t sent;
     struct buffer attached; /* descriptors */
     unsigned unanswered;
+    const struct request *awaited; /* nothing more is read until it is answered */
 };
 
 struct request {
@@ -53,8 +54,8 @@ static size_t unsent(const struct peer *peer)
 
 static bool is_backed_up(const struct peer *peer)
 {
-    return peer->answers && !peer->broken &&
-           (unsent(peer) > MOST_UNSENT || peer->unanswered >= MOST_UNANSWERED);
+    return peer->awaited || (peer->answers && !peer->broken &&
+                             (unsent(peer) > MOST_UNSENT || peer->unanswered >= MOST_UNANSWERED));
 }
 
 /* A peer is changed and freed only when it is flushed, so a callback may do anything to it. */
@@ -275,13 +276,26 @@ static struct slice id_of(const struct request *request)
     return (struct slice){request->id, request->id_length};
 }
 
+void request_hold_others(struct request *request)
+{
+    request->peer->awaited = request;
+}
+
+static void end_request(struct request *request)
+{
+    struct peer *peer = request->peer;
+    peer->unanswered--;
+    if (peer->awaited == request)
+        peer->awaited = NULL;
+    free(request);
+}
+
 void request_answer(struct request *request, struct slice result)
 {
     if (!request)
         return;
     add_result(peer_output(request->peer), id_of(request), result);
-    request->peer->unanswered--;
-    free(request);
+    end_request(request);
 }
 
 void request_fail(struct request *request, int code, const char *text, ...)
@@ -293,8 +307,7 @@ void request_fail(struct request *request, int code, const char *text, ...)
     AUTO_FREE char *why = format_list(text, arguments);
     va_end(arguments);
     add_error(peer_output(request->peer), id_of(request), code, why);
-    request->peer->unanswered--;
-    free(request);
+    end_request(request);
 }
 
 void request_relay(struct request *request, const struct message *response)

@@ -132,10 +132,11 @@ void advance_domains(struct app *app)
     EACH_GENERATION (generation, app) {
         enum stage stage = generation->stage;
         bool clients = count_domains(generation, DOMAIN_DRAINING) && has_clients(generation);
-        EACH (domain, &generation->domains)
+        EACH (domain, &generation->domains) {
             advance_domain(domain, clients);
-        if (generation->stage != stage)
-            return;
+            if (generation->stage != stage)
+                return;
+        }
     }
 }
 

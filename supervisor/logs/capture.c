@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "supervisor/logs/app_log.h"
@@ -14,8 +15,10 @@
 #include "supervisor/loop/loop.h"
 
 enum {
-    /* What one pipe gets in one turn of the loop: less while that takes longer than TURN. */
+    /* What one pipe gets in one turn of the loop: more while it floods and that is quick, less
+     * while it takes longer than TURN. */
     READ_SIZE = 1024 * 1024,
+    FIRST_READ = 64 * 1024,
     SHORTEST_READ = 16 * 1024,
     /* A pipe is busy when one read gives this much, or one millisecond this many reads. */
     LARGE_READ = 32 * 1024,
@@ -26,10 +29,12 @@ enum {
     MOST_LARGE_PIPES = 16,
     /* C libraries flush in multiples of this, wherever in a line that falls. */
     STDIO_BLOCK = 1024,
+    LARGEST_PAGE = 64 * 1024,
 };
 
 #define TURN ((millis)2)
 #define REST ((millis)1)
+#define LULL ((millis)100) /* ends a flood */
 #define PROMPT_DELAY ((millis)250)
 
 struct capture {
@@ -51,7 +56,7 @@ struct capture {
 static unsigned large_pipes;
 
 /* Shared by all captures. A read lands behind room for the line that it continues. */
-static char workspace[LONGEST_LINE + READ_SIZE];
+static _Alignas(LARGEST_PAGE) char workspace[LONGEST_LINE + READ_SIZE];
 static char *const landing = workspace + LONGEST_LINE;
 
 static void log_lines(struct capture *capture, const char *lines, size_t length)
@@ -168,7 +173,7 @@ static void pace(struct capture *capture, size_t got, millis began)
     millis now = monotonic_now();
     if (now - began > TURN && capture->read_size > SHORTEST_READ)
         capture->read_size /= 2;
-    else if (now == began && capture->read_size < READ_SIZE)
+    else if (now == began && got == capture->read_size && got < READ_SIZE)
         capture->read_size *= 2;
     capture->quick_reads = now == capture->last_read ? capture->quick_reads + 1 : 0;
     capture->last_read = now;
@@ -182,6 +187,20 @@ static void pace(struct capture *capture, size_t got, millis began)
         rest(capture);
 }
 
+static void release_workspace(evutil_socket_t fd, short what, void *unused)
+{
+    (void)fd, (void)what, (void)unused;
+    madvise(workspace, sizeof workspace, MADV_DONTNEED);
+}
+
+static void plan_release(void)
+{
+    static struct event *timer;
+    if (!timer)
+        timer = loop_timer(release_workspace, NULL);
+    loop_set(timer, LULL);
+}
+
 static void on_output(evutil_socket_t fd, short what, void *context)
 {
     (void)what;
@@ -192,7 +211,11 @@ static void on_output(evutil_socket_t fd, short what, void *context)
         return;
     }
     millis began = monotonic_now();
+    if (began - capture->last_read > LULL)
+        capture->read_size = FIRST_READ;
     ssize_t got = read(fd, landing, capture->read_size);
+    if (got > FIRST_READ)
+        plan_release();
     if (got > 0) {
         absorb(capture, (size_t)got);
         if (got % STDIO_BLOCK)
@@ -210,7 +233,7 @@ static void catch_up(struct capture *capture)
     int waiting = 0;
     ioctl(capture->pipe, FIONREAD, &waiting);
     for (ssize_t got; waiting > 0; waiting -= (int)got) {
-        if ((got = read(capture->pipe, landing, READ_SIZE)) <= 0)
+        if ((got = read(capture->pipe, landing, FIRST_READ)) <= 0)
             break;
         absorb(capture, (size_t)got);
     }
@@ -219,7 +242,8 @@ static void catch_up(struct capture *capture)
 static struct capture *capture_new(struct app_log *log, int pipe, uint64_t domain)
 {
     struct capture *capture = NEW(struct capture);
-    *capture = (struct capture){.log = log, .domain = domain, .pipe = pipe, .read_size = READ_SIZE};
+    *capture =
+        (struct capture){.log = log, .domain = domain, .pipe = pipe, .read_size = FIRST_READ};
     fcntl(pipe, F_SETFL, O_NONBLOCK);
     capture->watch = loop_watch(pipe, EV_READ, on_output, capture);
     return capture;

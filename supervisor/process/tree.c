@@ -13,6 +13,7 @@
 #include "supervisor/process/signalling.h"
 
 #define POLL_STEP ((millis)20)
+#define STRAYS_DELAY ((millis)50)
 /* A mark's low bits are the tree's id; the rest, but for the sign, are molt's identity. */
 #define ID_MASK ((UINT64_C(1) << 28) - 1)
 
@@ -22,6 +23,7 @@ struct tree {
     int pidfd;
     uint64_t mark;
     bool ended, end_told, killed;
+    bool lost; /* its pidfd was, so the main process counts as an orphan */
     int status;
     int stop_signal; /* 0 until it is stopped */
     struct pids signalled;
@@ -39,7 +41,7 @@ static void *by_pid, *by_mark; /* the running trees; all of them */
 static pid_t keeper;           /* 0 once it is lost */
 static pid_t supervisor;
 static uint64_t own_marks;
-static struct event *poller;
+static struct event *poller, *strays_timer;
 static bool orphans_known; /* by any tree */
 
 static int compare_pids(const void *a, const void *b)
@@ -275,6 +277,9 @@ bool trees_survey(void)
         proc_all(&adopted);
     if (orphans_known)
         forget_orphans();
+    EACH (tree, &emptying)
+        if (tree->lost && proc_mark(tree->pid) == tree->mark)
+            pids_add(&adopted, tree->pid);
     for (size_t i = 0; i < adopted.count; i++) {
         pid_t pid = adopted.items[i];
         struct tree *tree = pid == supervisor || running_as(pid) ? NULL : owner_of(pid);
@@ -298,6 +303,8 @@ static void finish(struct tree *tree)
     pids_free(&tree->signalled);
     pids_free(&tree->orphans);
     free(tree);
+    if (!evtimer_pending(strays_timer, NULL))
+        loop_set(strays_timer, STRAYS_DELAY);
 }
 
 void trees_sweep(void)
@@ -340,6 +347,14 @@ static void poll_trees(evutil_socket_t fd, short what, void *unused)
     trees_sweep();
 }
 
+/* What a main process makes with CLONE_PARENT is no orphan, and only a full list shows it. */
+static void look_for_strays(evutil_socket_t fd, short what, void *unused)
+{
+    (void)fd, (void)what, (void)unused;
+    if (keeper)
+        trees_kill_strays(false);
+}
+
 void trees_init(pid_t keeper_pid, uint64_t identity)
 {
     keeper = keeper_pid;
@@ -347,6 +362,7 @@ void trees_init(pid_t keeper_pid, uint64_t identity)
     supervisor = getpid();
     own_marks = (identity >> 1 | (ID_MASK + 1)) & ~ID_MASK;
     poller = loop_timer(poll_trees, NULL);
+    strays_timer = loop_timer(look_for_strays, NULL);
 }
 
 void trees_keeper_lost(void)
@@ -418,8 +434,7 @@ struct tree *tree_resume(const json_t *saved, uint64_t id, const struct tree_cal
     const json_t *signalled = json_object_get(saved, "signalled");
     for (size_t i = 0; i < json_array_size(signalled); i++)
         pids_add(&tree->signalled, (pid_t)json_integer_value(json_array_get(signalled, i)));
-    /* Without its descriptor, the process counts as an orphan of a tree that has ended. */
-    if (tree->pidfd < 0)
+    if ((tree->lost = tree->pidfd < 0))
         end(tree, json_object_get(saved, "status") ? (int)integer_member(saved, "status") : -1);
     loop_set(poller, 0);
     return tree;

@@ -65,6 +65,7 @@ struct data *data_open(const char *path, char **error)
                           .length = log.length,
                           .stale = log.length && log.bytes[log.length - 1] != '\n',
                           .compaction = {.from = -1, .to = -1}};
+    unlink(data->compact_path); /* what the last supervisor had begun */
     /* Steady writes keep it busy for ever, and the kernel goes on with what has been written. */
     data->lane.dispensable = true;
     AUTO_JSON json_t *changes = changes_fold(&log);
@@ -167,7 +168,6 @@ static bool begin_compaction(struct data *data)
 {
     /* One that fails is not tried again until the log has doubled. */
     data->compact = data->length;
-    unlink(data->compact_path);
     AUTO_CLOSE int from = open(data->path, O_RDONLY | O_CLOEXEC);
     int to =
         from < 0 ? -1 : open(data->compact_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);

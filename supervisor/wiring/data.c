@@ -81,8 +81,12 @@ static bool write_draft(struct generation *candidate, json_t *changes, char **er
 {
     struct app_io *app = io_of(candidate->app);
     struct generation_io *io = generation_io(candidate);
-    int64_t growth = io->draft_growth + data_growth(app->data, unpublished(candidate), changes);
-    if (!data_has_room(app->data, growth, error))
+    int64_t step = data_growth(app->data, unpublished(candidate), changes);
+    /* The live generation may have written the same keys since, so a refusal counts afresh. */
+    AUTO_FREE char *doubt = NULL;
+    if (!data_has_room(app->data, io->draft_growth + step, &doubt))
+        io->draft_growth = data_growth(app->data, NULL, unpublished(candidate));
+    if (!data_has_room(app->data, io->draft_growth + step, error))
         return false;
     if (!io->draft) {
         io->draft = draft_open(-1);
@@ -90,7 +94,7 @@ static bool write_draft(struct generation *candidate, json_t *changes, char **er
     }
     if (!io->draft || !draft_write(io->draft, changes))
         return FAIL(error, "cannot keep a candidate's write: %s", strerror(errno));
-    io->draft_growth = growth;
+    io->draft_growth += step;
     return true;
 }
 

@@ -96,7 +96,9 @@ void save_changes(bool leaving)
         EACH_APP (io)
             mark_changed(io);
     for (struct app_io *io; (io = take_changed());) {
-        remember(io);
+        /* A write that began now might never happen. */
+        if (!leaving)
+            remember(io);
         if (io->removed && app_is_down(io->app) && !io->busy) {
             journal_put(&io->record, io->name, NULL);
             end_stay(io);

@@ -188,6 +188,8 @@ ON_EVENT(on_turn, unused)
 
 void answer_status(struct request *request, struct app_io *only, bool usage)
 {
+    if (!request)
+        return;
     if (usage)
         trees_survey();
     if (only) {
@@ -197,6 +199,7 @@ void answer_status(struct request *request, struct app_io *only, bool usage)
         send_status(request, &text);
         return;
     }
+    request_hold_others(request);
     struct census *census = NEW(struct census);
     *census = (struct census){.request = request, .usage = usage};
     TAILQ_INSERT_TAIL(&censuses, census, link);

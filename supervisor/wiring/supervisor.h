@@ -73,8 +73,9 @@ void advance_shutdown(void);
 /* ---- saving.c, resuming.c, upgrade.c ---- */
 
 enum {
-    /* A supervisor takes over from one whose records have this format, or an older one. */
-    RECORD_FORMAT = 1
+    /* A supervisor takes over from one whose records have a format in this range. */
+    OLDEST_RECORD_FORMAT = 2,
+    RECORD_FORMAT = 2,
 };
 
 /* No app can have this name. */

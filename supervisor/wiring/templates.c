@@ -93,10 +93,14 @@ static void give_up(struct warm_template *warm)
     close_at(&warm->fd);
     if (warm->tree)
         tree_kill(warm->tree);
-    while (!TAILQ_EMPTY(&warm->forks)) {
+    for (const struct app_io *warned = NULL; !TAILQ_EMPTY(&warm->forks);) {
         const struct domain_io *io = finish_first(warm);
-        if (io)
-            domain_withdraw(io->domain);
+        if (!io)
+            continue;
+        if (app_of(io) != warned)
+            warn(app_of(io), "not sharing until the next generation: its template made no process");
+        warned = app_of(io);
+        domain_withdraw(io->domain);
     }
 }
 

@@ -61,8 +61,12 @@ static bool runner_works(char **error)
 int check_takeover(const char *state_directory, const char *record_format)
 {
     AUTO_FREE char *error = NULL;
-    if (strtol(record_format, NULL, 10) > RECORD_FORMAT)
+    long found = strtol(record_format, NULL, 10);
+    if (found > RECORD_FORMAT)
         set_error(&error, "molt %s is too old to take over from the one that runs", MOLT_VERSION);
+    else if (found < OLDEST_RECORD_FORMAT)
+        set_error(&error,
+                  "the molt that runs is too old to hand over; shut it down and run this one");
     else if (state_check_format(state_directory, &error) && runner_works(&error))
         return CAN_TAKE_OVER;
     dprintf(STDERR_FILENO, "%s\n", error);

@@ -24,10 +24,14 @@ static const char pm2_client[] =
     "});";
 
 /* Microseconds for an exchange whose answer ends in `ending`. */
-static double time_exchanges(int fd, const char *request, const char *ending, size_t count)
+static double time_exchanges(int fd, const char *request, const char *ending, size_t count,
+                             useconds_t pause)
 {
-    double began = precise_ms();
+    double taken = 0;
     for (size_t i = 0; i < count; i++) {
+        if (pause)
+            usleep(pause);
+        double began = precise_ms();
         char answer[1024];
         size_t length = 0;
         CHECK(stream_send_all(fd, request, strlen(request)));
@@ -36,8 +40,9 @@ static double time_exchanges(int fd, const char *request, const char *ending, si
             CHECK_SAYING(got > 0, "no answer to %s", request);
             answer[length += (size_t)got] = '\0';
         } while (!has_suffix(answer, ending));
+        taken += precise_ms() - began;
     }
-    return (precise_ms() - began) * 1000 / (double)count;
+    return taken * 1000 / (double)count;
 }
 
 static void pass_on(int from, int to)
@@ -99,7 +104,8 @@ static int connect_in(const struct fleet *fleet, const char *name)
     return fd;
 }
 
-static void measure_calls(const char *work)
+/* `pause` is the microseconds between calls. */
+static struct measure measure_calls(const char *work, useconds_t pause)
 {
     int to_molt = connect_in(start_fleet((struct fleet){.supervisor = &molt_supervisor,
                                                         .program = fixture("bench-module.so")}),
@@ -114,33 +120,38 @@ static void measure_calls(const char *work)
     pause_for(SECOND);
 
     struct measure call = {.work = work, .unit = "µs"};
-    size_t count = sized(3000, 500), few = count / 8;
+    size_t count = sized(3000, 500) / (pause ? 10 : 1), few = count / 8;
     for (size_t round = 0; round < sized(11, 3); round++) {
-        record(&call, "molt", time_exchanges(to_molt, CALL, "\"result\":7}\n", count));
-        record(&call, "floor", time_exchanges(to_relay, CALL, "\n", count));
+        record(&call, "molt", time_exchanges(to_molt, CALL, "\"result\":7}\n", count, pause));
+        record(&call, "floor", time_exchanges(to_relay, CALL, "\n", count, pause));
         record(&call, "dbus-daemon",
-               strtod(shell("%s %s %zu", fixture("bench-bus"), bus, count), NULL));
-        if (round % 5)
+               strtod(shell("%s %s %zu %u", fixture("bench-bus"), bus, count, pause), NULL));
+        if (round % 5 || pause)
             continue;
         record(&call, "supervisord",
-               time_exchanges(to_supervisord, post, "</methodResponse>\n", few));
+               time_exchanges(to_supervisord, post, "</methodResponse>\n", few, 0));
         record(&call, "pm2",
                strtod(run_in_fleet(under_pm2, WORDS("node", "-e", pm2_client, text("%zu", few))),
                       NULL));
     }
-    aim_to_beat(&call, "dbus-daemon", 2);
-    aim_within(&call, "floor", 1.5);
-    print_measure(&call);
     kill_descendants();
+    aim_within(&call, "floor", 1.5);
+    return call;
 }
 
-/* Waking an idle core can cost more than a call does, so the second line leaves that out. */
+/* Staying awake helps only the first line. The others show the cost of a call without it. */
 Row(3)
 {
-    measure_calls("A call into a module, through the supervisor");
+    struct measure calls =
+        measure_calls("Calls into a module through the supervisor, one after another", 0);
+    aim_to_beat(&calls, "dbus-daemon", 2);
+    print_measure(&calls);
+    calls = measure_calls("The same, 1 ms apart", 1000);
+    print_measure(&calls);
     cpu_set_t one_core;
     CPU_ZERO(&one_core);
     CPU_SET((size_t)sched_getcpu(), &one_core);
     CHECK(sched_setaffinity(0, sizeof one_core, &one_core) == 0);
-    measure_calls("The same, with every process on one core");
+    calls = measure_calls("One after another, with every process on one core", 0);
+    print_measure(&calls);
 }

@@ -250,4 +250,5 @@ SystemTest(cli, the_apps_of_a_pattern_start_together_and_are_reported_in_order)
     CHECK(outcome.status == 1 && after_prefix(outcome.out, "a: running"));
     CHECK_CONTAINS(outcome.out, "\nc: running");
     CHECK_CONTAINS(outcome.err, "molt: b: the module's `start` returned 1");
+    CHECK_CONTAINS(VERB("start", "a", "b").err, "molt: b: the module's");
 }

@@ -128,6 +128,7 @@ SystemTest(sharing, domains_outlive_their_template_and_its_supervisor)
     send_signal(await_fork_in_vain(), SIGKILL);
     CHECK(call_number("m", "count") == 1 && template_of("m") == 0);
     CHECK(status_number("m", "restarts") == 1);
+    CHECK_CONTAINS(MUST("history", "m"), "not sharing until the next generation");
 }
 
 SystemTest(sharing, a_stuck_template_holds_up_nothing_for_long)

@@ -1,6 +1,7 @@
 /* Work on so many apps that it takes many turns of the loop. */
 #include <signal.h>
 
+#include "ipc/message.h"
 #include "tests/system/processes/apps.h"
 
 static void write_apps(unsigned first, unsigned count, const char *start)
@@ -69,4 +70,20 @@ SystemTest(processes, apps_that_crash_at_once_are_each_restarted_once)
         CHECK(status_number(text("a%zu", i), "restarts") == 1);
     }
     CHECK(count_processes("sleep 1000") == COUNT(pids));
+}
+
+SystemTest(processes, a_client_that_piles_up_statuses_gets_them_in_order_and_holds_up_nobody)
+{
+    write_apps(0, 1000, "manual");
+    launch_molt((struct molt_plan){0});
+    MUST("apply");
+    struct connection *hoarder = open_connection();
+    AUTO_BUFFER struct buffer requests = {0};
+    for (uint64_t id = 1; id <= 500; id++)
+        add_request(&requests, id, "status", slice_of(id % 2 ? "{}" : "{\"app\":\"a1\"}"));
+    CHECK(stream_send_all(hoarder->fd, requests.bytes, requests.length));
+    CHECK(apps_in(rpc("status", "{}")) == 1000);
+    for (size_t i = 0; i < 20; i++)
+        CHECK(apps_in(receive_answer(hoarder)) == (i % 2 ? 1 : 1000));
+    close_connection(hoarder);
 }

@@ -1,5 +1,6 @@
 /* When a domain ends, so does all that it started. */
 #include <signal.h>
+#include <sys/resource.h>
 
 #include "tests/system/processes/apps.h"
 
@@ -139,4 +140,28 @@ SystemTest(processes, status_counts_the_memory_of_a_child_that_comes_and_goes)
     shell("echo >shrink");
     EVENTUALLY(status_number("a", "domains.0.memory") < large);
     CHECK(domain_pid("a") == pid);
+}
+
+SystemTest(processes, a_process_made_as_the_main_ones_sibling_ends_with_the_domain)
+{
+    RUN_APP("command = [\"%s\"]; " QUICK, fixture("sibling"));
+    EVENTUALLY(count_processes(fixture("sibling")) == 2);
+    MUST("stop", "a");
+    EVENTUALLY(count_processes(fixture("sibling")) == 0);
+}
+
+SystemTest(processes, a_domain_whose_descriptors_the_keeper_had_no_room_for_is_not_run_twice)
+{
+    start_molt(ONE_APP(IDLE "start = \"manual\";"))->may_be_replaced = true;
+    pid_t keeper = (pid_t)status_number(NULL, "supervisor.keeper");
+    struct rlimit files;
+    CHECK(prlimit(keeper, RLIMIT_NOFILE, NULL, &files) == 0 &&
+          prlimit(keeper, RLIMIT_NOFILE, &(struct rlimit){5, files.rlim_max}, NULL) == 0);
+    MUST("start", "a");
+    pid_t first = await_running("a");
+    await_rest(supervisor_pid());
+    CHECK(prlimit(keeper, RLIMIT_NOFILE, &files, NULL) == 0);
+    MUST("upgrade");
+    await_successor("a", first);
+    CHECK(!is_alive(first) && count_processes("sleep 1000") == 1);
 }

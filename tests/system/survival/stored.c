@@ -54,8 +54,21 @@ SystemTest(survival, writes_and_kills_during_a_slow_compaction_lose_nothing)
         kill_supervisor(SIGKILL);
         json_t *all = json_at(rpc("data.get", "{\"app\":\"m\"}").result, "value");
         CHECK(json_object_size(all) == (size_t)written + 1);
-        shell("rm -f state/apps/m/data.jsonl.compact");
+        CHECK(!exists("state/apps/m/data.jsonl.compact"));
     }
+}
+
+SystemTest(survival, a_state_file_that_could_not_be_written_is_written_after_an_upgrade)
+{
+    put_module("app/m.so", 1, "");
+    start_molt(config)->may_be_replaced = true;
+    EVENTUALLY(exists("state/apps/m/state.json"));
+    make_directory("state/apps/m/state.json.new");
+    put_module("app/m.so", 2, "");
+    EVENTUALLY(contains(molt_output(), "cannot write") && status_is("m", "version", "2"));
+    MUST("upgrade");
+    shell("rmdir state/apps/m/state.json.new");
+    EVENTUALLY(contains(read_text("state/apps/m/state.json"), status_text("m", "snapshot")));
 }
 
 SystemTest(survival, a_state_directory_of_a_newer_format_is_refused_and_left_alone)
