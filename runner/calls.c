@@ -1,6 +1,7 @@
 #include "runner/calls.h"
 
 #include <pthread.h>
+#include <search.h>
 #include <string.h>
 
 #include "ipc/domain.h"
@@ -17,6 +18,7 @@ struct call {
     uintptr_t ticket;
     unsigned holders; /* the method while it runs, and the answer until it is sent */
     bool answered, abandoned;
+    bool listed; /* in `by_id` */
     struct object object;
     struct slice id;
     char text[]; /* the parameters, a NUL, the id */
@@ -26,6 +28,15 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct call **slots; /* a call is at its ticket modulo the capacity, a power of two */
 static size_t capacity, used;
 static uintptr_t last_ticket;
+static void *by_id; /* a tsearch tree */
+
+static int compare_ids(const void *left, const void *right)
+{
+    struct slice a = ((const struct call *)left)->id, b = ((const struct call *)right)->id;
+    if (a.length != b.length)
+        return a.length < b.length ? -1 : 1;
+    return a.length ? memcmp(a.bytes, b.bytes, a.length) : 0;
+}
 
 static void send_line(const struct buffer *line)
 {
@@ -85,6 +96,8 @@ static struct call *open_call(struct slice id, struct slice params, const struct
         call->ticket = ++last_ticket;
     while (!call->ticket || *slot_of(call->ticket));
     *slot_of(call->ticket) = call;
+    struct call **node = tsearch(call, &by_id, compare_ids);
+    call->listed = node && *node == call;
     pthread_mutex_unlock(&lock);
     return call;
 }
@@ -95,6 +108,8 @@ static void let_go(struct call *call)
     if (!--call->holders) {
         *slot_of(call->ticket) = NULL;
         used--;
+        if (call->listed)
+            tdelete(call, &by_id, compare_ids);
         free(call);
     }
     pthread_mutex_unlock(&lock);
@@ -136,12 +151,9 @@ bool call_run(const struct object *object, struct slice id, struct slice name, s
 void call_abandon(struct slice id)
 {
     pthread_mutex_lock(&lock);
-    for (size_t i = 0; id.bytes && i < capacity; i++) {
-        struct call *call = slots[i];
-        if (call && !call->answered && call->id.length == id.length &&
-            memcmp(call->id.bytes, id.bytes, id.length) == 0)
-            call->abandoned = true;
-    }
+    struct call **node = id.bytes ? tfind(&(struct call){.id = id}, &by_id, compare_ids) : NULL;
+    if (node && !(*node)->answered)
+        (*node)->abandoned = true;
     pthread_mutex_unlock(&lock);
 }
 

@@ -29,6 +29,7 @@ struct view {
     const char *only; /* an app; NULL for all, and molt itself */
     struct strings apps;
     struct log_source *sources;
+    bool *stirred; /* while following: which of them may have more */
     size_t count;
     struct log_style style;
     uint64_t to_skip;
@@ -42,6 +43,7 @@ static void view_free(struct view *view)
         free(view->sources[i].app);
     }
     free(view->sources);
+    free(view->stirred);
     strings_free(&view->apps);
     free(view->state_directory);
     free(view->logs);
@@ -55,6 +57,7 @@ static void add_source(struct view *view, const char *app, const struct strings 
         app ? format("%s/%s.log", view->app_logs, app) : format("%s/molt.log", view->logs);
     struct log_reader *reader = log_reader_open(path, entries, &lines);
     view->sources = reallocate(view->sources, view->count + 1, sizeof *view->sources);
+    view->stirred = reallocate(view->stirred, view->count + 1, sizeof *view->stirred);
     view->sources[view->count++] = (struct log_source){.app = copy_string(app),
                                                        .index = (unsigned)view->apps.count,
                                                        .reader = reader,
@@ -120,12 +123,21 @@ static void print_last(struct view *view, uint64_t lines)
 static bool print_news(struct view *view)
 {
     for (size_t i = 0; i < view->count; i++)
-        view->sources[i].allowance = TURN_LINES;
+        view->sources[i].allowance = view->stirred[i] ? TURN_LINES : 0;
     print_sources(view);
+    bool more = false;
     for (size_t i = 0; i < view->count; i++)
-        if (!view->sources[i].allowance)
-            return true;
-    return false;
+        more |= view->stirred[i] &= !view->sources[i].allowance;
+    return more;
+}
+
+/* An app may be called "molt" too; then both are looked at. */
+static void stir(struct view *view, const char *file)
+{
+    for (size_t i = 0; i < view->count; i++) {
+        const char *app = view->sources[i].app, *rest = after_prefix(file, app ? app : "molt");
+        view->stirred[i] |= rest && *rest == '.';
+    }
 }
 
 /* A directory that is missing is seen to come from the one above it. */
@@ -137,8 +149,8 @@ static bool watch_directories(const struct view *view, int inotify)
            (inotify_add_watch(inotify, view->app_logs, content) >= 0 || errno == ENOENT);
 }
 
-/* Whether anything happened but files growing. */
-static bool names_changed(int inotify)
+/* Whether anything happened but files growing. Those are stirred. */
+static bool names_changed(struct view *view, int inotify)
 {
     _Alignas(struct inotify_event) char events[16 * 1024];
     ssize_t got = read(inotify, events, sizeof events);
@@ -146,6 +158,7 @@ static bool names_changed(int inotify)
         const struct inotify_event *event = (const void *)(events + at);
         if (event->mask != IN_MODIFY)
             return true;
+        stir(view, event->len ? event->name : "");
         at += (ssize_t)(sizeof *event + event->len);
     }
     return false;
@@ -156,9 +169,11 @@ static void follow(struct view *view)
 {
     AUTO_CLOSE int inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     for (bool watched = false;;) {
-        if (!watched || names_changed(inotify)) {
+        if (!watched || names_changed(view, inotify)) {
             watched = watch_directories(view, inotify);
             find_sources(view, ALL_LINES);
+            for (size_t i = 0; i < view->count; i++)
+                view->stirred[i] = true;
         }
         int patience = print_news(view) ? 0 : watched ? -1 : LOOK_EVERY_MS;
         struct pollfd waits[] = {{.fd = STDOUT_FILENO},

@@ -25,6 +25,7 @@ struct peer {
     int fd;
     bool answers, flush_due, reading;
     bool input_over, broken;
+    bool interrupted;                       /* lines that have been read may be waiting */
     const struct peer_callbacks *callbacks; /* NULL once closed or ended */
     void *context;
     bool closed;
@@ -99,6 +100,7 @@ static bool take_lines(struct peer *peer, bool regardless)
             add_error(peer_output(peer), slice_of(NULL), RPC_LIMIT, why);
         }
     }
+    peer->interrupted = true;
     flush_later(peer);
     return false;
 }
@@ -219,7 +221,8 @@ static void send_output(struct peer *peer)
 static void set_interest(struct peer *peer)
 {
     bool reading = peer->callbacks && !is_backed_up(peer);
-    if (reading && !peer->reading) {
+    if (reading && (!peer->reading || peer->interrupted)) {
+        peer->interrupted = false;
         event_add(peer->readable, NULL);
         event_active(peer->readable, EV_READ, 0);
     } else if (!reading && peer->reading) {

@@ -81,14 +81,14 @@ static void judge(struct measure *measure, const char *target, const char *resul
 void aim_to_beat(struct measure *measure, const char *other, double factor)
 {
     double ratio = median(measure, other) / median(measure, "molt");
-    judge(measure, text("%g× better than %s", factor, other), text("%s×", figure(ratio)),
+    judge(measure, text("%g× better than %s", factor, other), text("%s× better", figure(ratio)),
           ratio >= factor);
 }
 
 void aim_within(struct measure *measure, const char *other, double factor)
 {
     double ratio = median(measure, "molt") / median(measure, other);
-    judge(measure, text("at most %g× %s", factor, other), text("%s×", figure(ratio)),
+    judge(measure, text("at most %g× %s", factor, other), text("%s× its cost", figure(ratio)),
           ratio <= factor);
 }
 

@@ -37,8 +37,8 @@ static void configured_apps(unsigned count)
     write_apps(count, "sleep 1000", "manual");
     TIMED ("a0", text("`apply` that adds %u stopped apps", count))
         MUST("apply");
-    print_memory("Memory with them", "RssAnon");
-    TIMED ("a0", "`status` of them all")
+    print_memory("... memory with them", "RssAnon");
+    TIMED ("a0", "... `status` of them all")
         CHECK(VERB("status").status == 3);
     stop_molt();
 }
@@ -57,22 +57,22 @@ static void running_apps(void)
     write_apps(1000, "sleep 2000", "auto");
     TIMED ("a1", "`apply` with one change among 1,000 running apps")
         CHECK_CONTAINS(MUST("apply"), "a0");
-    TIMED ("a1", "`status` of them all")
+    TIMED ("a1", "... `status` of them all")
         MUST("status");
-    TIMED ("a1", "`upgrade` with them")
+    TIMED ("a1", "... `upgrade`")
         MUST("upgrade");
     pid_t pids[100];
     for (size_t i = 0; i < COUNT(pids); i++)
         pids[i] = domain_pid(text("a%zu", i + 2));
-    TIMED ("a1", "100 of them killed at once, until all run again") {
+    TIMED ("a1", "... 100 of them killed at once, until all run again") {
         for (size_t i = 0; i < COUNT(pids); i++)
             kill(pids[i], SIGKILL);
         for (size_t i = 0; i < COUNT(pids); i++)
             EVENTUALLY(domain_pid(text("a%zu", i + 2)) != pids[i]);
     }
-    TIMED ("a1", "`stop '*'`")
+    TIMED ("a1", "... `stop '*'`")
         MUST("stop", "*");
-    TIMED ("a1", "`start '*'`")
+    TIMED ("a1", "... `start '*'`")
         MUST("start", "*");
     stop_molt();
 }
@@ -85,7 +85,7 @@ static void instances(void)
     launch_in("instances");
     TIMED ("b", "`start` of an app with 1,000 instances")
         MUST("start", "a");
-    TIMED ("b", "`stop` of it")
+    TIMED ("b", "... `stop`")
         MUST("stop", "a");
     stop_molt();
 }
@@ -93,9 +93,9 @@ static void instances(void)
 static void start_module_in(const char *name)
 {
     put_module(text("%s/m.so", name), 1, "");
-    write_config(
-        "apps = ({ name = \"m\"; source = \"%s\"; module = \"m.so\"; start = \"manual\"; });",
-        name);
+    write_config("apps = ({ name = \"m\"; source = \"%s\"; module = \"m.so\"; start = \"manual\"; "
+                 "probation = \"0s\"; });",
+                 name);
     launch_in(text("%s-state", name));
 }
 
@@ -110,14 +110,21 @@ static void deploys(const char *name, const char *what)
         send_request(holder, "hold", "{\"app\":\"m\"}");
         CHECK(receive_answer(holder).code == 0);
         put_module(text("%s/m.so", name), version, "");
-        TIMED ("m", version == 2 ? "A deploy of one changed file, at once" : "Another, 3 s later")
+        TIMED ("m", version == 2 ? "... `reload` of one changed file, straight after"
+                                 : "... another, 3 s later")
             MUST("reload", "m");
         close_connection(holder);
     }
-    TIMED ("m", "`rollback`")
+    TIMED ("m", "... `rollback`")
         MUST("rollback", "m");
     CHECK(call_number("m", "version") == 2);
-    print_memory("Most memory so far", "VmHWM");
+    pause_for(3 * SECOND);
+    pid_t victim = domain_pid("m");
+    TIMED ("m", "... killed, until it answers again") {
+        send_signal(victim, SIGKILL);
+        EVENTUALLY(!is_alive(victim) && call_number("m", "version") == 2);
+    }
+    print_memory("... most memory so far", "VmHWM");
     stop_molt();
 }
 
@@ -181,7 +188,7 @@ static void logs(void)
     MUST("start", "flood");
     TIMED ("flood", "`logs` on a log of 1 GB")
         MUST("logs", "flood");
-    TIMED ("flood", "`logs` of all its 10,000,000 lines")
+    TIMED ("flood", "... of all its 10,000,000 lines")
         CHECK(same_string(shell("molt logs -n 10000000 flood | wc -l"), "10000000\n"));
     stop_molt();
     remove_tree("logging");

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "ipc/message.h"
 #include "tests/system/processes/apps.h"
 
 #define GATED                                                                                      \
@@ -239,4 +240,17 @@ SystemTest(processes, the_highest_descriptor_limit_costs_no_memory)
     }
     CHECK_SAYING(memory[1] < memory[0] + memory[0] / 4 + 128, "%ld kB, against %ld", memory[1],
                  memory[0]);
+}
+
+SystemTest(processes, requests_behind_large_answers_are_all_answered_without_a_nudge)
+{
+    RUN_APP(IDLE);
+    CHECK(!rpc("data.set", "{\"app\":\"a\",\"key\":\"k\",\"value\":\"%0550000d\"}", 0).code);
+    struct connection *connection = open_connection();
+    AUTO_BUFFER struct buffer requests = {0};
+    for (uint64_t id = 1; id <= 10; id++)
+        add_request(&requests, id, "data.get", slice_of("{\"app\":\"a\",\"key\":\"k\"}"));
+    CHECK(stream_send_all(connection->fd, requests.bytes, requests.length));
+    for (int i = 0; i < 10; i++)
+        CHECK(receive_answer(connection).code == 0);
 }
