@@ -40,6 +40,8 @@ AppTest(writing, a_deploy_that_would_leave_writes_behind_is_refused_until_it_is_
 TreeTest(writing, persisted_data_outlives_deploys_and_triggers_none)
 {
     start_app("persist = [\"uploads/\", \"app.db\"];");
+    /* A watcher that was slow to set up takes one more look at the source. */
+    await_rest(supervisor_pid());
     shell("cd %s; echo photo > uploads/a; echo rows > app.db", live_place());
     write_text("src/app.db-wal", "");
     THROUGHOUT(A_WHILE, !*status_text("app", "source_ahead"));

@@ -247,10 +247,10 @@ SystemTest(processes, requests_behind_large_answers_are_all_answered_without_a_n
     RUN_APP(IDLE);
     CHECK(!rpc("data.set", "{\"app\":\"a\",\"key\":\"k\",\"value\":\"%0550000d\"}", 0).code);
     struct connection *connection = open_connection();
-    AUTO_BUFFER struct buffer requests = {0};
+    AUTO_BUFFER struct buffer lines = {0};
     for (uint64_t id = 1; id <= 10; id++)
-        add_request(&requests, id, "data.get", slice_of("{\"app\":\"a\",\"key\":\"k\"}"));
-    CHECK(stream_send_all(connection->fd, requests.bytes, requests.length));
+        add_request(&lines, id, "data.get", slice_of("{\"app\":\"a\",\"key\":\"k\"}"));
+    CHECK(stream_send_all(connection->fd, lines.bytes, lines.length));
     for (int i = 0; i < 10; i++)
         CHECK(receive_answer(connection).code == 0);
 }

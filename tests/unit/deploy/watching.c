@@ -29,6 +29,9 @@ static void watch(millis settle)
     request.settings->settle = settle;
     watcher = watcher_open(request.settings, &callbacks, NULL);
     spin(10);
+    /* A watcher that was slow to set up looks for what it missed, and the source is just made. */
+    SPIN_UNTIL(!work_pending());
+    watcher_forget(watcher);
 }
 
 static const char *waiting_for(void)
@@ -163,10 +166,9 @@ RigTest(watching, a_change_that_slips_in_before_its_directory_is_watched_is_foun
 RigTest(watching, an_idle_watcher_sets_no_timer)
 {
     watch(20);
-    int idle = event_base_get_num_events(loop_base(), EVENT_BASE_COUNT_ADDED);
     expect_deploy("mv src old; mkdir -p src/a");
-    SPIN_UNTIL(event_base_get_num_events(loop_base(), EVENT_BASE_COUNT_ADDED) == idle);
-    cr_assert_eq(idle, 2, "inotify and the workers' doorbell");
+    /* inotify, and the workers' doorbell. */
+    SPIN_UNTIL(event_base_get_num_events(loop_base(), EVENT_BASE_COUNT_ADDED) == 2);
 }
 
 RigTest(watching, an_app_that_deploys_itself_is_slowed_down_and_a_user_is_not)
