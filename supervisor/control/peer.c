@@ -6,6 +6,7 @@
 
 #include "base/list.h"
 #include "ipc/stream.h"
+#include "supervisor/loop/heap.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/loop.h"
 
@@ -17,6 +18,7 @@ enum {
     MOST_UNHEARD = 8 << 20,
     /* An output buffer up to this size is kept for the next message. */
     SMALL_BUFFER = 4096,
+    LARGE_MESSAGE = 32 << 10,
 };
 
 struct peer {
@@ -113,6 +115,8 @@ static bool fill(struct peer *peer)
     ssize_t got = reader_fill(&peer->reader, peer->fd, false);
     if (got < 0 && errno == EAGAIN)
         return false;
+    if (got > LARGE_MESSAGE)
+        heap_expect_large();
     if (got <= 0) {
         peer->input_over = true;
         buffer_add(&peer->reader.input, "\n", 1);

@@ -1,16 +1,15 @@
 #include "supervisor/loop/work.h"
 
-#include <malloc.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 
 #include "base/list.h"
 #include "base/memory.h"
+#include "supervisor/loop/heap.h"
 #include "supervisor/loop/loop.h"
 
 enum {
-    MOST_THREADS = 8,
-    WORTH_TRIMMING = 512 << 10,
+    MOST_THREADS = 8
 };
 
 /* How long to wait before asking again for a thread that the system refused. */
@@ -70,9 +69,8 @@ static void *work(void *unused)
     } while (await_summons());
     bool last = !--threads;
     pthread_mutex_unlock(&lock);
-    /* What is given back must be faulted in again, perhaps in the middle of a restart. */
-    if (last && mallinfo2().fordblks > WORTH_TRIMMING)
-        malloc_trim(0);
+    if (last)
+        heap_trim();
     return NULL;
 }
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "supervisor/deploy/watcher.h"
+#include "supervisor/loop/heap.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/process/staging.h"
@@ -46,10 +47,7 @@ static void set_up_process(void)
     sigaddset(&blocked, SIGRTMIN);
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     prctl(PR_SET_NAME, "molt-supervisor");
-    mallopt(M_ARENA_MAX, 2);
-    /* Fixed, or glibc raises them after one large snapshot and the workers' arena never shrinks. */
-    mallopt(M_TRIM_THRESHOLD, 512 * 1024);
-    mallopt(M_MMAP_THRESHOLD, 4 * 1024 * 1024);
+    heap_init();
     launch_init();
 }
 
