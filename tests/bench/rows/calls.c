@@ -120,13 +120,13 @@ static struct measure measure_calls(const char *work, useconds_t pause)
     pause_for(SECOND);
 
     struct measure call = {.work = work, .unit = "µs"};
-    size_t count = sized(3000, 500) / (pause ? 10 : 1), few = count / 8;
-    for (size_t round = 0; round < sized(11, 3); round++) {
+    size_t count = sized(1000, 500) / (pause ? 10 : 1), few = count / 3;
+    for (size_t round = 0; round < sized(41, 3); round++) {
         record(&call, "molt", time_exchanges(to_molt, CALL, "\"result\":7}\n", count, pause));
         record(&call, "floor", time_exchanges(to_relay, CALL, "\n", count, pause));
         record(&call, "dbus-daemon",
                strtod(shell("%s %s %zu %u", fixture("bench-bus"), bus, count, pause), NULL));
-        if (round % 5 || pause)
+        if (round % 10 || pause)
             continue;
         record(&call, "supervisord",
                time_exchanges(to_supervisord, post, "</methodResponse>\n", few, 0));

@@ -39,7 +39,7 @@ Row(13)
     struct measure start = {.work = "Start 50 domains that need libcrypto, `sharing = \"host\"`",
                             .unit = "ms"};
     struct measure memory = {.work = "Their memory", .unit = "MiB"};
-    for (size_t round = 0; round < sized(9, 2); round++) {
+    for (size_t round = 0; round < sized(25, 2); round++) {
         record_domains(&start, &memory, "molt", "host");
         record_domains(&start, &memory, "`\"none\"`", "none");
     }
