@@ -84,6 +84,8 @@ struct app_io *leader_of(struct app_io *io, const struct settings *settings);
 struct store *store_of(struct app_io *io);
 /* Follows the app's present settings. */
 void watch_source(struct app_io *io, struct settings *settings);
+/* So that a shutdown need not wait for the snapshots that they wait for. */
+void drop_foreseen_templates(void);
 void link_current(const struct generation *live);
 void tell_followers(const struct app *leader);
 /* Under root and with no `user`, who runs that snapshot; else molt's own user. */

@@ -10,7 +10,7 @@
 #include "supervisor/deploy/store.h"
 #include "supervisor/deploy/watcher.h"
 #include "supervisor/state/directory.h"
-#include "supervisor/wiring/domains.h"
+#include "supervisor/wiring/templates.h"
 
 /* Followers that come this soon after their leader need no check of the snapshot but its own. */
 #define JUST_NOW SECOND
@@ -25,6 +25,7 @@ struct errand {
     uid_t owner;
     enum store_verdict verdict;
     char *text;
+    struct warm_template *warm; /* held until the answer has been acted on */
 };
 
 /* Owns the errands, as those that a shutdown cuts short get no answer. */
@@ -74,6 +75,13 @@ static struct errand *new_errand(struct app_io *io, struct settings *settings,
     return errand;
 }
 
+void drop_foreseen_templates(void)
+{
+    EACH (errand, &errands)
+        if (errand->warm)
+            template_drop(take_pointer(&errand->warm));
+}
+
 static void finish_errand(void *context, const struct store_result *result)
 {
     struct errand *errand = context;
@@ -85,6 +93,8 @@ static void finish_errand(void *context, const struct store_result *result)
     if (result->verdict == STORE_DONE && result->message)
         warn(errand->io, "%s", result->message);
     errand->done(errand, result);
+    if (errand->warm)
+        template_drop(errand->warm);
     settings_drop(errand->settings);
     free(errand->text);
     free(errand);
@@ -225,6 +235,7 @@ void world_take_snapshot(struct app *app)
     io->half_deployed = false;
     watcher_forget(io->watcher);
     store_take(store_of(io), &request, finish_errand, errand);
+    errand->warm = foresee_template(io);
     show_progress(io);
 }
 

@@ -66,8 +66,9 @@ static char *describe_template(const struct launch *launch)
     return buffer_take(&key);
 }
 
-static struct warm_template *hold_template(const struct domain_io *io, const struct launch *domain,
-                                           const struct library_closure *closure)
+static struct warm_template *hold_template(const struct launch *domain,
+                                           const struct library_closure *closure, bool with_own,
+                                           char **error)
 {
     AUTO_LAUNCH struct launch launch = {.program_fd = domain->program_fd,
                                         .directory = copy_string("/"),
@@ -79,18 +80,32 @@ static struct warm_template *hold_template(const struct domain_io *io, const str
     strings_add(&launch.arguments, "--template");
     EACH_STRING (name, &closure->system)
         strings_add(&launch.arguments, name);
-    if (settings_of(io)->sharing == SHARING_ALL)
+    if (with_own)
         EACH_STRING (path, &closure->own)
             strings_add(&launch.arguments, path);
     EACH_STRING (variable, &domain->environment)
         if (!is_particular(variable))
             strings_add(&launch.environment, variable);
     AUTO_FREE char *key = describe_template(&launch);
+    return template_hold(key, &launch, error);
+}
+
+/* It goes by the source, which is safe to read here only if the app has no fewer rights than molt.
+ * A wrong guess costs a template that nobody uses. */
+struct warm_template *foresee_template(struct app_io *io)
+{
+    struct release release = {.settings = io->app->settings};
+    if (release.settings->sharing != SHARING_HOST || io->app->live)
+        return NULL;
     AUTO_FREE char *error = NULL;
-    struct warm_template *warm = template_hold(key, &launch, &error);
-    if (!warm)
-        warn(app_of(io), "not sharing: %s", error);
-    return warm;
+    AUTO_SITE struct site site;
+    if (!site_open(&site, io, &release, "", &error) || site.identity.differs)
+        return NULL;
+    AUTO_LAUNCH struct launch launch;
+    plan_launch(&site, &launch);
+    plan_module(&site, &launch);
+    AUTO_CLOSURE struct library_closure closure = {0};
+    return find_closure(&launch, &closure) ? hold_template(&launch, &closure, false, &error) : NULL;
 }
 
 bool share_template(struct domain_io *io, const struct launch *launch,
@@ -103,8 +118,11 @@ bool share_template(struct domain_io *io, const struct launch *launch,
     if (!sharing) {
         sharing = generation->sharing = NEW(struct sharing);
         AUTO_CLOSURE struct library_closure closure = {0};
-        if (find_closure(launch, &closure))
-            sharing->warm = hold_template(io, launch, &closure);
+        AUTO_FREE char *error = NULL;
+        bool with_own = settings_of(io)->sharing == SHARING_ALL;
+        if (find_closure(launch, &closure) &&
+            !(sharing->warm = hold_template(launch, &closure, with_own, &error)))
+            warn(app_of(io), "not sharing: %s", error);
         sharing->own_libraries = closure.own;
         closure.own = (struct strings){0};
     }

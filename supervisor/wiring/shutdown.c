@@ -45,6 +45,7 @@ void begin_shutdown(int exit_status, const char *why)
     link_tell(KEEPER_NOTIFY, 0, NOTICE_STOPPING, -1);
     deadline = loop_timer(on_deadline, NULL);
     loop_set(deadline, supervisor.shutdown_timeout);
+    drop_foreseen_templates();
     EACH_APP (io)
         app_leave(io->app);
 }

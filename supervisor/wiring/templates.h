@@ -12,6 +12,9 @@
  * with nothing changed, if the domain is to be launched by itself. */
 bool share_template(struct domain_io *io, const struct launch *launch,
                     const struct tree_callbacks *callbacks);
+/* Holds the template that a starting app is likely to need, so that it warms up while the snapshot
+ * is taken; or gives NULL. */
+struct warm_template *foresee_template(struct app_io *io);
 /* NULL is fine. */
 void sharing_free(struct sharing *sharing);
 

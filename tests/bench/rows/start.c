@@ -13,7 +13,7 @@ Row(6)
     const struct supervisor *quick[] = {&molt_supervisor, &s6, &runit, &least};
     size_t size = sized(1000, 50);
     struct measure start = {.work = text("Start %zu services", size), .unit = "ms"};
-    for (size_t round = 0; round < sized(5, 1); round++)
+    for (size_t round = 0; round < sized(7, 1); round++)
         for (size_t i = 0; i < COUNT(quick); i++)
             record_start(&start, quick[i], size);
     record_start(&start, &supervisord, size);

@@ -18,7 +18,7 @@ Row(7)
     const struct supervisor *supervisors[] = {&molt_supervisor, &s6, &runit, &least};
     size_t size = sized(1000, 50);
     struct measure stop = {.work = text("Stop %zu services", size), .unit = "ms"};
-    for (size_t round = 0; round < sized(5, 1); round++)
+    for (size_t round = 0; round < sized(7, 1); round++)
         for (size_t i = 0; i < COUNT(supervisors); i++)
             record(&stop, supervisors[i]->name, time_stop(supervisors[i], size));
     aim_to_beat(&stop, "s6", 4);

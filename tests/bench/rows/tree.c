@@ -69,7 +69,7 @@ Row(2)
                              .unit = "ms"};
     struct fleet *fleet = start_on_tree();
     talk_to(fleet);
-    for (int version = 1; version <= (int)sized(7, 3); version++) {
+    for (int version = 1; version <= (int)sized(11, 3); version++) {
         record(&reload, "molt", time_reload(version));
         await_report(fleet);
         /* Linking to the source would change its files' times under molt's eyes. */
