@@ -33,7 +33,8 @@ run_suite() {
     fi
     [[ -z $filter ]] || skipped=0
     echo "$passed $failed $skipped" >"$result.count"
-    ((failed)) || [[ -n ${MOLT_TEST_KEEP:-} ]] || : >"$result.log"
+    # Of a suite that passed, only a table of measurements is worth showing.
+    ((failed)) || [[ -n ${MOLT_TEST_KEEP:-} ]] || sed -i '/^|/!d' "$result.log"
     printf '%-22s %4d ok %3d bad %4d s\n' "$suite" "$passed" "$failed" $((SECONDS - began)) \
         >>"$result.log"
     cat "$result.log"
