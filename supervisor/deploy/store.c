@@ -1,6 +1,8 @@
 /* The store's side on the event loop: the queue of jobs, and their callbacks. */
 #include "supervisor/deploy/store.h"
 
+#include <stdatomic.h>
+
 #include "base/list.h"
 #include "supervisor/deploy/jobs.h"
 #include "supervisor/loop/loop.h"
@@ -29,12 +31,14 @@ struct task {
     void *context;
     struct effort effort;
     struct outcome outcome;
+    atomic_bool begun;
+    bool repeats; /* the check before it, which had not begun: if that passes, so does this */
 };
 
 struct store {
     struct shelf shelf;
     struct lane lane;
-    TAILQ_HEAD(, task) tasks;
+    TAILQ_HEAD(tasks, task) tasks;
     struct event *spare_timer;
     /* While its callback runs: a take whose findings answer the check that usually follows. */
     const struct task *taken;
@@ -63,6 +67,7 @@ static void run(void *context)
 {
     struct task *task = context;
     struct shelf *shelf = &task->store->shelf;
+    task->begun = true;
     if (task->effort.cancelled || task->outcome.name)
         return;
     switch (task->kind) {
@@ -135,10 +140,21 @@ static void report(struct task *task)
     store->taken = NULL;
 }
 
+static void pass_check(struct task *task, const char *place)
+{
+    task->outcome.name = copy_string(place);
+    task->begun = true;
+}
+
 static void finish(void *context)
 {
-    struct task *task = context;
+    struct task *task = context, *next = TAILQ_NEXT(task, link);
     struct store *store = task->store;
+    while (next && next->kind == PRUNE)
+        next = TAILQ_NEXT(next, link);
+    if (next && next->repeats && task->kind == CHECK && task->outcome.verdict == STORE_DONE &&
+        task->outcome.name)
+        pass_check(next, task->outcome.name);
     bool used_spare = task->kind == TAKE ||
                       (task->kind == CHECK && !same_string(task->outcome.name, task->snapshot)) ||
                       (task->kind == PREPARE_SPARE && task->effort.cancelled);
@@ -194,6 +210,20 @@ void store_take(struct store *store, const struct store_request *request, store_
     submit(new_request(store, TAKE, request, done, context));
 }
 
+/* An app's followers all ask the same, and at about the same time. A prune in between leaves what
+ * they need. */
+static bool is_repeat(const struct task *task)
+{
+    const struct task *first = TAILQ_PREV(task, tasks, link);
+    while (first && (first->kind == PRUNE || (first->repeats && !first->begun)))
+        first = TAILQ_PREV(first, tasks, link);
+    return first && first->kind == CHECK && !first->begun &&
+           same_string(first->snapshot, task->snapshot) &&
+           same_string(first->current, task->current) && first->generation == task->generation &&
+           first->request.settings == task->request.settings &&
+           first->request.force == task->request.force && first->request.uid == task->request.uid;
+}
+
 void store_check(struct store *store, const struct store_request *request, const char *snapshot,
                  unsigned generation, store_callback *done, void *context)
 {
@@ -203,7 +233,9 @@ void store_check(struct store *store, const struct store_request *request, const
     const struct task *taken = store->taken;
     if (taken && same_string(taken->outcome.name, snapshot) &&
         same_string(taken->current, request->current) && (request->force || !taken->request.force))
-        task->outcome.name = copy_string(snapshot);
+        pass_check(task, snapshot);
+    else
+        task->repeats = is_repeat(task);
     submit(task);
 }
 

@@ -12,9 +12,6 @@
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/templates.h"
 
-/* Followers that come this soon after their leader need no check of the snapshot but its own. */
-#define JUST_NOW SECOND
-
 /* A question to a store. Its answer comes from the loop even where no store had to be asked. */
 struct errand {
     TAILQ_ENTRY(errand) link;
@@ -266,11 +263,6 @@ void world_check(struct generation *generation)
     if (release->settings->follows) {
         /* It runs where its leader does, which has answered for what is left behind. */
         bool shared = lead && same_string(lead->release.snapshot, release->snapshot);
-        if (shared && generation->stage != STAGE_LIVE && lead->checked &&
-            monotonic_now() - lead->live_at < JUST_NOW) {
-            answer_errand(errand, STORE_DONE, lead->place);
-            return;
-        }
         request.settings = shared ? lead->release.settings : errand->leader->app->settings;
         request.current = shared ? lead->place : request.current;
         request.force = true;

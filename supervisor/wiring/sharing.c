@@ -95,7 +95,8 @@ static struct warm_template *hold_template(const struct launch *domain,
 struct warm_template *foresee_template(struct app_io *io)
 {
     struct release release = {.settings = io->app->settings};
-    if (release.settings->sharing != SHARING_HOST || io->app->live)
+    bool launches_next = !release.settings->scratch.count && !release.settings->prepare.count;
+    if (release.settings->sharing != SHARING_HOST || io->app->live || !launches_next)
         return NULL;
     AUTO_FREE char *error = NULL;
     AUTO_SITE struct site site;

@@ -123,3 +123,21 @@ SystemTest(storing, a_slow_spare_that_was_interrupted_is_finished_and_then_molt_
     EVENTUALLY(same_string(shell("find %s -type f 2>&1 | wc -l", spare), "601\n"));
     await_rest(supervisor_pid());
 }
+
+SystemTest(storing, no_follower_runs_code_that_its_leader_changed_while_starting)
+{
+    write_script("src/work", "true");
+    AUTO_BUFFER struct buffer followers = {0};
+    for (int i = 0; i < 4; i++)
+        buffer_format(&followers, ", { name = \"f%d\"; follows = \"lead\"; command = \"./work\"; }",
+                      i);
+    write_script("src/lead", text("chmod u+w work; echo 'exec sleep 2000' >>work; touch %s\n"
+                                  "exec sleep 1000",
+                                  sandbox_path("written")));
+    start_molt("apps = ({ name = \"lead\"; source = \"src\"; command = \"./lead\"; "
+               "health = { command = \"test -e %s\"; }; }%s);",
+               sandbox_path("written"), followers.bytes);
+    for (int i = 0; i < 4; i++)
+        EVENTUALLY(contains(status_text(text("f%d", i), "last_error"), "work has changed"));
+    CHECK(!count_processes("sleep 2000"));
+}
