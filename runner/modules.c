@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "base/text.h"
+#include "base/members.h"
 #include "runner/events.h"
 #include "runner/handles.h"
 #include "runner/resolver.h"
@@ -64,30 +64,15 @@ bool module_load(const char *path, const char *role, char **error)
 
 void modules_describe(struct buffer *out)
 {
-    const char *version = modules[count - 1].hooks.version;
-    buffer_add_string(out, "{\"version\":");
-    if (version)
-        add_json_string(out, version, strlen(version));
-    else
-        buffer_add_string(out, "null");
-    buffer_add_string(out, ",\"methods\":[");
-    const char *separator = "";
-    for (size_t i = count; i--;) {
-        for (const molt_method *method = modules[i].hooks.methods; method && method->name;
-             method++) {
-            buffer_add_string(out, separator);
-            add_json_string(out, method->name, strlen(method->name));
-            separator = ",";
-        }
-    }
-    buffer_add_string(out, "],\"shared\":[");
-    separator = "";
-    EACH_STRING (path, template_libraries()) {
-        buffer_add_string(out, separator);
-        add_json_string(out, path, strlen(path));
-        separator = ",";
-    }
-    buffer_add_string(out, "]}");
+    open_object(out, NULL);
+    add_text_member(out, "version", modules[count - 1].hooks.version);
+    open_array(out, "methods");
+    for (size_t i = count; i--;)
+        for (const molt_method *method = modules[i].hooks.methods; method && method->name; method++)
+            add_text_member(out, NULL, method->name);
+    close_array(out);
+    add_texts_member(out, "shared", template_libraries());
+    close_object(out);
 }
 
 static void *run_module(void *argument)

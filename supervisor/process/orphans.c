@@ -16,7 +16,7 @@ void orphans_init(pid_t keeper)
 }
 
 /* The kernel's list can skip a child if an earlier one is reaped while it is read. */
-enum listing orphans_list(struct pids *orphans)
+enum orphan_listing orphans_list(struct pids *orphans)
 {
     if (pread(children, &(char){0}, 1, 0) == 0)
         return LISTING_WHOLE;

@@ -3,11 +3,11 @@
 
 #include "supervisor/process/proc.h"
 
-enum listing {
+enum orphan_listing {
     LISTING_WHOLE,
     LISTING_DISTURBED, /* by an exit, news of which is on its way */
     LISTING_FAILED,
 };
 
 void orphans_init(pid_t keeper);
-enum listing orphans_list(struct pids *orphans);
+enum orphan_listing orphans_list(struct pids *orphans);

@@ -268,7 +268,7 @@ static void forget_orphans(void)
 bool trees_survey(void)
 {
     AUTO_PIDS struct pids adopted = {0};
-    enum listing listing = keeper ? orphans_list(&adopted) : LISTING_WHOLE;
+    enum orphan_listing listing = keeper ? orphans_list(&adopted) : LISTING_WHOLE;
     if (listing == LISTING_FAILED)
         loop_set(poller, POLL_STEP);
     if (listing != LISTING_WHOLE)

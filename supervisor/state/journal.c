@@ -33,10 +33,10 @@ json_t *journal_open(int fd, bool inherited)
         AUTO_CLOSE int fresh = new_memory();
         return kept_replace(journal, fresh) ? json_object() : NULL;
     }
-    off_t end = lseek(fd, 0, SEEK_END);
-    AUTO_FREE char *text = allocate((size_t)end + 1, 1);
-    if (pread(fd, text, (size_t)end, 0) != end)
+    AUTO_BUFFER struct buffer content = {0};
+    if (!read_start(fd, SIZE_MAX, &content))
         return NULL;
+    char *text = content.bytes;
     json_t *found = json_object();
     for (char *stop; (stop = strchr(text + size, '\n'));) {
         char *name = text + size, *value = name;

@@ -79,12 +79,9 @@ static void carry_out(const struct change *change)
 
 static bool removed_apps_listen(void)
 {
-    EACH_APP (io) {
-        if (!io->removed && !io->guest)
-            break; /* plan_changes left them in front */
+    EACH_APP (io)
         if (io->removed && io->ports && !app_is_down(io->app))
             return true;
-    }
     return false;
 }
 

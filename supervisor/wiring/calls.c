@@ -163,21 +163,22 @@ static struct buffer params_for_domain(const struct client *client, struct slice
                                        struct slice handle, struct slice params)
 {
     struct buffer out = {0};
-    buffer_add_string(&out, "{\"method\":");
+    open_object(&out, NULL);
+    begin_member(&out, "method");
     add_value(&out, method);
     if (client->domain)
         add_text_member(&out, "from", app_of(client->domain)->name);
     else if (client == host_client())
         add_text_member(&out, "from", HOST_APP);
     if (handle.bytes) {
-        buffer_add_string(&out, ",\"handle\":");
+        begin_member(&out, "handle");
         add_value(&out, handle);
     }
     if (params.bytes) {
-        buffer_add_string(&out, ",\"params\":");
+        begin_member(&out, "params");
         add_value(&out, params);
     }
-    buffer_add_string(&out, "}");
+    close_object(&out);
     return out;
 }
 
