@@ -118,8 +118,9 @@ SystemTest(files, logging_resumes_when_the_log_directory_is_removed)
     remove_tree("gone");
     EVENTUALLY(contains(read_text(APP_LOG("chat")), "of a chatter\n"));
     MUST("recycle", "chat");
-    CHECK_CONTAINS(read_text("state/logs/molt.log"), "chat: ");
+    /* A turn's events are logged after its answers, and before the next turn's. */
     CHECK(status_number("chat", "dropped_log_lines") == 0);
+    CHECK_CONTAINS(read_text("state/logs/molt.log"), "chat: ");
 }
 
 SystemTest(files, a_file_size_limit_does_not_end_the_supervisor)
