@@ -70,6 +70,32 @@ void add_texts_member(struct buffer *out, const char *name, const struct strings
     close_array(out);
 }
 
+/* What is not UTF-8 travels as {"bytes": [numbers]}. */
+void add_bytes_member(struct buffer *out, const char *name, const char *text)
+{
+    size_t length = text ? strlen(text) : 0, valid = 0;
+    for (size_t step; valid < length && (step = utf8_length(text + valid, length - valid));)
+        valid += step;
+    if (valid == length) {
+        add_text_member(out, name, text);
+        return;
+    }
+    open_object(out, name);
+    open_array(out, "bytes");
+    for (size_t i = 0; i < length; i++)
+        add_number_member(out, NULL, (unsigned char)text[i]);
+    close_array(out);
+    close_object(out);
+}
+
+void add_byte_strings_member(struct buffer *out, const char *name, const struct strings *texts)
+{
+    open_array(out, name);
+    EACH_STRING (text, texts)
+        add_bytes_member(out, NULL, text);
+    close_array(out);
+}
+
 void add_number_member(struct buffer *out, const char *name, int64_t number)
 {
     add_raw_member(out, name, number < 0 ? "-" : "");

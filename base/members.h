@@ -24,5 +24,8 @@ void add_raw_member(struct buffer *out, const char *name, const char *json);
 void add_text_member(struct buffer *out, const char *name, const char *text);
 void add_id_member(struct buffer *out, const char *name, uint64_t id);
 void add_texts_member(struct buffer *out, const char *name, const struct strings *texts);
+/* These give the same bytes back through json_bytes_value, UTF-8 or not. */
+void add_bytes_member(struct buffer *out, const char *name, const char *text);
+void add_byte_strings_member(struct buffer *out, const char *name, const struct strings *texts);
 void add_number_member(struct buffer *out, const char *name, int64_t number);
 void add_flag_member(struct buffer *out, const char *name, bool flag);

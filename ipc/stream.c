@@ -7,7 +7,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 ssize_t stream_send(int fd, const void *bytes, size_t length, const int *fds, size_t fd_count)
 {

@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "ipc/domain.h"
 #include "runner/events.h"
 #include "runner/image.h"

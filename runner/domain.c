@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 molt_domain this_domain;
 

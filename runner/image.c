@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 typedef ElfW(Ehdr) file_header;
 typedef ElfW(Phdr) segment_header;

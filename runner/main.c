@@ -10,8 +10,8 @@
 #include <stdio.h>
 #include <sys/socket.h>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "fs/file.h"
 #include "ipc/domain.h"
 #include "runner/crash.h"
 #include "runner/modules.h"

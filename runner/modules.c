@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/members.h"
+#include "fs/file.h"
 #include "runner/events.h"
 #include "runner/handles.h"
 #include "runner/resolver.h"

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "ipc/domain.h"
 #include "ipc/template.h"
 

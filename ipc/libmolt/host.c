@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "ipc/libmolt/session.h"
 
 static char *guardian_path;

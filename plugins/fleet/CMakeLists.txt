@@ -4,7 +4,7 @@ if(NOT fleet_needs_FOUND)
   return()
 endif()
 
-molt_part(fleet plugins/fleet/release base PkgConfig::jansson PkgConfig::fleet_needs)
+molt_part(fleet plugins/fleet/release fs PkgConfig::jansson PkgConfig::fleet_needs)
 molt_program(molt-fleet-keygen libexec/molt plugins/fleet/keygen fleet)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c net/*.c)

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "plugins/fleet/local.h"
 #include "plugins/fleet/net/threads.h"
 #include "plugins/fleet/publisher.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "plugins/fleet/net/threads.h"
 #include "plugins/fleet/staging.h"
 

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 static molt_domain *domain;
 

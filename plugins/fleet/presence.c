@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "plugins/fleet/local.h"
 #include "plugins/fleet/net/keyspace.h"
 #include "plugins/fleet/net/threads.h"

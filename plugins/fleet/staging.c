@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "plugins/fleet/release/source.h"
 #include "plugins/fleet/release/tree.h"
 #include "plugins/fleet/settings.h"

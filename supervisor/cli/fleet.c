@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/install.h"
+#include "fs/install.h"
 #include "supervisor/cli/connection.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/cli/table.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/cli/verbs.h"
 

@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/terminal.h"
+#include "fs/file.h"
 #include "supervisor/cli/connection.h"
 #include "supervisor/cli/log_lines.h"
 #include "supervisor/cli/output.h"

@@ -9,7 +9,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 #define ROOT_STATES "/var/lib/molt"
 #define SYSTEM_FOLDER "/etc/molt"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/install.h"
+#include "fs/file.h"
+#include "fs/install.h"
 #include "supervisor/cli/origin.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/cli/project.h"

@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/links.h"
 #include "base/strings.h"
+#include "fs/file.h"
+#include "fs/links.h"
 #include "supervisor/cli/arguments.h"
 #include "supervisor/cli/output.h"
 

@@ -1,6 +1,6 @@
 /* apply, upgrade and shutdown: the verbs about the supervisor as a whole. */
-#include "base/install.h"
 #include "base/json.h"
+#include "fs/install.h"
 #include "supervisor/cli/connection.h"
 #include "supervisor/cli/output.h"
 #include "supervisor/cli/project.h"

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "fs/file.h"
 #include "supervisor/config/decode.h"
 #include "supervisor/config/document.h"
 #include "supervisor/config/merge.h"

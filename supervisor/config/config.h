@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/settings.h"
 
 enum {
     MOST_APPS = 20000

@@ -2,7 +2,7 @@
 
 #include <libconfig.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/saved.h"
 #include "supervisor/config/syntax.h"
 

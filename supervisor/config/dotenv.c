@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "base/links.h"
+#include "fs/links.h"
 #include "supervisor/config/saved.h"
 
 static const char blanks[] = " \t";

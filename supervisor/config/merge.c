@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/decode.h"
 #include "supervisor/config/needs.h"
 #include "supervisor/config/shell.h"

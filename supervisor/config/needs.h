@@ -2,7 +2,7 @@
 #pragma once
 
 #include "supervisor/config/layer.h"
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/settings.h"
 
 /* The kinds of health check. */
 extern const char *const check_keys[3];

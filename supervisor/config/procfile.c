@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/dotenv.h"
 #include "supervisor/config/saved.h"
 

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "fs/file.h"
 
 enum {
     LARGEST_MB = 16

@@ -8,7 +8,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/decode.h"
 #include "supervisor/config/document.h"

@@ -1,6 +1,6 @@
 #include "supervisor/config/stored.h"
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/decode.h"
 #include "supervisor/config/dotenv.h"

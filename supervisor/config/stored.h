@@ -5,7 +5,7 @@
 #pragma once
 
 #include "supervisor/config/layer.h"
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/settings.h"
 
 /* Members that no key can name. */
 #define STORED_HOME "_home"

@@ -5,10 +5,10 @@
 #include <time.h>
 
 #include "base/address.h"
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/keys.h"
-#include "supervisor/core/event.h"
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/events.h"
+#include "supervisor/settings/settings.h"
 
 enum {
     LONGEST_NAME = 64

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/settings.h"
 
 #define NO_CONTROL_GROUP ((gid_t)-1)
 

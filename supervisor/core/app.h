@@ -11,8 +11,8 @@
 #pragma once
 
 #include "base/list.h"
-#include "supervisor/core/event.h"
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/events.h"
+#include "supervisor/settings/settings.h"
 
 enum {
     SNAPSHOT_NAME_SIZE = 32,

@@ -4,6 +4,15 @@
 
 #include "supervisor/core/app.h"
 
+struct app_event {
+    enum event_kind kind;
+    unsigned generation;  /* 0 if none */
+    const char *snapshot; /* NULL if none */
+    uint64_t domain;      /* 0 if none */
+    const char *cause;    /* why the generation began: "deploy", "recycle"...; NULL if none */
+    const char *message;
+};
+
 millis world_now(void);
 /* From 0 to `most`. */
 millis world_jitter(millis most);

@@ -11,17 +11,17 @@
 #include <unistd.h>
 
 #include "base/child.h"
-#include "base/file.h"
-#include "base/install.h"
 #include "base/text.h"
+#include "fs/file.h"
+#include "fs/install.h"
+#include "fs/tree.h"
 #include "supervisor/config/config.h"
-#include "supervisor/deploy/source.h"
-#include "supervisor/deploy/store.h"
-#include "supervisor/deploy/tree.h"
-#include "supervisor/deploy/watcher.h"
 #include "supervisor/loop/loop.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/process/proc.h"
+#include "supervisor/snapshots/store.h"
+#include "supervisor/source/selection.h"
+#include "supervisor/source/source.h"
 
 struct snapshot {
     struct store *store;
@@ -49,7 +49,7 @@ static char *take_snapshot(struct settings *settings, const char *directory, cha
 {
     loop_init();
     work_init();
-    deploy_ignore(directory);
+    selection_ignore(directory);
     struct snapshot snapshot = {.store = store_open(directory), .error = error};
     struct store_request request = {.settings = settings, .uid = geteuid(), .gid = getegid()};
     store_take(snapshot.store, &request, on_taken, &snapshot);

@@ -17,10 +17,10 @@
 #include <unistd.h>
 
 #include "base/child.h"
-#include "base/file.h"
-#include "base/install.h"
+#include "fs/file.h"
+#include "fs/install.h"
+#include "fs/tree.h"
 #include "ipc/client.h"
-#include "supervisor/deploy/tree.h"
 
 enum {
     LIFELINE,

@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/shell.h"
 #include "supervisor/import/python.h"

@@ -3,7 +3,7 @@
 #include <strings.h>
 #include <sys/utsname.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/import/python.h"
 
 struct scope scope_in(const struct scope *outer, const struct section *section)

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/config/config.h"
 #include "supervisor/import/lineup.h"
 #include "supervisor/import/program.h"

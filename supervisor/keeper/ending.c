@@ -5,8 +5,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/units.h"
+#include "fs/file.h"
 #include "supervisor/keeper/keeper.h"
 
 #define STEP ((millis)20)

@@ -13,8 +13,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/units.h"
+#include "fs/file.h"
 #include "supervisor/keeper/keeper.h"
 
 /* A new molt has this long to take over. */

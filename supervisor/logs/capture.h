@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/settings.h"
 
 enum {
     /* A longer line is logged as several. */

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/timestamp.h"
+#include "fs/file.h"
 #include "supervisor/logs/archive.h"
 #include "supervisor/logs/lines.h"
 #include "supervisor/logs/rotated.h"

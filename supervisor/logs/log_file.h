@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/settings.h"
 
 struct log_file {
     char *path;

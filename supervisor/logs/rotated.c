@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 /* 0 unless `entry` is a rotated file of `name`. */
 static uint64_t number_of(const char *entry, const char *name)

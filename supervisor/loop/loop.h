@@ -5,6 +5,12 @@
 
 #include "base/units.h"
 
+/* The signature of a libevent callback that needs only its context. */
+#define ON_EVENT(name, context)                                                                    \
+    static void name(__attribute__((unused)) evutil_socket_t event_fd,                             \
+                     __attribute__((unused)) short event_kind,                                     \
+                     __attribute__((unused)) void *(context))
+
 void loop_init(void);
 struct event_base *loop_base(void);
 /* Runs until loop_quit. `after_turn` is called after each round of callbacks; it may be NULL. */

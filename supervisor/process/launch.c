@@ -12,7 +12,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/process/staging.h"
 
 /* The child runs on a stack that a sanitizer does not know. */

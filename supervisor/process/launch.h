@@ -3,8 +3,8 @@
 
 #include <linux/filter.h>
 
-#include "supervisor/core/settings.h"
 #include "supervisor/process/identity.h"
+#include "supervisor/settings/settings.h"
 
 enum {
     MOST_LAUNCH_FDS = 32

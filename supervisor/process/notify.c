@@ -7,8 +7,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "fs/file.h"
 
 enum {
     /* So that a flood cannot hold the loop. */

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 enum {
     SLOTS = 4,        /* output twice, and a module's two sockets */

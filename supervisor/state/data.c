@@ -7,8 +7,8 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/units.h"
+#include "fs/file.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/state/changes.h"
 

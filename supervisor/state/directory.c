@@ -11,7 +11,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 enum {
     /* Ids are reserved on disk so many at a time; a supervisor's unused ones are skipped. */

@@ -4,7 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/state/changes.h"
 

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "fs/file.h"
 #include "ipc/message.h"
 #include "supervisor/loop/work.h"
 

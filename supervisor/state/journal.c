@@ -6,7 +6,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/loop/kept.h"
 
 enum {

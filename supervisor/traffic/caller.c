@@ -12,8 +12,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "fs/file.h"
 #include "supervisor/traffic/handover.h"
 
 enum {

@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "ipc/stream.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/traffic/private_directory.h"

@@ -8,7 +8,7 @@
 #include <sys/types.h>
 
 #include "base/json.h"
-#include "supervisor/core/settings.h"
+#include "supervisor/settings/settings.h"
 
 enum {
     SLOTS = 7,

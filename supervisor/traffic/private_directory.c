@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "base/links.h"
+#include "fs/file.h"
+#include "fs/links.h"
 
 static char *private_name(const char *path)
 {

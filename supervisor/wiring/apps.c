@@ -6,13 +6,13 @@
 #include <string.h>
 #include <sys/random.h>
 
-#include "supervisor/deploy/store.h"
-#include "supervisor/deploy/watcher.h"
 #include "supervisor/logs/capture.h"
+#include "supervisor/snapshots/store.h"
 #include "supervisor/state/data.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/state/draft.h"
 #include "supervisor/traffic/ports.h"
+#include "supervisor/watch/watcher.h"
 #include "supervisor/wiring/templates.h"
 
 struct app_list apps = TAILQ_HEAD_INITIALIZER(apps);

@@ -2,11 +2,11 @@
 
 #include <sys/resource.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/control/server.h"
-#include "supervisor/deploy/watcher.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/state/directory.h"
+#include "supervisor/watch/watcher.h"
 #include "supervisor/wiring/hosting.h"
 
 enum {

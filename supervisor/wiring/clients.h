@@ -1,7 +1,7 @@
 /* Those who ask the supervisor: connections to the control socket, and domains. */
 #pragma once
 
-#include "supervisor/deploy/watcher.h"
+#include "supervisor/watch/watcher.h"
 #include "supervisor/wiring/domains.h"
 
 struct client {

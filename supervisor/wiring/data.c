@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "fs/file.h"
 #include "supervisor/state/draft.h"
 #include "supervisor/wiring/apps.h"
 

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
-#include "supervisor/deploy/source.h"
-#include "supervisor/deploy/store.h"
-#include "supervisor/deploy/watcher.h"
+#include "fs/file.h"
+#include "supervisor/snapshots/store.h"
+#include "supervisor/source/source.h"
 #include "supervisor/state/directory.h"
+#include "supervisor/watch/watcher.h"
 #include "supervisor/wiring/templates.h"
 
 /* A question to a store. Its answer comes from the loop even where no store had to be asked. */

@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/address.h"
-#include "base/file.h"
+#include "fs/file.h"
 #include "ipc/domain.h"
-#include "supervisor/deploy/source.h"
+#include "supervisor/source/source.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/domains.h"
 

@@ -1,6 +1,6 @@
 /* The `logs` method, for those who cannot open the files, such as a module of another user. */
-#include "base/file.h"
 #include "base/text.h"
+#include "fs/file.h"
 #include "supervisor/logs/lines.h"
 #include "supervisor/logs/reader.h"
 #include "supervisor/loop/work.h"

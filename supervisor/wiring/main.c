@@ -8,11 +8,11 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "supervisor/deploy/watcher.h"
 #include "supervisor/loop/heap.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/process/staging.h"
+#include "supervisor/source/selection.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/clients.h"
 
@@ -74,12 +74,12 @@ static void open_logs(const char *state_directory, bool quiet)
 {
     AUTO_FREE char *directory = state_path("logs");
     own_log_open(directory, !quiet);
-    deploy_ignore(state_directory);
+    selection_ignore(state_directory);
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++) {
         AUTO_FREE char *link = format("/proc/self/fd/%d", fd);
         AUTO_FREE char *output = realpath(link, NULL);
         if (output)
-            deploy_ignore(output);
+            selection_ignore(output);
     }
 }
 

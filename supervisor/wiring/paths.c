@@ -1,6 +1,6 @@
 /* The answer to `paths`: what a program needs to know to deploy an app, or to copy a snapshot. */
-#include "supervisor/deploy/selection.h"
-#include "supervisor/deploy/store.h"
+#include "supervisor/snapshots/store.h"
+#include "supervisor/source/selection.h"
 #include "supervisor/wiring/clients.h"
 
 static json_t *left_out_of(const struct settings *settings)

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/state/files.h"
 #include "supervisor/wiring/apps.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "supervisor/deploy/closure.h"
+#include "supervisor/libraries/closure.h"
 #include "supervisor/wiring/templates.h"
 
 /* Worked out at a generation's first launch. */

@@ -1,7 +1,7 @@
 /* The end: apps stop in reverse order, within `shutdown_timeout`, and then molt does. */
 #include "supervisor/control/server.h"
-#include "supervisor/deploy/store.h"
 #include "supervisor/loop/work.h"
+#include "supervisor/snapshots/store.h"
 #include "supervisor/wiring/domains.h"
 
 /* What SIGKILL has not ended by then is stuck in the kernel. */

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "base/file.h"
-#include "supervisor/deploy/store.h"
+#include "fs/file.h"
+#include "supervisor/snapshots/store.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/domains.h"
 

@@ -2,10 +2,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "supervisor/deploy/store.h"
-#include "supervisor/deploy/watcher.h"
 #include "supervisor/logs/capture.h"
+#include "supervisor/snapshots/store.h"
 #include "supervisor/state/directory.h"
+#include "supervisor/watch/watcher.h"
 #include "supervisor/wiring/domains.h"
 
 static const char *or_null(const char *text)

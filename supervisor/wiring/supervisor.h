@@ -33,12 +33,6 @@ struct supervisor {
 
 extern struct supervisor supervisor;
 
-/* The signature of a libevent callback that needs only its context. */
-#define ON_EVENT(name, context)                                                                    \
-    static void name(__attribute__((unused)) evutil_socket_t event_fd,                             \
-                     __attribute__((unused)) short event_kind,                                     \
-                     __attribute__((unused)) void *(context))
-
 /* ---- keeper_link.c ---- */
 
 void link_init(void);

@@ -1,5 +1,5 @@
 /* Those who wait for a verb's outcome. */
-#include "supervisor/deploy/store.h"
+#include "supervisor/snapshots/store.h"
 #include "supervisor/wiring/apps.h"
 
 #define PROGRESS_STEP ((millis)200)

@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/logs/archive.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/state/directory.h"

@@ -1,4 +1,4 @@
-molt_part(fuzz tests/fuzz import deploy traffic process state logs)
+molt_part(fuzz tests/fuzz import snapshots traffic process state logs)
 
 # Needs clang, with -fsanitize=fuzzer-no-link on every file: see tools/fuzz.sh.
 add_executable(fuzzer libfuzzer/entry.c)

@@ -2,9 +2,9 @@
 #include <endian.h>
 #include <xxhash.h>
 
-#include "supervisor/deploy/elf.h"
-#include "supervisor/deploy/manifest.h"
-#include "supervisor/deploy/shebang.h"
+#include "supervisor/libraries/elf.h"
+#include "supervisor/snapshots/manifest.h"
+#include "supervisor/snapshots/shebang.h"
 #include "tests/fuzz/targets.h"
 
 void fuzz_elf(struct slice input)

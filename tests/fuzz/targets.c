@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 const struct fuzz_target fuzz_targets[] = {
     {"message", fuzz_message},

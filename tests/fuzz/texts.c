@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "supervisor/config/shell.h"
-#include "supervisor/deploy/pattern.h"
 #include "supervisor/process/notify.h"
+#include "supervisor/source/pattern.h"
 #include "supervisor/traffic/probe.h"
 #include "tests/fuzz/targets.h"
 

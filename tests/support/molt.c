@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "tests/support/rpc.h"
 
 #define BUILT_MOLT BUILD_DIRECTORY "/bin/molt"

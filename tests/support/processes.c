@@ -7,8 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "fs/file.h"
 #include "tests/support/jobs.h"
 #include "tests/support/waiting.h"
 

@@ -12,8 +12,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
 #include "base/strings.h"
+#include "fs/file.h"
 
 static char *root;
 static struct strings lasting;

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "tests/support/waiting.h"
 
 enum {

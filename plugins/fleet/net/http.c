@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "plugins/fleet/net/threads.h"
 
 #define CONNECT_SECONDS 5L

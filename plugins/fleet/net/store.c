@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 enum {
     HTTP_OK = 200,

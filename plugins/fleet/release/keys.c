@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 #define SECRET_LABEL "molt-fleet-secret "
 #define PUBLIC_LABEL "molt-fleet-public "

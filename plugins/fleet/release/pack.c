@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/tree.h"
 

@@ -7,7 +7,7 @@
 #include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "plugins/fleet/release/tree.h"
 
 #define COPY_NAME ".molt-fleet-copy"

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 int open_subdirectory(int directory, const char *name)
 {

@@ -2,7 +2,7 @@
 #include <glob.h>
 #include <math.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "tests/bench/fleet.h"
 
 static double switches_of(pid_t pid)

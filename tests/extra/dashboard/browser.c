@@ -4,7 +4,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 static struct job *browser;
 static int channel;

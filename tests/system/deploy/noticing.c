@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "tests/system/deploy/subject.h"
 
 static size_t tries(void)

@@ -2,7 +2,7 @@
 
 #include <sys/stat.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 
 enum kind kind;
 const char *entry;

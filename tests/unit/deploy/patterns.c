@@ -1,6 +1,6 @@
-#include "supervisor/deploy/paths.h"
-#include "supervisor/deploy/pattern.h"
-#include "supervisor/deploy/selection.h"
+#include "fs/path.h"
+#include "supervisor/source/pattern.h"
+#include "supervisor/source/selection.h"
 #include "tests/unit/deploy/rig.h"
 
 RigTest(patterns, globs_mean_what_they_do_in_gitignore)

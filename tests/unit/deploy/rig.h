@@ -1,8 +1,9 @@
 /* A store and a watcher on the event loop, for the source "src" in the sandbox. */
 #pragma once
 
-#include "supervisor/deploy/store.h"
-#include "supervisor/deploy/watcher.h"
+#include "supervisor/snapshots/store.h"
+#include "supervisor/source/selection.h"
+#include "supervisor/watch/watcher.h"
 #include "tests/support/fixtures.h"
 #include "tests/support/jobs.h"
 #include "tests/support/waiting.h"

@@ -65,7 +65,7 @@ static void expect_none(const char *command, const char *reason)
 RigTest(watching, every_kind_of_change_in_a_tree_is_seen_and_nothing_else)
 {
     strings_add(&request.settings->persist, "app.db");
-    deploy_ignore(sandbox_path("src/state"));
+    selection_ignore(sandbox_path("src/state"));
     watch(20);
     expect_deploy("mkdir -p src/a/b; echo 1 > src/a/b/c");
     expect_deploy("echo 2 > src/a/b/c");

@@ -1,7 +1,7 @@
 /* A short, seeded run of every fuzz target, on its seeds and blind mutations of them. */
 #include <string.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "tests/fuzz/targets.h"
 #include "tests/support/sandbox.h"
 #include "tests/support/waiting.h"

@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "base/file.h"
+#include "fs/file.h"
 #include "supervisor/logs/merge.h"
 #include "tests/support/jobs.h"
 #include "tests/unit/logs/rig.h"

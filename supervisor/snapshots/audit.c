@@ -1,0 +1,211 @@
+#include "supervisor/snapshots/audit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fs/file.h"
+#include "supervisor/snapshots/content.h"
+#include "supervisor/snapshots/manifest.h"
+#include "supervisor/source/pattern.h"
+
+enum {
+    MOST_NAMED = 5
+};
+
+struct comparison {
+    struct audit *audit;
+    struct effort *effort;
+    struct cursor cursor;
+    bool is_clone, owners_kept;
+    struct trouble *trouble;
+    const char *emptied;
+};
+
+static bool is_cache(const struct entry *entry)
+{
+    return pattern_matches("__pycache__/", entry->path, S_ISDIR(entry->mode));
+}
+
+static bool is_code(const struct entry *entry)
+{
+    return S_ISREG(entry->mode) &&
+           (((entry->mode & 0111) && !entry->is_data) || is_library(path_name(entry->path)));
+}
+
+/* `found` is NULL if the entry is missing. */
+static void note_change(struct comparison *comparison, struct entry *entry,
+                        const struct entry *found)
+{
+    struct audit *audit = comparison->audit;
+    entry->changed = true;
+    if (is_cache(entry))
+        return;
+    strings_add(found ? &audit->altered : &audit->missing, entry->path);
+    if (is_code(entry))
+        replace_string(&audit->vital, entry->path);
+    else if (found && S_ISREG(entry->mode) && S_ISREG(found->mode) && !found->size)
+        comparison->emptied = entry->path;
+    else if (found)
+        audit->has_data = true;
+}
+
+static bool compare_file(struct comparison *comparison, struct entry *entry, struct entry *found)
+{
+    bool same = found->size == entry->size && !(entry->mode & ~found->mode & S_IXUSR);
+    if (same && found->mtime != entry->mtime) {
+        AUTO_CLOSE int fd =
+            open_file(cursor_parent(&comparison->cursor, found->path), path_name(found->path));
+        if (fd < 0)
+            return trouble_with(comparison->trouble, "read", found->path);
+        if (!content_transfer(&(struct transfer){fd, -1, .effort = comparison->effort}, found,
+                              comparison->trouble))
+            return false;
+        same = found->hash == entry->hash;
+    }
+    if (!same)
+        note_change(comparison, entry, found);
+    /* No loss to anyone, but not what the next snapshot should get. */
+    if (found->mode != entry->mode || (comparison->owners_kept && found->uid != entry->uid))
+        entry->changed = true;
+    return true;
+}
+
+static bool compare_entry(struct comparison *comparison, struct entry *entry, struct entry *found)
+{
+    if (found)
+        entry->inode = found->inode;
+    if (!found || (found->mode ^ entry->mode) & S_IFMT ||
+        (S_ISLNK(entry->mode) && !same_string(found->detail, entry->detail)))
+        note_change(comparison, entry, found);
+    else if (S_ISREG(entry->mode))
+        return compare_file(comparison, entry, found);
+    return true;
+}
+
+static bool compare(struct comparison *comparison, const struct listing *tree)
+{
+    struct audit *audit = comparison->audit;
+    AUTO_FREE bool *expected = allocate(tree->count, sizeof(bool));
+    size_t at = 0;
+    EACH_ENTRY (entry, &audit->manifest) {
+        struct entry *found = listing_seek(tree, &at, entry->path);
+        if (comparison->is_clone && entry->role == ROLE_SCRATCH) {
+            for (struct entry *end = found ? listing_after(tree, found) : NULL; found != end;)
+                expected[found++ - tree->entries] = true;
+            entry = listing_after(&audit->manifest, entry) - 1;
+            continue;
+        }
+        if (found)
+            expected[found - tree->entries] = true;
+        if (!compare_entry(comparison, entry, found))
+            return false;
+    }
+    EACH_ENTRY (found, tree)
+        if (!expected[found - tree->entries] && !S_ISDIR(found->mode) && !is_cache(found))
+            strings_add(&audit->added, found->path);
+    audit->has_data |= audit->added.count > 0;
+    /* A power cut empties files, but so does an app that is seen to write. */
+    if (!audit->vital && !audit->has_data)
+        audit->vital = copy_string(comparison->emptied);
+    return true;
+}
+
+bool audit_place(const struct shelf *shelf, const char *place, struct effort *effort,
+                 struct audit *audit, struct trouble *trouble)
+{
+    *audit = (struct audit){.place = copy_string(place), .lost = true, .fd = -1};
+    if (!is_place(place))
+        return true;
+    AUTO_FREE char *path = shelf_tree(shelf, place);
+    audit->fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (audit->fd < 0)
+        return errno == ENOENT || errno == ENOTDIR || trouble_with(trouble, "read", path);
+    AUTO_FREE char *manifest = shelf_manifest(shelf, place);
+    switch (manifest_read(manifest, &audit->manifest)) {
+    case MANIFEST_READ:
+        break;
+    case MANIFEST_LOST:
+        return true;
+    case MANIFEST_NEWER:
+        return FAIL(&trouble->message, "%s is in the format of a newer molt", manifest);
+    case MANIFEST_UNREADABLE:
+        return trouble_with(trouble, "read", manifest);
+    }
+    AUTO_LISTING struct listing tree = {0};
+    struct comparison comparison = {.audit = audit,
+                                    .effort = effort,
+                                    .cursor.root = audit->fd,
+                                    .is_clone = place[ID_LENGTH] != '\0',
+                                    .owners_kept = geteuid() == 0,
+                                    .trouble = trouble};
+    audit->lost = !scan_tree(audit->fd, &(struct scan){.effort = effort}, &tree, trouble) ||
+                  !compare(&comparison, &tree);
+    cursor_close(&comparison.cursor);
+    return !audit->lost || FAIL(&trouble->message, "in %s: %s", path, trouble->message);
+}
+
+void audit_free(struct audit *audit)
+{
+    if (audit->place)
+        close_at(&audit->fd);
+    free(audit->place);
+    listing_free(&audit->manifest);
+    strings_free(&audit->added);
+    strings_free(&audit->altered);
+    strings_free(&audit->missing);
+    free(audit->vital);
+    *audit = (struct audit){0};
+}
+
+bool audit_differs(const struct audit *audit)
+{
+    return audit->added.count || audit->altered.count || audit->missing.count;
+}
+
+char *audit_damage(const struct audit *audit, bool in_use)
+{
+    if (audit->lost)
+        return format("snapshot %s is %s", audit->place,
+                      audit->fd < 0 ? "missing" : "damaged: its manifest is lost");
+    const char *path = audit->vital;
+    if (!path && !in_use && audit->altered.count + audit->missing.count)
+        path = audit->altered.count ? audit->altered.items[0] : audit->missing.items[0];
+    if (!path)
+        return NULL;
+    return format("snapshot %s is damaged: %s %s", audit->place, path,
+                  strings_contain(&audit->missing, path) ? "is missing" : "has changed");
+}
+
+static char *name_changes(const struct audit *audit)
+{
+    const struct strings *lists[] = {&audit->altered, &audit->added, &audit->missing};
+    struct buffer names = {0};
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT(lists); i++)
+        EACH_STRING (path, lists[i])
+            if (count++ < MOST_NAMED)
+                buffer_format(&names, "%s%s", count > 1 ? ", " : "", path);
+    if (count > MOST_NAMED)
+        buffer_format(&names, " and %zu more", count - MOST_NAMED);
+    return buffer_take(&names);
+}
+
+bool audit_lets_go(const struct shelf *shelf, const struct audit *current, bool force,
+                   char **warning, struct trouble *trouble)
+{
+    if (current->lost || !audit_differs(current))
+        return true;
+    shelf_mark_written(shelf, current->place);
+    AUTO_FREE char *names = name_changes(current);
+    AUTO_FREE char *tree = shelf_tree(shelf, current->place);
+    if (force || (current->vital && !current->has_data)) {
+        set_error(warning, "%s is kept, as it differs from what was deployed: %s", tree, names);
+        return true;
+    }
+    return FAIL(&trouble->message,
+                "the app wrote to %s in %s, which this would leave behind; name such paths in "
+                "`persist` or `scratch`, and go on with `molt reload --force`",
+                names, tree);
+}

@@ -1,0 +1,101 @@
+#include "supervisor/snapshots/content.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+#include "fs/file.h"
+#include "supervisor/snapshots/shebang.h"
+#include "supervisor/source/acl.h"
+
+enum {
+    BLOCK = 128 * 1024
+};
+
+struct copy {
+    int fd;
+    XXH3_state_t hash;
+    uint64_t size;
+    bool ends_in_hole;
+};
+
+static bool put(struct copy *copy, const char *bytes, size_t length)
+{
+    XXH3_64bits_update(&copy->hash, bytes, length);
+    copy->size += length;
+    if (copy->fd < 0)
+        return true;
+    copy->ends_in_hole = length == BLOCK && !bytes[0] && memcmp(bytes, bytes + 1, BLOCK - 1) == 0;
+    return copy->ends_in_hole ? lseek(copy->fd, BLOCK, SEEK_CUR) >= 0
+                              : write_all(copy->fd, bytes, length);
+}
+
+static bool put_start(const struct transfer *transfer, struct copy *copy, const char *bytes,
+                      size_t length)
+{
+    AUTO_BUFFER struct buffer line = {0};
+    size_t replaced = shebang_rewrite(transfer->source, transfer->listing, bytes, length, &line);
+    return (!replaced || put(copy, line.bytes, line.length)) &&
+           put(copy, bytes + replaced, length - replaced);
+}
+
+static bool starts_a_program(const char *bytes, size_t length)
+{
+    return length >= SELFMAG &&
+           (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "#!", 2) == 0);
+}
+
+bool content_transfer(const struct transfer *transfer, struct entry *entry, struct trouble *trouble)
+{
+    struct copy copy = {.fd = transfer->to};
+    XXH3_64bits_reset(&copy.hash);
+    char block[BLOCK];
+    bool may_be_script = transfer->source && (entry->mode & 0111);
+    entry->is_data = true;
+    for (uint64_t left = entry->size; left;) {
+        if (!effort_goes_on(transfer->effort, trouble))
+            return false;
+        ssize_t got = TEMP_FAILURE_RETRY(read(transfer->from, block, left < BLOCK ? left : BLOCK));
+        if (got < 0)
+            return trouble_with(trouble, "read", entry->path);
+        if (got == 0)
+            break;
+        if (left == entry->size)
+            entry->is_data = !starts_a_program(block, (size_t)got);
+        if (!(may_be_script && left == entry->size ? put_start(transfer, &copy, block, (size_t)got)
+                                                   : put(&copy, block, (size_t)got)))
+            return trouble_with(trouble, "store a copy of", entry->path);
+        left -= (uint64_t)got;
+        if (copy.fd >= 0)
+            transfer->effort->bytes += (uint64_t)got;
+    }
+    if (copy.ends_in_hole && ftruncate(copy.fd, (off_t)copy.size) < 0)
+        return trouble_with(trouble, "store a copy of", entry->path);
+    entry->size = copy.size;
+    entry->hash = XXH3_64bits_digest(&copy.hash);
+    entry->hashed = true;
+    return true;
+}
+
+bool content_seal(int fd, const struct entry *entry)
+{
+    /* Where the owner cannot be kept, as without root, the copy is molt's own. */
+    if (fchown(fd, geteuid() == 0 ? entry->uid : (uid_t)-1, entry->gid) < 0 && errno != EPERM &&
+        errno != EINVAL)
+        return false;
+    int64_t fraction = (entry->mtime % NANOSECONDS + NANOSECONDS) % NANOSECONDS;
+    struct timespec times[] = {
+        {.tv_nsec = UTIME_OMIT},
+        {entry->mtime / NANOSECONDS - (entry->mtime % NANOSECONDS < 0), fraction}};
+    /* The mode comes after the ACL, as it masks the ACL's write bits. */
+    return (!entry->detail || acl_write(fd, entry->detail)) &&
+           fchmod(fd, entry->mode & ALLPERMS) == 0 && futimens(fd, times) == 0;
+}
+
+uint64_t content_hash_of_nothing(void)
+{
+    return XXH3_64bits("", 0);
+}

@@ -1,0 +1,22 @@
+/* A file's bytes: hashed, and on the way copied. */
+#pragma once
+
+#include "fs/path.h"
+#include "supervisor/source/effort.h"
+#include "supervisor/source/listing.h"
+
+struct transfer {
+    int from;
+    int to; /* -1 to hash only */
+    struct effort *effort;
+    /* If set, a "#!" line that names one of the listing's files is rewritten. */
+    const struct spellings *source;
+    const struct listing *listing;
+};
+
+/* Reads `entry->size` bytes, then sets the entry's size, hash and `is_data` from the copy. */
+bool content_transfer(const struct transfer *transfer, struct entry *entry,
+                      struct trouble *trouble);
+/* Gives a file or directory the entry's owners, ACL, mode and time. */
+bool content_seal(int fd, const struct entry *entry);
+uint64_t content_hash_of_nothing(void);

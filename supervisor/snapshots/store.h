@@ -1,0 +1,68 @@
+/* An app's snapshots: read-only copies of its source, named by their content.
+ *
+ * A generation runs in a *place*: the snapshot's own directory, named by its id, or with `scratch`
+ * a clone of it that is the generation's alone, named "ID-GENERATION".
+ *
+ * Work happens off the event loop, one job at a time, in the order asked. Arguments are copied or
+ * held. Callbacks come on the loop, never from within the call, and their strings are borrowed. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/json.h"
+#include "supervisor/settings/settings.h"
+
+struct store;
+
+/* `directory` is the app's own in the state directory. Touches nothing until there is work. */
+struct store *store_open(const char *directory);
+/* Cuts work short; no callback follows. */
+void store_close(struct store *store);
+/* Where the place is: an absolute path, which the caller frees. */
+char *store_path(const struct store *store, const char *place);
+
+enum store_verdict {
+    STORE_DONE,
+    STORE_FAILED,    /* also a refusal to leave behind what the app wrote */
+    STORE_UNSETTLED, /* `file` is being written; only for a patient request */
+    STORE_DAMAGED,   /* the snapshot is missing or must not run; only from store_check */
+};
+
+struct store_result {
+    enum store_verdict verdict;
+    const char *name;    /* the snapshot taken, or the place to run in */
+    const char *message; /* why not; when done, a warning or NULL */
+    const char *file;
+};
+
+typedef void store_callback(void *context, const struct store_result *result);
+
+struct store_request {
+    struct settings *settings;
+    /* The place where the app runs or last ran, or NULL. Changes there are the app's own writes. */
+    const char *current;
+    bool force; /* leave `current` even if the app wrote there, or persisted data would stay behind
+                 */
+    bool patient; /* give way to a writer in the source */
+    uid_t uid;    /* who the app runs as, and so owns what it may write */
+    gid_t gid;
+};
+
+/* Snapshots the source. Equal content gives the same id, at the cost of a scan. A damaged
+ * snapshot of that id is set aside and made anew. */
+void store_take(struct store *store, const struct store_request *request, store_callback *done,
+                void *context);
+/* Makes sure that `snapshot` may run, and that `current` may be left for it, and names the place
+ * for that generation, making it if need be. Also asked before each crash restart. */
+void store_check(struct store *store, const struct store_request *request, const char *snapshot,
+                 unsigned generation, store_callback *done, void *context);
+/* Deletes the snapshots and places that are not in `keep`, except any that an app wrote in, and
+ * any made by a job whose callback had not come when this was called. */
+void store_prune(struct store *store, const struct strings *keep);
+
+struct store_progress {
+    uint64_t files, total_files, bytes, total_bytes;
+};
+
+/* False unless a snapshot is being taken. */
+bool store_progress(const struct store *store, struct store_progress *progress);

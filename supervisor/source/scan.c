@@ -1,0 +1,131 @@
+#include "supervisor/source/scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+#include "fs/file.h"
+#include "fs/tree.h"
+#include "supervisor/source/acl.h"
+#include "supervisor/source/writers.h"
+
+struct walk {
+    const struct scan *scan;
+    struct listing *listing;
+    struct trouble *trouble;
+    unsigned depth;
+};
+
+static bool add_directory(struct walk *walk, int parent, const char *name, char *path);
+
+/* What vanishes or changes its type under the scan is left out; a second scan shows it. */
+static bool vanished_or_fail(struct walk *walk, const char *path)
+{
+    return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EINVAL ||
+           trouble_with(walk->trouble, "read", path);
+}
+
+static bool add_child(struct walk *walk, int directory, const char *directory_path,
+                      const struct dirent64 *child)
+{
+    const struct scan *scan = walk->scan;
+    const char *name = child->d_name;
+    AUTO_FREE char *path = path_join(directory_path, name);
+    struct stat status = {.st_mode = (mode_t)DTTOIF(child->d_type), .st_ino = child->d_ino};
+    bool untyped = child->d_type == DT_UNKNOWN;
+    if (untyped && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return vanished_or_fail(walk, path);
+    if (scan->selection && !selection_copies(scan->selection, path, S_ISDIR(status.st_mode))) {
+        bool arriving = scan->patient && is_rsync_temporary(name) &&
+                        writers_at(directory, name) == WRITERS_SOME;
+        return !arriving || trouble_unsettled(walk->trouble, path);
+    }
+    if (S_ISDIR(status.st_mode))
+        return add_directory(walk, directory, name, take_pointer(&path));
+
+    char *target = NULL;
+    if (!scan->names_only) {
+        if (!untyped && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return vanished_or_fail(walk, path);
+        if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
+            return true;
+        if (S_ISLNK(status.st_mode) && !(target = read_link(directory, name)))
+            return vanished_or_fail(walk, path);
+    }
+    struct entry *entry = listing_append(walk->listing, take_pointer(&path));
+    entry_describe(entry, &status);
+    entry->detail = target;
+    return true;
+}
+
+static bool add_children(struct walk *walk, int directory, const char *path)
+{
+    AUTO_CHILDREN struct children children = {0};
+    if (!children_read(directory, &children))
+        return vanished_or_fail(walk, path);
+    if (walk->listing->count + children.count > MOST_ENTRIES)
+        return FAIL(&walk->trouble->message,
+                    "there are more than %d files; name what the app does not need in `exclude`",
+                    MOST_ENTRIES);
+    for (size_t i = 0; i < children.count; i++)
+        if (!effort_goes_on(walk->scan->effort, walk->trouble) ||
+            !add_child(walk, directory, path, children.items[i]))
+            return false;
+    return true;
+}
+
+/* A directory is described by the descriptor that is read, so that its owner and mode are those
+ * that guarded its content. */
+static bool add_directory(struct walk *walk, int parent, const char *name, char *path)
+{
+    AUTO_FREE char *owned = path;
+    if (walk->depth > MOST_DEPTH)
+        return FAIL(&walk->trouble->message, "directories nest more than %d deep at %.200s",
+                    MOST_DEPTH, path);
+    AUTO_CLOSE int fd = open_directory(parent, name);
+    struct stat status;
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return *path ? vanished_or_fail(walk, path) : trouble_with(walk->trouble, "read", path);
+    struct entry *entry = listing_append(walk->listing, take_pointer(&owned));
+    entry_describe(entry, &status);
+    entry->detail = acl_read(fd);
+    walk->depth++;
+    bool added = add_children(walk, fd, path);
+    walk->depth--;
+    return added;
+}
+
+bool scan_tree(int root, const struct scan *scan, struct listing *listing, struct trouble *trouble)
+{
+    struct walk walk = {.scan = scan, .listing = listing, .trouble = trouble};
+    return add_directory(&walk, root, "", copy_bytes("", 0));
+}
+
+struct recheck {
+    int root;
+    const struct entry *first, *end;
+    bool holds;
+};
+
+static void recheck_entries(void *context)
+{
+    struct recheck *recheck = context;
+    AUTO_CURSOR struct cursor cursor = {.root = recheck->root};
+    for (const struct entry *entry = recheck->first; entry < recheck->end; entry++) {
+        struct stat now;
+        if (entry->stamp &&
+            (fstatat(cursor_parent(&cursor, entry->path), path_name(entry->path), &now,
+                     AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0 ||
+             stamp_of(&now) != entry->stamp || nanoseconds(now.st_ctim) != entry->ctime))
+            return;
+    }
+    recheck->holds = true;
+}
+
+bool scan_still_holds(int root, const struct listing *listing)
+{
+    const struct entry *middle = listing->entries + listing->count / 2;
+    struct recheck first = {root, listing->entries, middle, false};
+    struct recheck second = {root, middle, listing->entries + listing->count, false};
+    run_both(listing->count >= LARGE_TREE, recheck_entries, &first, recheck_entries, &second);
+    return first.holds && second.holds;
+}

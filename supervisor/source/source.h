@@ -1,0 +1,22 @@
+/* What launching needs to know about a source. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "supervisor/settings/settings.h"
+
+/* Under root, who an app with no `user` runs as: whoever other than root controls the source or
+ * the path to it, else root. Fails if that is several users, or others can write there. */
+bool source_owner(const struct settings *settings, uid_t *uid, char **error);
+
+/* How to make a program or module in a snapshot load its libraries from there too. */
+struct library_plan {
+    struct strings directories; /* for LD_LIBRARY_PATH */
+    struct strings preload; /* for LD_PRELOAD: names that a DT_RPATH would take from the source */
+};
+
+/* `program` lies in `place`, a copy of `source`. The plan is empty for a file that is not ELF, or
+ * whose libraries are found rightly without help. With `siblings`, as for a module, libraries
+ * beside the file are found without any run path. */
+void plan_libraries(const char *source, const char *place, const char *program, bool siblings,
+                    struct library_plan *plan);

@@ -1,0 +1,21 @@
+/* A look at a whole source, off the event loop, for when inotify may have missed something. */
+#pragma once
+
+#include "supervisor/settings/settings.h"
+
+struct survey;
+
+/* Of the paths that trigger a deploy. */
+struct findings {
+    uint64_t fingerprint;
+    const char *newest; /* the one that changed last, as an absolute path; borrowed */
+    int64_t changed_at; /* its ctime */
+    millis took;
+};
+
+struct survey *survey_start(struct settings *settings,
+                            void (*done)(void *context, const struct findings *), void *context);
+/* No callback follows. NULL is fine. */
+void survey_cancel(struct survey *survey);
+/* The ctime that a file would get now, or a little less. */
+int64_t file_time_now(void);

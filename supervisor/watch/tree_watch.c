@@ -1,0 +1,146 @@
+#include "supervisor/watch/tree_watch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "fs/file.h"
+#include "supervisor/source/listing.h"
+#include "supervisor/source/writers.h"
+
+#define SLICE ((millis)2)
+
+enum {
+    EVENTS = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO | IN_MODIFY | IN_CLOSE_WRITE |
+             IN_ATTRIB,
+};
+
+static enum weight weigh(const struct tree_watch *tree, const char *path, uint32_t mask)
+{
+    bool directory = mask & IN_ISDIR;
+    if (!selection_watches(&tree->selection, path, directory))
+        return CHANGE_ASIDE;
+    if (mask & IN_ATTRIB)
+        return CHANGE_MINOR;
+    bool ends = !directory && (mask & (IN_CLOSE_WRITE | IN_MOVED_TO));
+    return ends && selection_is_trigger(&tree->selection, path) ? CHANGE_WHOLE : CHANGE_PART;
+}
+
+static void hear(void *context, const struct notice *notice)
+{
+    struct tree_watch *tree = context;
+    if (!notice->label || *tree->moved || (!*notice->name && *notice->label))
+        return;
+    bool directory = (notice->mask & IN_ISDIR) || !*notice->name;
+    AUTO_FREE char *path = path_join(notice->label, notice->name);
+    bool copied = selection_copies(&tree->selection, path, directory);
+    if (!copied && (directory || !is_rsync_temporary(notice->name)))
+        return;
+    if (directory && (notice->mask & (IN_MOVED_FROM | IN_MOVED_TO)))
+        inotify_unsubscribe(&tree->listener, path);
+    if (directory && (notice->mask & (IN_CREATE | IN_MOVED_TO)) && !tree->blind) {
+        strings_add(&tree->waiting, path);
+        change_set_wake(tree->changes);
+    }
+    AUTO_FREE char *whole = path_from(tree->root, path);
+    if (!directory)
+        change_set_track(tree->changes, whole, notice->mask);
+    change_set_note(tree->changes, whole, copied ? weigh(tree, path, notice->mask) : CHANGE_ASIDE);
+}
+
+static void stop_reading(struct tree_watch *tree)
+{
+    if (tree->reading)
+        closedir(take_pointer(&tree->reading));
+    replace_string(&tree->reading_path, NULL);
+}
+
+/* Half a tree's watches are of no use, and other apps may need them. */
+static void go_blind(struct tree_watch *tree, int cause)
+{
+    tree->blind = cause;
+    strings_free(&tree->waiting);
+    inotify_unsubscribe(&tree->listener, NULL);
+}
+
+/* The watch comes first, so that a subdirectory is either read or announced. */
+static void start_reading(struct tree_watch *tree)
+{
+    size_t last = tree->waiting.count - 1;
+    tree->reading_path = copy_string(tree->waiting.items[last]);
+    strings_remove(&tree->waiting, last);
+    AUTO_FREE char *whole = path_from(tree->root, tree->reading_path);
+    if (inotify_subscribe(&tree->listener, whole, EVENTS, tree->reading_path, 0) &&
+        (tree->reading = opendir(whole))) {
+        tree->remote |= is_remote(dirfd(tree->reading));
+        return;
+    }
+    if (errno != ENOENT && errno != ENOTDIR)
+        go_blind(tree, errno);
+    stop_reading(tree);
+}
+
+static void read_child(struct tree_watch *tree)
+{
+    const struct dirent *child = readdir(tree->reading);
+    if (!child) {
+        stop_reading(tree);
+        return;
+    }
+    struct stat status = {.st_mode = (mode_t)DTTOIF(child->d_type)};
+    if (child->d_type == DT_UNKNOWN)
+        fstatat(dirfd(tree->reading), child->d_name, &status, AT_SYMLINK_NOFOLLOW);
+    bool directory = S_ISDIR(status.st_mode);
+    if ((!directory && !tree->settled_in) || same_string(child->d_name, ".") ||
+        same_string(child->d_name, ".."))
+        return;
+    AUTO_FREE char *path = path_join(tree->reading_path, child->d_name);
+    if (!selection_copies(&tree->selection, path, directory))
+        return;
+    if (tree->settled_in) {
+        AUTO_FREE char *whole = path_join(tree->root, path);
+        change_set_note(tree->changes, whole,
+                        weigh(tree, path, IN_ATTRIB | (directory * IN_ISDIR)));
+    }
+    if (directory)
+        strings_push(&tree->waiting, take_pointer(&path));
+}
+
+bool tree_watch_is_behind(const struct tree_watch *tree)
+{
+    return tree && (tree->reading || tree->waiting.count);
+}
+
+void tree_watch_catch_up(struct tree_watch *tree)
+{
+    for (millis end = monotonic_now() + SLICE;
+         tree_watch_is_behind(tree) && monotonic_now() <= end;)
+        (tree->reading ? read_child : start_reading)(tree);
+    if (!tree_watch_is_behind(tree)) {
+        tree->settled_in = true;
+        strings_free(&tree->waiting);
+    }
+}
+
+struct tree_watch *tree_watch_open(const struct settings *settings, const char *root,
+                                   struct change_set *changes, const bool *moved)
+{
+    struct tree_watch *tree = NEW(struct tree_watch);
+    *tree = (struct tree_watch){.changes = changes, .moved = moved, .root = copy_string(root)};
+    selection_init(&tree->selection, settings, root);
+    listener_open(&tree->listener, hear, tree);
+    strings_add(&tree->waiting, "");
+    return tree;
+}
+
+void tree_watch_close(struct tree_watch *tree)
+{
+    if (!tree)
+        return;
+    stop_reading(tree);
+    listener_close(&tree->listener);
+    selection_free(&tree->selection);
+    strings_free(&tree->waiting);
+    free(tree->root);
+    free(tree);
+}

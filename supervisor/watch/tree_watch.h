@@ -1,0 +1,30 @@
+/* Watches every directory of a source that is copied. Watches are added a slice at a time. */
+#pragma once
+
+#include <dirent.h>
+
+#include "supervisor/source/selection.h"
+#include "supervisor/watch/change_set.h"
+#include "supervisor/watch/inotify.h"
+
+struct tree_watch {
+    struct listener listener;
+    struct change_set *changes;
+    const bool *moved; /* while true, events may be from a tree that is no longer the source */
+    char *root;
+    struct selection selection;
+    struct strings waiting; /* directories to be watched and read, relative to the root */
+    DIR *reading;
+    char *reading_path;
+    bool settled_in; /* the first pass is over, so that what is found from now on is new */
+    bool remote;
+    int blind; /* why the tree cannot be watched, as an errno; else 0 */
+};
+
+struct tree_watch *tree_watch_open(const struct settings *settings, const char *root,
+                                   struct change_set *changes, const bool *moved);
+/* NULL is fine, also for the next. */
+void tree_watch_close(struct tree_watch *tree);
+bool tree_watch_is_behind(const struct tree_watch *tree);
+/* Works for about 2 ms. */
+void tree_watch_catch_up(struct tree_watch *tree);
