@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 
-bool client_connect(struct client *client, const char *state_directory)
+bool client_connect(struct rpc_client *client, const char *state_directory)
 {
     AUTO_FREE char *path = format("%s/control.sock", state_directory);
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
@@ -17,7 +17,7 @@ bool client_connect(struct client *client, const char *state_directory)
     return true;
 }
 
-void client_close(struct client *client)
+void client_close(struct rpc_client *client)
 {
     close_at(&client->fd);
     reader_free(&client->reader);
@@ -28,7 +28,7 @@ bool means_no_supervisor(int cause)
     return cause == ENOENT || cause == ECONNREFUSED || cause == ENOTDIR;
 }
 
-static bool fill(struct client *client, char **error)
+static bool fill(struct rpc_client *client, char **error)
 {
     ssize_t got = reader_fill(&client->reader, client->fd, false);
     if (got == 0 || (got < 0 && errno == ECONNRESET))
@@ -48,7 +48,8 @@ static bool parse(enum line_status status, struct slice line, struct message *me
     return true;
 }
 
-int client_receive_within(struct client *client, int wait_ms, struct message *message, char **error)
+int client_receive_within(struct rpc_client *client, int wait_ms, struct message *message,
+                          char **error)
 {
     struct slice line = {0};
     enum line_status status;
@@ -62,7 +63,7 @@ int client_receive_within(struct client *client, int wait_ms, struct message *me
     return parse(status, line, message, error) ? 1 : -1;
 }
 
-bool client_receive(struct client *client, struct message *message, char **error)
+bool client_receive(struct rpc_client *client, struct message *message, char **error)
 {
     return client_receive_within(client, -1, message, error) > 0;
 }
@@ -74,7 +75,7 @@ bool response_answers(const struct message *response, uint64_t id)
 }
 
 /* The supervisor stops reading from a client that is far behind, so this reads as it waits. */
-bool client_write(struct client *client, const struct buffer *lines)
+bool client_write(struct rpc_client *client, const struct buffer *lines)
 {
     for (size_t done = 0; done < lines->length;) {
         ssize_t put = send(client->fd, lines->bytes + done, lines->length - done,
@@ -95,7 +96,7 @@ bool client_write(struct client *client, const struct buffer *lines)
     return true;
 }
 
-int client_send(struct client *client, const char *method, struct slice params, char **error)
+int client_send(struct rpc_client *client, const char *method, struct slice params, char **error)
 {
     AUTO_BUFFER struct buffer request = {0};
     add_request(&request, ++client->last_id, method, params);
@@ -121,8 +122,8 @@ int response_result(const struct message *response, struct slice *result, char *
     return code ? code : RPC_FAILED;
 }
 
-int client_ask(struct client *client, const char *method, struct slice params, struct slice *result,
-               char **error)
+int client_ask(struct rpc_client *client, const char *method, struct slice params,
+               struct slice *result, char **error)
 {
     int code = client_send(client, method, params, error);
     if (code)

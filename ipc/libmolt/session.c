@@ -21,7 +21,7 @@ molt_client *molt_client_connect(const char *state_directory, char **error)
     const char *directory = state_directory ? state_directory : getenv("MOLT_STATE_DIR");
     if (!directory || (!state_directory && !*directory))
         directory = SYSTEM_STATE_DIRECTORY;
-    struct client connection = CLIENT_UNCONNECTED;
+    struct rpc_client connection = CLIENT_UNCONNECTED;
     if (!client_connect(&connection, directory)) {
         hand_over(0,
                   means_no_supervisor(errno)

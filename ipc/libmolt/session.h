@@ -23,7 +23,7 @@ struct pending {
 };
 
 struct molt_client {
-    struct client connection;
+    struct rpc_client connection;
     char *state_directory;
     char *broken;        /* why the connection is of no more use, or NULL */
     bool outlasts_kills; /* of the supervisor, as it may serve or have a hold */

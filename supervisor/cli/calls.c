@@ -61,7 +61,7 @@ int verb_call(const struct arguments *arguments)
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", operand(arguments, 0));
     params_add_string(&params, "method", operand(arguments, 1));
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = add_domain_param(&params, arguments);
     if (status == EXIT_DONE)
@@ -85,7 +85,7 @@ int verb_data(const struct arguments *arguments)
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", app);
     params_add_string(&params, "key", key);
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = add_json_param(&params, "value", operand(arguments, 2));
     if (status == EXIT_DONE)

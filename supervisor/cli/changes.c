@@ -63,7 +63,7 @@ static void print_change(const struct arguments *arguments, struct slice app)
     (has_flag(arguments, "json") ? print_json : print_outcome)(app);
 }
 
-int change_app(struct client *client, const struct arguments *arguments, const char *method,
+int change_app(struct rpc_client *client, const struct arguments *arguments, const char *method,
                struct buffer *params)
 {
     params_add(params, "force", has_flag(arguments, "force") ? "true" : NULL);
@@ -82,7 +82,7 @@ int change_app(struct client *client, const struct arguments *arguments, const c
 }
 
 /* No app's name has a wildcard in it. */
-static int expand(struct client *client, const struct arguments *arguments, const char *pattern,
+static int expand(struct rpc_client *client, const struct arguments *arguments, const char *pattern,
                   struct strings *names)
 {
     if (!strpbrk(pattern, "*?[")) {
@@ -106,7 +106,7 @@ struct outcome {
     char *status, *failure; /* one is set once it has come */
 };
 
-static void send_changes(struct client *client, const struct arguments *arguments,
+static void send_changes(struct rpc_client *client, const struct arguments *arguments,
                          char *const *apps, size_t count)
 {
     AUTO_BUFFER struct buffer requests = {0};
@@ -120,7 +120,7 @@ static void send_changes(struct client *client, const struct arguments *argument
 }
 
 /* Reads answers, filing each, until that of `index` has come. Request `first_id` is at index 0. */
-static void await_outcome(struct client *client, uint64_t first_id, struct outcome *outcomes,
+static void await_outcome(struct rpc_client *client, uint64_t first_id, struct outcome *outcomes,
                           size_t index)
 {
     while (!outcomes[index].status && !outcomes[index].failure) {
@@ -142,7 +142,7 @@ static void await_outcome(struct client *client, uint64_t first_id, struct outco
 }
 
 /* The outcomes are printed in the order of `apps`. With `among_others`, a failure names its app. */
-static int change_together(struct client *client, const struct arguments *arguments,
+static int change_together(struct rpc_client *client, const struct arguments *arguments,
                            char *const *apps, size_t count, bool among_others)
 {
     uint64_t first_id = client->last_id + 1;
@@ -165,7 +165,7 @@ static int change_together(struct client *client, const struct arguments *argume
 }
 
 /* A restart or a recycle rolls from one app to the next, so that the others go on serving. */
-static int change_matches(struct client *client, const struct arguments *arguments,
+static int change_matches(struct rpc_client *client, const struct arguments *arguments,
                           const struct strings *apps)
 {
     const char *verb = arguments->verb->name;
@@ -182,7 +182,7 @@ static int change_matches(struct client *client, const struct arguments *argumen
 
 int verb_change(const struct arguments *arguments)
 {
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     bool starts = same_string(arguments->verb->name, "start");
     int status = (starts ? reach_patiently : reach)(&client, arguments);
     size_t count = arguments->operands.count;
@@ -203,7 +203,7 @@ int verb_reload(const struct arguments *arguments)
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", operand(arguments, 0));
     params_add(&params, "progress", "true");
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     return change_app(&client, arguments, "reload", &params);
 }
 
@@ -212,7 +212,7 @@ int verb_rollback(const struct arguments *arguments)
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", operand(arguments, 0));
     params_add_string(&params, "snapshot", operand(arguments, 1));
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     return change_app(&client, arguments, "rollback", &params);
 }
 
@@ -226,7 +226,7 @@ int verb_signal(const struct arguments *arguments)
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", app);
     params_add_string(&params, "signal", name);
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = add_domain_param(&params, arguments);
     if (status == EXIT_DONE)

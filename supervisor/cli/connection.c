@@ -27,7 +27,7 @@ static void add_other_supervisors(struct buffer *text)
     const char *heading = "\nThese are running:";
     AUTO_STRINGS struct strings directories = default_state_directories();
     EACH_STRING (directory, &directories) {
-        AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+        AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
         if (!client_connect(&client, directory))
             continue;
         if (same_string(directory, SYSTEM_STATE_DIRECTORY))
@@ -62,7 +62,7 @@ static int explain_absence(const struct arguments *arguments, const char *direct
     return complain(EXIT_NO_SUPERVISOR, "no supervisor is running %s", text.bytes);
 }
 
-int reach(struct client *client, const struct arguments *arguments)
+int reach(struct rpc_client *client, const struct arguments *arguments)
 {
     AUTO_FREE char *directory = meant_state_directory(arguments);
     if (!directory)
@@ -78,7 +78,7 @@ int reach(struct client *client, const struct arguments *arguments)
                     cause == EACCES ? "\nIt admits its own user, root, and `control_group`." : "");
 }
 
-int reach_patiently(struct client *client, const struct arguments *arguments)
+int reach_patiently(struct rpc_client *client, const struct arguments *arguments)
 {
     for (int look = 0; look < LOOKS; look++) {
         /* A project with no config file is known only once its state directory is made. */
@@ -92,7 +92,7 @@ int reach_patiently(struct client *client, const struct arguments *arguments)
     return reach(client, arguments);
 }
 
-int ask(struct client *client, const struct arguments *arguments, const char *method,
+int ask(struct rpc_client *client, const struct arguments *arguments, const char *method,
         const char *params, struct slice *result)
 {
     int status = client->fd < 0 ? reach(client, arguments) : EXIT_DONE;

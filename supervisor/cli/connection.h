@@ -8,12 +8,12 @@
 /* The state directory that the verb means, which the caller frees; NULL if there can be none. */
 char *meant_state_directory(const struct arguments *arguments);
 
-int reach(struct client *client, const struct arguments *arguments);
+int reach(struct rpc_client *client, const struct arguments *arguments);
 /* The same, but gives a `molt run &` that was typed just before two seconds to come up. */
-int reach_patiently(struct client *client, const struct arguments *arguments);
+int reach_patiently(struct rpc_client *client, const struct arguments *arguments);
 /* Reaches the supervisor first, if need be. `params` may be NULL. The result is valid until the
  * client's next message. */
-int ask(struct client *client, const struct arguments *arguments, const char *method,
+int ask(struct rpc_client *client, const struct arguments *arguments, const char *method,
         const char *params, struct slice *result);
 
 /* Adds "domain" if --domain was given. */

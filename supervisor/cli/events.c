@@ -56,7 +56,7 @@ static void print_event(struct slice event, bool with_app)
     print_buffer(&out);
 }
 
-static int ask_about_app(struct client *client, const struct arguments *arguments,
+static int ask_about_app(struct rpc_client *client, const struct arguments *arguments,
                          struct slice *result)
 {
     AUTO_BUFFER struct buffer params = {0};
@@ -66,7 +66,7 @@ static int ask_about_app(struct client *client, const struct arguments *argument
 
 int verb_history(const struct arguments *arguments)
 {
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice events;
     int status = ask_about_app(&client, arguments, &events);
     if (status != EXIT_DONE)
@@ -81,7 +81,7 @@ int verb_history(const struct arguments *arguments)
 
 int verb_events(const struct arguments *arguments)
 {
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = ask_about_app(&client, arguments, &result);
     if (status != EXIT_DONE)

@@ -13,8 +13,8 @@
 /* Packing and uploading take as long as they take; the fleet app has its own limits. */
 #define CALL_TIMEOUT_MS "86400000"
 
-static int call_fleet(struct client *client, const struct arguments *arguments, const char *method,
-                      const struct buffer *params, struct slice *result)
+static int call_fleet(struct rpc_client *client, const struct arguments *arguments,
+                      const char *method, const struct buffer *params, struct slice *result)
 {
     const char *app = flag_value(arguments, "via");
     AUTO_BUFFER struct buffer call = {0};
@@ -79,7 +79,7 @@ static void print_nodes(struct slice nodes)
 
 static int show_status(const struct arguments *arguments)
 {
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", operand(arguments, 1));
     struct slice result;
@@ -109,7 +109,7 @@ static void print_lines(struct slice lines)
     fflush(stdout);
 }
 
-static int await_outcome(struct client *client, const struct arguments *arguments,
+static int await_outcome(struct rpc_client *client, const struct arguments *arguments,
                          const char *release)
 {
     bool json = has_flag(arguments, "json");
@@ -148,7 +148,7 @@ static int roll_out(const struct arguments *arguments)
     if (earlier && (!parse_number(earlier, &number) || number < 1))
         return complain(EXIT_USAGE, "RELEASE is a release's number, not \"%s\"", earlier);
     AUTO_FREE char *digits = earlier ? format("%lld", number) : NULL;
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", app);
     params_add(&params, "release", digits);

@@ -30,7 +30,7 @@ int verb_hold(const struct arguments *arguments)
         return complain(EXIT_USAGE, "hold needs %s", arguments->verb->operands);
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", operand(arguments, 0));
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = ask(&client, arguments, "hold", params.bytes, &result);
     if (status != EXIT_DONE)

@@ -53,7 +53,7 @@ int verb_inspect(const struct arguments *arguments)
 {
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "app", operand(arguments, 0));
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = ask(&client, arguments, "inspect", params.bytes, &result);
     if (status != EXIT_DONE)

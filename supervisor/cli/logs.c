@@ -189,7 +189,7 @@ static int explain_silence(const struct view *view)
     AUTO_FREE char *path = format("%s/%s.log", view->app_logs, view->only);
     if (access(path, F_OK) == 0 || errno != ENOENT)
         return EXIT_DONE;
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     if (!client_connect(&client, view->state_directory))
         return complain(EXIT_FAILED, "there is no log of an app named \"%s\" in %s", view->only,
                         view->app_logs);
@@ -215,7 +215,7 @@ static int locate(struct view *view, const struct arguments *arguments)
     view->state_directory = meant_state_directory(arguments);
     if (!view->state_directory || access(view->state_directory, X_OK) < 0) {
         /* Then there is no reaching a supervisor either, and this says why. */
-        AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+        AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
         int status = reach(&client, arguments);
         return status == EXIT_DONE ? EXIT_FAILED : status;
     }

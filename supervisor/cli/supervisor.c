@@ -24,7 +24,7 @@ static void print_changes(const json_t *outcome)
 
 int verb_apply(const struct arguments *arguments)
 {
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = ask(&client, arguments, "apply", NULL, &result);
     if (status != EXIT_DONE)
@@ -47,7 +47,7 @@ int verb_upgrade(const struct arguments *arguments)
     AUTO_FREE char *program = installed_program("molt-supervisor");
     AUTO_BUFFER struct buffer params = {0};
     params_add_string(&params, "program", program);
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = ask(&client, arguments, "upgrade", params.bytes, &result);
     if (status != EXIT_DONE)
@@ -74,7 +74,7 @@ int verb_shutdown(const struct arguments *arguments)
     if (falls_to_system(arguments))
         return complain(EXIT_USAGE, "this folder belongs to no project\nTo stop the system's "
                                     "supervisor and all its apps, say `molt shutdown --system`.");
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     struct slice result;
     int status = ask(&client, arguments, "shutdown", NULL, &result);
     if (status != EXIT_DONE)

@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/accounts.h"
 #include "base/text.h"
 #include "fs/file.h"
 #include "supervisor/config/decode.h"
@@ -120,9 +121,13 @@ static bool check_top(const struct reading *reading, struct fault *fault)
                           key->name);
     struct config trial = {0};
     struct config *config = reading->depth ? &trial : reading->roster->config;
+    AUTO_FREE char *reason = NULL;
     bool good = decode(top_keys, values, config, fault) &&
-                roster_check_group(reading->roster, "control_group", config->control_group, fault);
-    release(top_keys, &trial);
+                (!config->control_group ||
+                 group_find(config->control_group, &config->control_gid, &reason) ||
+                 REFUSE(fault, "control_group", "control_group: %s", reason));
+    free(trial.log_level);
+    free(trial.control_group);
     return good;
 }
 
@@ -194,6 +199,7 @@ static bool load_lone_app(struct roster *roster, const json_t *origin, char **er
 static bool load_origin(struct roster *roster, const json_t *origin, char **error)
 {
     AUTO_FAULT struct fault fault = {0};
+    roster->config->control_gid = (gid_t)-1;
     if (!decode(top_keys, NULL, roster->config, &fault))
         return FAIL(error, "%s", fault.message);
     AUTO_FREE char *file = json_bytes_value(json_object_get(origin, "file"));
@@ -236,6 +242,7 @@ void config_free(struct config *config)
         settings_drop(config->apps[i]);
     free(config->apps);
     strings_free(&config->files);
-    release(top_keys, config);
+    free(config->log_level);
+    free(config->control_group);
     free(config);
 }

@@ -1,6 +1,8 @@
 /* From what the user wrote to checked settings. Errors read "FILE:LINE: what is wrong". */
 #pragma once
 
+#include <sys/types.h>
+
 #include "base/json.h"
 #include "supervisor/settings/settings.h"
 
@@ -16,6 +18,7 @@ struct config {
     bool watch_config;
     char *log_level; /* "debug", "info", "warning" or "error" */
     char *control_group;
+    gid_t control_gid; /* (gid_t)-1 if there is no such key */
     millis shutdown_timeout;
 };
 

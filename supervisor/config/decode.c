@@ -209,10 +209,3 @@ bool decode(const struct key *table, const json_t *values, void *target, struct 
             return false;
     return true;
 }
-
-void release(const struct key *table, void *target)
-{
-    EACH_KEY (key, table)
-        if (key->offset != NO_FIELD && key->type->release)
-            key->type->release((char *)target + key->offset);
-}

@@ -9,9 +9,8 @@
 json_t *flatten(const struct key *table, json_t *written, bool strict, struct fault *fault);
 
 /* Fills the zeroed `target` from flat `values` and the table's defaults. Even after a failure,
- * `release` frees what it holds. */
+ * the caller frees what it holds. */
 bool decode(const struct key *table, const json_t *values, void *target, struct fault *fault);
-void release(const struct key *table, void *target);
 
 /* The texts of a list that passed `decode`, or of a lone item. */
 struct strings list_items(const json_t *value);

@@ -1,5 +1,5 @@
-/* The tables of keys. A new setting is a field in struct settings, a row in keys.c and a row in
- * docs/settings.md. */
+/* The tables of keys. A new setting is a field in struct settings, which settings_drop frees, a row
+ * in keys.c and a row in docs/settings.md. */
 #pragma once
 
 #include <stddef.h>

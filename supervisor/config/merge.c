@@ -18,9 +18,9 @@ bool layer_prepare(struct layer *layer, bool defaults, struct fault *fault)
     EACH_KEY (key, app_keys)
         if (defaults && key->per_app && json_object_get(flat, key->name))
             return REFUSE(fault, key->name, "%s belongs in an app, not in defaults", key->name);
-    struct settings trial = {0};
-    bool good = decode(app_keys, flat, &trial, fault);
-    release(app_keys, &trial);
+    struct settings *trial = settings_hold(NEW(struct settings));
+    bool good = decode(app_keys, flat, trial, fault);
+    settings_drop(trial);
     return good;
 }
 

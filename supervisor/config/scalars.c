@@ -138,28 +138,22 @@ static bool store_limit(const struct key *key, const char *text, void *field, ch
     return true;
 }
 
-static void release_limits(void *field)
-{
-    struct settings *settings = field;
-    free(take_pointer(&settings->limits));
-}
-
-const struct type type_group = {"a group in braces", FORM_GROUP, NULL, NULL};
-const struct type type_flag = {"true or false", FORM_BOOLEAN, store_flag, NULL};
-const struct type type_count = {"a whole number", FORM_INTEGER, store_count, NULL};
-const struct type type_size = {"a size such as \"50MB\"", FORM_STRING, store_size, NULL};
+const struct type type_group = {"a group in braces", FORM_GROUP, NULL};
+const struct type type_flag = {"true or false", FORM_BOOLEAN, store_flag};
+const struct type type_count = {"a whole number", FORM_INTEGER, store_count};
+const struct type type_size = {"a size such as \"50MB\"", FORM_STRING, store_size};
 const struct type type_duration = {"a duration such as \"250ms\", \"10s\" or \"1h30m\"",
-                                   FORM_STRING, store_duration, NULL};
+                                   FORM_STRING, store_duration};
 const struct type type_period = {"a duration such as \"30s\" or \"12h\", or \"never\"", FORM_STRING,
-                                 store_period, NULL};
-const struct type type_mode = {"an octal string such as \"0640\"", FORM_STRING, store_mode, NULL};
+                                 store_period};
+const struct type type_mode = {"an octal string such as \"0640\"", FORM_STRING, store_mode};
 const struct type type_signal = {"a signal such as \"TERM\"", FORM_STRING | FORM_INTEGER,
-                                 store_signal, NULL};
-const struct type type_choice = {"a string", FORM_STRING | FORM_BOOLEAN, store_choice, NULL};
-const struct type type_word = {"a string", FORM_STRING, store_word, free_at};
-const struct type type_ready = {"\"notify\" or a duration such as \"2s\"", FORM_STRING, store_ready,
-                                NULL};
+                                 store_signal};
+const struct type type_choice = {"a string", FORM_STRING | FORM_BOOLEAN, store_choice};
+const struct type type_word = {"a string", FORM_STRING, store_word};
+const struct type type_ready = {"\"notify\" or a duration such as \"2s\"", FORM_STRING,
+                                store_ready};
 const struct type type_count_limit = {"a whole number or \"unlimited\"", FORM_STRING | FORM_INTEGER,
-                                      store_limit, release_limits};
+                                      store_limit};
 const struct type type_size_limit = {"a size such as \"2GB\", or \"unlimited\"",
-                                     FORM_STRING | FORM_INTEGER, store_limit, release_limits};
+                                     FORM_STRING | FORM_INTEGER, store_limit};

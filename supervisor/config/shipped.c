@@ -61,14 +61,14 @@ bool shipped_read(const struct settings *settings, const char *root, struct ship
     struct document *document = document_open_as(opened, name, error);
     if (!document)
         return false;
-    struct settings values = {0};
-    bool taken = take_values(document, &values, error);
+    struct settings *values = settings_hold(NEW(struct settings));
+    bool taken = take_values(document, values, error);
     document_close(document);
     AUTO_FREE char *home = path_directory(path);
-    shipped->data = take_pointer(&values.data);
-    EACH_STRING (directory, &values.probe_path)
+    shipped->data = take_pointer(&values->data);
+    EACH_STRING (directory, &values->probe_path)
         strings_push(&shipped->probe_path, path_from(home, directory));
-    release(app_keys, &values);
+    settings_drop(values);
     return taken;
 }
 

@@ -126,13 +126,3 @@ struct settings *settings_refresh(const struct settings *settings, char **error)
         set_error(error, "%s", fault.message);
     return fresh;
 }
-
-void settings_drop(struct settings *settings)
-{
-    if (!settings || --settings->references)
-        return;
-    release(app_keys, settings);
-    free(settings->text);
-    free(settings->home);
-    free(settings);
-}

@@ -159,24 +159,13 @@ static bool store_event(const struct key *key, const char *text, void *field, ch
            store_any(key, text, field, reason);
 }
 
-static void release_list(void *field)
-{
-    strings_free(field);
-}
-
-static void release_watch(void *field)
-{
-    struct settings *settings = field;
-    strings_free(&settings->watch);
-}
-
 #define ONE(expected, store)                                                                       \
     {                                                                                              \
-        expected, FORM_STRING, store, free_at                                                      \
+        expected, FORM_STRING, store                                                               \
     }
 #define MANY(expected, store)                                                                      \
     {                                                                                              \
-        expected, FORM_STRING | FORM_LIST, store, release_list                                     \
+        expected, FORM_STRING | FORM_LIST, store                                                   \
     }
 
 const struct type type_text = ONE("a string", store_text);
@@ -193,11 +182,9 @@ const struct type type_http_path = ONE("a path such as \"/healthz\"", store_http
 const struct type type_headers = MANY("a list such as [\"Host: example.org\"]", store_header);
 const struct type type_times = MANY("a list of times such as [\"03:30\"]", store_time);
 const struct type type_events = MANY("a list of events", store_event);
-const struct type type_account = {"a name or a number", FORM_STRING | FORM_INTEGER, store_text,
-                                  free_at};
+const struct type type_account = {"a name or a number", FORM_STRING | FORM_INTEGER, store_text};
 const struct type type_watch = {"a list of globs, or false", FORM_STRING | FORM_BOOLEAN | FORM_LIST,
-                                store_watch, release_watch};
+                                store_watch};
 const struct type type_addresses = {"a list such as [\"127.0.0.1:8080\"]",
-                                    FORM_STRING | FORM_INTEGER | FORM_LIST, store_address,
-                                    release_list};
-const struct type type_data = {"a group in braces", FORM_GROUP, store_any, free_at};
+                                    FORM_STRING | FORM_INTEGER | FORM_LIST, store_address};
+const struct type type_data = {"a group in braces", FORM_GROUP, store_any};

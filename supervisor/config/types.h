@@ -20,7 +20,6 @@ struct type {
     /* Puts the value, or one item of a list, in its field; whatever the form, it comes as text.
      * Refuses by returning false, and may give a better reason than `expected`. */
     bool (*store)(const struct key *key, const char *text, void *field, char **reason);
-    void (*release)(void *field);
 };
 
 /* scalars.c */

@@ -75,7 +75,7 @@ static pid_t start_keeper(const char *directory, const char *state)
 
 static bool await_answer(const char *state)
 {
-    AUTO_CLIENT struct client client = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
     while (!client_connect(&client, state))
         if (is_over(1))
             return false;

@@ -161,5 +161,5 @@ struct settings {
 NEVER_NULL char *shipped_name(const struct settings *settings);
 
 struct settings *settings_hold(struct settings *settings);
-/* NULL is fine. Defined beside the table of keys, which knows what there is to free. */
+/* NULL is fine. */
 void settings_drop(struct settings *settings);

@@ -17,7 +17,7 @@ static int journal = -1;
 static size_t size, live_size;
 static bool torn; /* something may follow `size` */
 static struct buffer pending;
-static struct record *records;
+static struct journal_record *records;
 
 static int new_memory(void)
 {
@@ -51,12 +51,12 @@ json_t *journal_open(int fd, bool inherited)
     return found;
 }
 
-void journal_put(struct record *record, const char *name, const char *json)
+void journal_put(struct journal_record *record, const char *name, const char *json)
 {
     if (record->previous && (*record->previous = record->next))
         record->next->previous = record->previous;
     live_size -= record->length;
-    *record = (struct record){0};
+    *record = (struct journal_record){0};
 
     size_t start = pending.length;
     buffer_add_string(&pending, name);
@@ -65,7 +65,7 @@ void journal_put(struct record *record, const char *name, const char *json)
     buffer_add_string(&pending, "\n");
     if (!json)
         return;
-    *record = (struct record){records, &records, size + start, pending.length - start};
+    *record = (struct journal_record){records, &records, size + start, pending.length - start};
     if (records)
         records->previous = &record->next;
     records = record;
@@ -75,14 +75,14 @@ void journal_put(struct record *record, const char *name, const char *json)
 static void compact(void)
 {
     AUTO_CLOSE int fresh = new_memory();
-    for (const struct record *record = records; record; record = record->next)
+    for (const struct journal_record *record = records; record; record = record->next)
         if (sendfile(fresh, journal, &(off_t){(off_t)record->offset}, record->length) !=
             (ssize_t)record->length)
             return;
     if (!kept_replace(journal, fresh))
         return;
     size = 0;
-    for (struct record *record = records; record; record = record->next) {
+    for (struct journal_record *record = records; record; record = record->next) {
         record->offset = size;
         size += record->length;
     }

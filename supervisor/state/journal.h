@@ -7,8 +7,8 @@
 #include "base/json.h"
 
 /* Where a name's latest line is. Its owner keeps it; all zeros is a record never written. */
-struct record {
-    struct record *next, **previous;
+struct journal_record {
+    struct journal_record *next, **previous;
     size_t offset, length;
 };
 
@@ -16,7 +16,7 @@ struct record {
  * records as an object of their JSON texts, or NULL on failure. */
 json_t *journal_open(int fd, bool inherited);
 /* NULL removes the record. */
-void journal_put(struct record *record, const char *name, const char *json);
+void journal_put(struct journal_record *record, const char *name, const char *json);
 /* Writes what has been put. Every inherited record that still counts must have been put again
  * before the first commit. */
 bool journal_commit(void);

@@ -18,7 +18,7 @@ struct app_io {
     bool guest;    /* a client added it; it is in no config */
     unsigned busy; /* things in progress that point here */
     struct event *timer;
-    struct record record;
+    struct journal_record record;
     uint64_t remembered; /* a hash of its state.json */
     bool failed_to_remember;
 

@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 #include "fs/file.h"
-#include "supervisor/state/files.h"
+#include "supervisor/state/state_file.h"
 #include "supervisor/wiring/apps.h"
 
 #define REWRITE_DELAY (2 * SECOND)
@@ -164,7 +164,7 @@ void remember(struct app_io *io)
         return;
     io->remembered = hash;
     AUTO_FREE char *directory = app_directory(io);
-    memory_write(directory, text.bytes, has_snapshot, on_write_failed);
+    state_file_write(directory, text.bytes, has_snapshot, on_write_failed);
 }
 
 /* Another command line is another app, though it gets the same name, and nothing to go back to. */

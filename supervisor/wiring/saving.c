@@ -6,7 +6,7 @@
 #include "supervisor/wiring/fields.h"
 #include "supervisor/wiring/hosting.h"
 
-static struct record own_record;
+static struct journal_record own_record;
 
 static void save_domains(struct buffer *out, const struct generation *generation, bool leaving)
 {

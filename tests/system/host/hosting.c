@@ -156,7 +156,7 @@ SystemTest(host, a_service_reaches_the_domain_that_waits_for_it_during_a_swap)
 {
     open_host();
     CHECK(!create("guest", GUEST));
-    AUTO_CLIENT struct client other = CLIENT_UNCONNECTED;
+    AUTO_CLIENT struct rpc_client other = CLIENT_UNCONNECTED;
     CHECK(client_connect(&other, molt_client_state_directory(host)));
     CHECK(molt_client_offer(host, "price", call_back_in_swap, &other, NULL) == 0);
     CHECK(same_string(call("guest", "order", "1"),

@@ -41,14 +41,13 @@ void world_close(void)
 
 struct settings *fake_settings(void)
 {
-    static char name[] = "app", path[] = "m.so";
     static unsigned made;
     struct settings *settings = NEW(struct settings);
     *settings = (struct settings){.references = 1,
                                   .text = format("%u", made++),
-                                  .name = name,
-                                  .module = path,
-                                  .source = path,
+                                  .name = copy_string("app"),
+                                  .module = copy_string("m.so"),
+                                  .source = copy_string("m.so"),
                                   .shadow_copy = true,
                                   .keep = 5,
                                   .instances = 1,
@@ -62,16 +61,6 @@ struct settings *fake_settings(void)
                                   .recycle.every = NEVER,
                                   .idle = NEVER};
     return settings;
-}
-
-void settings_drop(struct settings *settings)
-{
-    if (!settings || --settings->references)
-        return;
-    strings_free(&settings->listen);
-    strings_free(&settings->prepare);
-    free(settings->text);
-    free(settings);
 }
 
 struct fake_app *fake_app(size_t index, struct settings *settings)

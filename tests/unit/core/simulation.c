@@ -10,7 +10,7 @@ static struct settings *random_settings(void)
 {
     struct settings *settings = fake_settings();
     if (draw(2))
-        settings->module = NULL;
+        free(take_pointer(&settings->module));
     settings->shadow_copy = draw(8);
     settings->swap = draw(2) ? SWAP_OVERLAP : SWAP_REPLACE;
     settings->instances = 1 + draw(3);

@@ -1,6 +1,5 @@
-#include "supervisor/state/files.h"
+#include "supervisor/state/history.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
@@ -18,7 +17,7 @@ enum {
 
 static const char *const history_files[] = {"history.old.jsonl", "history.jsonl"};
 
-static struct lane history_lane, memory_lane;
+static struct lane history_lane;
 static struct strings unwritten; /* a directory, its line, and so on */
 
 void history_add(const char *directory, const char *line)
@@ -66,7 +65,7 @@ void history_flush(void)
     work_submit(&history_lane, append_lines, free_batch, batch);
 }
 
-struct reading {
+struct history_reading {
     char *directory;
     struct buffer array;
     void (*done)(void *context, const char *array);
@@ -75,7 +74,7 @@ struct reading {
 
 static void read_lines(void *context)
 {
-    struct reading *reading = context;
+    struct history_reading *reading = context;
     buffer_add_string(&reading->array, "[");
     for (size_t i = 0; i < COUNT(history_files); i++) {
         AUTO_FREE char *path = path_from(reading->directory, history_files[i]);
@@ -94,7 +93,7 @@ static void read_lines(void *context)
 
 static void deliver_lines(void *context)
 {
-    struct reading *reading = context;
+    struct history_reading *reading = context;
     reading->done(reading->context, reading->array.bytes);
     buffer_free(&reading->array);
     free(reading->directory);
@@ -105,42 +104,8 @@ void history_read(const char *directory, void (*done)(void *context, const char 
                   void *context)
 {
     history_flush();
-    struct reading *reading = NEW(struct reading);
-    *reading =
-        (struct reading){.directory = copy_string(directory), .done = done, .context = context};
+    struct history_reading *reading = NEW(struct history_reading);
+    *reading = (struct history_reading){
+        .directory = copy_string(directory), .done = done, .context = context};
     work_submit(&history_lane, read_lines, deliver_lines, reading);
-}
-
-struct writing {
-    char *directory, *text;
-    bool durable;
-    int error;
-    void (*failed)(const char *directory, int cause);
-};
-
-static void write_memory(void *context)
-{
-    struct writing *writing = context;
-    AUTO_FREE char *path = path_from(writing->directory, "state.json");
-    if (!make_directories(writing->directory, 0700) ||
-        !replace_file(path, writing->text, strlen(writing->text), writing->durable))
-        writing->error = errno;
-}
-
-static void finish_memory(void *context)
-{
-    struct writing *writing = context;
-    if (writing->error)
-        writing->failed(writing->directory, writing->error);
-    free(writing->directory);
-    free(writing->text);
-    free(writing);
-}
-
-void memory_write(const char *directory, const char *text, bool durable,
-                  void (*failed)(const char *directory, int cause))
-{
-    struct writing *writing = NEW(struct writing);
-    *writing = (struct writing){copy_string(directory), copy_string(text), durable, 0, failed};
-    work_submit(&memory_lane, write_memory, finish_memory, writing);
 }
