@@ -16,12 +16,12 @@
 #include "fs/install.h"
 #include "fs/tree.h"
 #include "supervisor/config/config.h"
+#include "supervisor/libraries/plan.h"
 #include "supervisor/loop/loop.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/process/proc.h"
 #include "supervisor/snapshots/store.h"
 #include "supervisor/source/selection.h"
-#include "supervisor/source/source.h"
 
 struct snapshot {
     struct store *store;

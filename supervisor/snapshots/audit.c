@@ -16,27 +16,27 @@ enum {
 
 struct comparison {
     struct audit *audit;
-    struct effort *effort;
+    struct copy_progress *progress;
     struct cursor cursor;
     bool is_clone, owners_kept;
-    struct trouble *trouble;
+    struct copy_error *error;
     const char *emptied;
 };
 
-static bool is_cache(const struct entry *entry)
+static bool is_cache(const struct listing_entry *entry)
 {
     return pattern_matches("__pycache__/", entry->path, S_ISDIR(entry->mode));
 }
 
-static bool is_code(const struct entry *entry)
+static bool is_code(const struct listing_entry *entry)
 {
     return S_ISREG(entry->mode) &&
            (((entry->mode & 0111) && !entry->is_data) || is_library(path_name(entry->path)));
 }
 
 /* `found` is NULL if the entry is missing. */
-static void note_change(struct comparison *comparison, struct entry *entry,
-                        const struct entry *found)
+static void note_change(struct comparison *comparison, struct listing_entry *entry,
+                        const struct listing_entry *found)
 {
     struct audit *audit = comparison->audit;
     entry->changed = true;
@@ -44,23 +44,24 @@ static void note_change(struct comparison *comparison, struct entry *entry,
         return;
     strings_add(found ? &audit->altered : &audit->missing, entry->path);
     if (is_code(entry))
-        replace_string(&audit->vital, entry->path);
+        replace_string(&audit->damaged_file, entry->path);
     else if (found && S_ISREG(entry->mode) && S_ISREG(found->mode) && !found->size)
         comparison->emptied = entry->path;
     else if (found)
         audit->has_data = true;
 }
 
-static bool compare_file(struct comparison *comparison, struct entry *entry, struct entry *found)
+static bool compare_file(struct comparison *comparison, struct listing_entry *entry,
+                         struct listing_entry *found)
 {
     bool same = found->size == entry->size && !(entry->mode & ~found->mode & S_IXUSR);
     if (same && found->mtime != entry->mtime) {
         AUTO_CLOSE int fd =
             open_file(cursor_parent(&comparison->cursor, found->path), path_name(found->path));
         if (fd < 0)
-            return trouble_with(comparison->trouble, "read", found->path);
-        if (!content_transfer(&(struct transfer){fd, -1, .effort = comparison->effort}, found,
-                              comparison->trouble))
+            return fail_to(comparison->error, "read", found->path);
+        if (!content_transfer(&(struct content_transfer){fd, -1, .progress = comparison->progress},
+                              found, comparison->error))
             return false;
         same = found->hash == entry->hash;
     }
@@ -72,7 +73,8 @@ static bool compare_file(struct comparison *comparison, struct entry *entry, str
     return true;
 }
 
-static bool compare_entry(struct comparison *comparison, struct entry *entry, struct entry *found)
+static bool compare_entry(struct comparison *comparison, struct listing_entry *entry,
+                          struct listing_entry *found)
 {
     if (found)
         entry->inode = found->inode;
@@ -90,9 +92,10 @@ static bool compare(struct comparison *comparison, const struct listing *tree)
     AUTO_FREE bool *expected = allocate(tree->count, sizeof(bool));
     size_t at = 0;
     EACH_ENTRY (entry, &audit->manifest) {
-        struct entry *found = listing_seek(tree, &at, entry->path);
+        struct listing_entry *found = listing_seek(tree, &at, entry->path);
         if (comparison->is_clone && entry->role == ROLE_SCRATCH) {
-            for (struct entry *end = found ? listing_after(tree, found) : NULL; found != end;)
+            for (struct listing_entry *end = found ? listing_after(tree, found) : NULL;
+                 found != end;)
                 expected[found++ - tree->entries] = true;
             entry = listing_after(&audit->manifest, entry) - 1;
             continue;
@@ -107,43 +110,45 @@ static bool compare(struct comparison *comparison, const struct listing *tree)
             strings_add(&audit->added, found->path);
     audit->has_data |= audit->added.count > 0;
     /* A power cut empties files, but so does an app that is seen to write. */
-    if (!audit->vital && !audit->has_data)
-        audit->vital = copy_string(comparison->emptied);
+    if (!audit->damaged_file && !audit->has_data)
+        audit->damaged_file = copy_string(comparison->emptied);
     return true;
 }
 
-bool audit_place(const struct shelf *shelf, const char *place, struct effort *effort,
-                 struct audit *audit, struct trouble *trouble)
+bool audit_place(const struct storage *storage, const char *place, struct copy_progress *progress,
+                 struct audit *audit, struct copy_error *error)
 {
     *audit = (struct audit){.place = copy_string(place), .lost = true, .fd = -1};
     if (!is_place(place))
         return true;
-    AUTO_FREE char *path = shelf_tree(shelf, place);
+    AUTO_FREE char *path = storage_tree(storage, place);
     audit->fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (audit->fd < 0)
-        return errno == ENOENT || errno == ENOTDIR || trouble_with(trouble, "read", path);
-    AUTO_FREE char *manifest = shelf_manifest(shelf, place);
+        return errno == ENOENT || errno == ENOTDIR || fail_to(error, "read", path);
+    AUTO_FREE char *manifest = storage_manifest(storage, place);
     switch (manifest_read(manifest, &audit->manifest)) {
     case MANIFEST_READ:
         break;
     case MANIFEST_LOST:
         return true;
     case MANIFEST_NEWER:
-        return FAIL(&trouble->message, "%s is in the format of a newer molt", manifest);
+        return FAIL_COPY(error, "%s is in the format of a newer molt", manifest);
     case MANIFEST_UNREADABLE:
-        return trouble_with(trouble, "read", manifest);
+        return fail_to(error, "read", manifest);
     }
     AUTO_LISTING struct listing tree = {0};
     struct comparison comparison = {.audit = audit,
-                                    .effort = effort,
+                                    .progress = progress,
                                     .cursor.root = audit->fd,
                                     .is_clone = place[ID_LENGTH] != '\0',
                                     .owners_kept = geteuid() == 0,
-                                    .trouble = trouble};
-    audit->lost = !scan_tree(audit->fd, &(struct scan){.effort = effort}, &tree, trouble) ||
-                  !compare(&comparison, &tree);
+                                    .error = error};
+    audit->lost =
+        !scan_tree(audit->fd, &(struct scan_options){.progress = progress}, &tree, error) ||
+        !compare(&comparison, &tree);
     cursor_close(&comparison.cursor);
-    return !audit->lost || FAIL(&trouble->message, "in %s: %s", path, trouble->message);
+    return !audit->lost || FAIL_BECAUSE(&error->failure, error->failure.cause, "in %s: %s", path,
+                                        error->failure.text);
 }
 
 void audit_free(struct audit *audit)
@@ -155,7 +160,7 @@ void audit_free(struct audit *audit)
     strings_free(&audit->added);
     strings_free(&audit->altered);
     strings_free(&audit->missing);
-    free(audit->vital);
+    free(audit->damaged_file);
     *audit = (struct audit){0};
 }
 
@@ -169,7 +174,7 @@ char *audit_damage(const struct audit *audit, bool in_use)
     if (audit->lost)
         return format("snapshot %s is %s", audit->place,
                       audit->fd < 0 ? "missing" : "damaged: its manifest is lost");
-    const char *path = audit->vital;
+    const char *path = audit->damaged_file;
     if (!path && !in_use && audit->altered.count + audit->missing.count)
         path = audit->altered.count ? audit->altered.items[0] : audit->missing.items[0];
     if (!path)
@@ -192,20 +197,20 @@ static char *name_changes(const struct audit *audit)
     return buffer_take(&names);
 }
 
-bool audit_lets_go(const struct shelf *shelf, const struct audit *current, bool force,
-                   char **warning, struct trouble *trouble)
+bool audit_allows_leaving(const struct storage *storage, const struct audit *current, bool force,
+                          char **warning, struct copy_error *error)
 {
     if (current->lost || !audit_differs(current))
         return true;
-    shelf_mark_written(shelf, current->place);
+    storage_mark_written(storage, current->place);
     AUTO_FREE char *names = name_changes(current);
-    AUTO_FREE char *tree = shelf_tree(shelf, current->place);
-    if (force || (current->vital && !current->has_data)) {
+    AUTO_FREE char *tree = storage_tree(storage, current->place);
+    if (force || (current->damaged_file && !current->has_data)) {
         set_error(warning, "%s is kept, as it differs from what was deployed: %s", tree, names);
         return true;
     }
-    return FAIL(&trouble->message,
-                "the app wrote to %s in %s, which this would leave behind; name such paths in "
-                "`persist` or `scratch`, and go on with `molt reload --force`",
-                names, tree);
+    return FAIL_COPY(error,
+                     "the app wrote to %s in %s, which this would leave behind; name such paths in "
+                     "`persist` or `scratch`, and go on with `molt reload --force`",
+                     names, tree);
 }

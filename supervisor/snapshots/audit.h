@@ -1,7 +1,7 @@
 /* A place, compared with its manifest. Content is read only where a size or a time gives cause. */
 #pragma once
 
-#include "supervisor/snapshots/shelf.h"
+#include "supervisor/snapshots/storage.h"
 
 struct audit {
     char *place; /* NULL until it was made */
@@ -10,15 +10,15 @@ struct audit {
     /* Each entry has the inode found, or 0, and is `changed` if it must not be linked from. */
     struct listing manifest;
     struct strings added, altered, missing; /* without __pycache__ and a clone's scratch paths */
-    char *vital;                            /* one of those that no app's own write would explain */
+    char *damaged_file;                     /* one of those that no app's own write would explain */
     bool has_data;                          /* some of them hold what an app may have written */
 };
 
 #define AUTO_AUDIT __attribute__((cleanup(audit_free)))
 
 /* False if it could not be told. */
-bool audit_place(const struct shelf *shelf, const char *place, struct effort *effort,
-                 struct audit *audit, struct trouble *trouble);
+bool audit_place(const struct storage *storage, const char *place, struct copy_progress *progress,
+                 struct audit *audit, struct copy_error *error);
 void audit_free(struct audit *audit);
 
 bool audit_differs(const struct audit *audit);
@@ -27,5 +27,5 @@ bool audit_differs(const struct audit *audit);
 char *audit_damage(const struct audit *audit, bool in_use);
 /* Whether the app may leave the place where it runs: not if it wrote there, unless `force`. Then
  * `*warning` says what stays behind. */
-bool audit_lets_go(const struct shelf *shelf, const struct audit *current, bool force,
-                   char **warning, struct trouble *trouble);
+bool audit_allows_leaving(const struct storage *storage, const struct audit *current, bool force,
+                          char **warning, struct copy_error *error);

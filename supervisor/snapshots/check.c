@@ -1,44 +1,45 @@
 /* Whether a snapshot may run, and the clones that are made of one. */
 #include "supervisor/snapshots/audit.h"
 #include "supervisor/snapshots/jobs.h"
-#include "supervisor/snapshots/layout.h"
+#include "supervisor/snapshots/writable.h"
 
-static bool is_missing(const struct entry *entry)
+static bool is_missing(const struct listing_entry *entry)
 {
     return !entry->inode;
 }
 
 /* Patches the spare into the audited snapshot's image. */
-static bool clone_to_spare(struct shelf *shelf, struct audit *snapshot, struct effort *effort,
-                           struct trouble *trouble)
+static bool clone_to_spare(struct storage *storage, struct audit *snapshot,
+                           struct copy_progress *progress, struct copy_error *error)
 {
-    AUTO_STAGE struct stage stage = {.fd = -1};
-    if (!stage_open(shelf, NULL, effort, &stage, trouble))
+    AUTO_SPARE_TREE struct spare_tree spare_tree = {.fd = -1};
+    if (!spare_tree_open(storage, NULL, progress, &spare_tree, error))
         return false;
-    struct patch patch = {stage.fd, &snapshot->manifest, snapshot->fd, .effort = effort};
-    return patch_tree(&patch, stage.present, trouble);
+    struct patch patch = {spare_tree.fd, &snapshot->manifest, snapshot->fd, .progress = progress};
+    return patch_tree(&patch, spare_tree.present, error);
 }
 
-static bool make_clone(struct shelf *shelf, const struct store_request *request,
-                       struct audit *snapshot, struct effort *effort, struct outcome *outcome)
+static bool make_clone(struct storage *storage, const struct store_request *request,
+                       struct audit *snapshot, struct copy_progress *progress,
+                       struct job_result *result)
 {
     listing_drop(&snapshot->manifest, is_missing);
-    layout_open_scratch(&snapshot->manifest, request->uid, request->gid);
+    scratch_make_writable(&snapshot->manifest, request->uid, request->gid);
     AUTO_FREE char *aside = NULL;
-    if (clone_to_spare(shelf, snapshot, effort, &outcome->trouble) &&
-        shelf_publish(shelf, outcome->name, &snapshot->manifest, &aside, &outcome->trouble))
+    if (clone_to_spare(storage, snapshot, progress, &result->error) &&
+        storage_publish(storage, result->name, &snapshot->manifest, &aside, &result->error))
         return true;
-    shelf_drop_spare(shelf);
+    storage_drop_spare(storage);
     return false;
 }
 
 /* The audit of a place, which may go on beside another. */
 struct inquiry {
-    const struct shelf *shelf;
+    const struct storage *storage;
     const char *place; /* NULL for none */
-    struct effort *effort;
+    struct copy_progress *progress;
     struct audit audit;
-    struct trouble trouble;
+    struct copy_error error;
 };
 
 #define AUTO_INQUIRY __attribute__((cleanup(inquiry_free)))
@@ -46,98 +47,99 @@ struct inquiry {
 static void inquiry_free(struct inquiry *inquiry)
 {
     audit_free(&inquiry->audit);
-    trouble_free(&inquiry->trouble);
+    copy_error_free(&inquiry->error);
 }
 
 static void inquire(void *context)
 {
     struct inquiry *inquiry = context;
     if (inquiry->place)
-        audit_place(inquiry->shelf, inquiry->place, inquiry->effort, &inquiry->audit,
-                    &inquiry->trouble);
+        audit_place(inquiry->storage, inquiry->place, inquiry->progress, &inquiry->audit,
+                    &inquiry->error);
 }
 
-static bool succeeded(const struct inquiry *inquiry, struct trouble *trouble)
+static bool succeeded(const struct inquiry *inquiry, struct copy_error *error)
 {
-    return !inquiry->trouble.message || FAIL(&trouble->message, "%s", inquiry->trouble.message);
+    return !inquiry->error.failure.text || fail_as(error, &inquiry->error);
 }
 
 static bool may_leave(const struct store_request *request, struct inquiry *current,
-                      const struct audit *next, struct outcome *outcome)
+                      const struct audit *next, struct job_result *result)
 {
-    struct trouble *trouble = &outcome->trouble;
-    if (current->trouble.message)
-        return request->force || succeeded(current, trouble);
-    return audit_lets_go(current->shelf, &current->audit, request->force, &outcome->warning,
-                         trouble) &&
-           (request->force ||
-            layout_keeps_data(&current->audit.manifest, &next->manifest, trouble));
+    struct copy_error *error = &result->error;
+    if (current->error.failure.text)
+        return request->force || succeeded(current, error);
+    return audit_allows_leaving(current->storage, &current->audit, request->force, &result->warning,
+                                error) &&
+           (request->force || persist_keeps_data(&current->audit.manifest, &next->manifest, error));
 }
 
 /* A new clone of the same snapshot would lack what root wrote outside the scratch paths. */
-static void stay_in_written_clone(const struct shelf *shelf, const char *current,
-                                  struct effort *effort, struct outcome *outcome)
+static void stay_in_written_clone(const struct storage *storage, const char *current,
+                                  struct copy_progress *progress, struct job_result *result)
 {
     AUTO_AUDIT struct audit audit = {0};
-    AUTO_TROUBLE struct trouble ignored = {0};
-    if (current[ID_LENGTH] && !same_string(current, outcome->name) &&
-        audit_place(shelf, current, effort, &audit, &ignored) && audit.has_data && !audit.vital)
-        replace_string(&outcome->name, current);
+    AUTO_COPY_ERROR struct copy_error ignored = {0};
+    if (current[ID_LENGTH] && !same_string(current, result->name) &&
+        audit_place(storage, current, progress, &audit, &ignored) && audit.has_data &&
+        !audit.damaged_file)
+        replace_string(&result->name, current);
 }
 
-static enum store_verdict check(struct shelf *shelf, const struct store_request *request,
-                                const char *snapshot, struct effort *effort,
-                                struct outcome *outcome)
+static enum store_verdict check(struct storage *storage, const struct store_request *request,
+                                const char *snapshot, struct copy_progress *progress,
+                                struct job_result *result)
 {
     bool in_use = same_string(snapshot_of(request->current).text, snapshot);
     if (in_use && request->current)
-        stay_in_written_clone(shelf, request->current, effort, outcome);
+        stay_in_written_clone(storage, request->current, progress, result);
     /* A generation that has a clone keeps it over a crash. */
-    AUTO_INQUIRY struct inquiry next = {shelf, outcome->name, .effort = effort};
+    AUTO_INQUIRY struct inquiry next = {storage, result->name, .progress = progress};
     inquire(&next);
-    if (!succeeded(&next, &outcome->trouble))
+    if (!succeeded(&next, &result->error))
         return STORE_FAILED;
     bool has_clone = !next.audit.lost;
     if (!has_clone)
         audit_free(&next.audit);
     next.place = has_clone ? NULL : snapshot;
-    AUTO_INQUIRY struct inquiry current = {shelf, in_use ? NULL : request->current,
-                                           .effort = effort};
-    run_both(shelf->large && next.place && current.place, inquire, &next, inquire, &current);
-    if (!succeeded(&next, &outcome->trouble))
+    AUTO_INQUIRY struct inquiry current = {storage, in_use ? NULL : request->current,
+                                           .progress = progress};
+    run_both(storage->large && next.place && current.place, inquire, &next, inquire, &current);
+    if (!succeeded(&next, &result->error))
         return STORE_FAILED;
-    if ((outcome->trouble.message = audit_damage(&next.audit, in_use)))
+    if ((result->error.failure.text = audit_damage(&next.audit, in_use)))
         return STORE_DAMAGED;
-    if (current.place && !may_leave(request, &current, &next.audit, outcome))
+    if (current.place && !may_leave(request, &current, &next.audit, result))
         return STORE_FAILED;
-    if (!layout_has_scratch(&next.audit.manifest))
-        replace_string(&outcome->name, snapshot);
-    else if (!has_clone && !make_clone(shelf, request, &next.audit, effort, outcome))
+    if (!has_scratch(&next.audit.manifest))
+        replace_string(&result->name, snapshot);
+    else if (!has_clone && !make_clone(storage, request, &next.audit, progress, result))
         return STORE_FAILED;
     return STORE_DONE;
 }
 
-void check_snapshot(struct shelf *shelf, const struct store_request *request, const char *snapshot,
-                    unsigned generation, struct effort *effort, struct outcome *outcome)
+void check_snapshot(struct storage *storage, const struct store_request *request,
+                    const char *snapshot, unsigned generation, struct copy_progress *progress,
+                    struct job_result *result)
 {
-    outcome->name = format("%s-%u", snapshot, generation);
-    outcome->verdict = check(shelf, request, snapshot, effort, outcome);
+    result->name = format("%s-%u", snapshot, generation);
+    result->verdict = check(storage, request, snapshot, progress, result);
 }
 
-void prepare_spare(struct shelf *shelf, struct effort *effort)
+void prepare_spare(struct storage *storage, struct copy_progress *progress)
 {
     AUTO_AUDIT struct audit latest = {0};
-    AUTO_TROUBLE struct trouble trouble = {0};
-    if (same_string(shelf->spare.text, shelf->latest.text) ||
-        !audit_place(shelf, shelf->latest.text, effort, &latest, &trouble) || latest.lost)
+    AUTO_COPY_ERROR struct copy_error error = {0};
+    if (same_string(storage->spare.text, storage->latest.text) ||
+        !audit_place(storage, storage->latest.text, progress, &latest, &error) || latest.lost)
         return;
     bool intact = true;
     EACH_ENTRY (entry, &latest.manifest)
         intact &= !entry->changed;
     listing_drop(&latest.manifest, is_missing);
-    bool cloned = clone_to_spare(shelf, &latest, effort, &trouble);
+    bool cloned = clone_to_spare(storage, &latest, progress, &error);
     if (cloned && intact)
-        shelf->spare = shelf->latest;
-    if (!cloned && !effort->cancelled)
-        shelf_drop_spare(shelf);
+        storage->spare = storage->latest;
+    if (!cloned && !progress->cancelled)
+        storage_drop_spare(storage);
 }

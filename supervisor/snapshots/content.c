@@ -33,7 +33,7 @@ static bool put(struct copy *copy, const char *bytes, size_t length)
                               : write_all(copy->fd, bytes, length);
 }
 
-static bool put_start(const struct transfer *transfer, struct copy *copy, const char *bytes,
+static bool put_start(const struct content_transfer *transfer, struct copy *copy, const char *bytes,
                       size_t length)
 {
     AUTO_BUFFER struct buffer line = {0};
@@ -48,7 +48,8 @@ static bool starts_a_program(const char *bytes, size_t length)
            (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "#!", 2) == 0);
 }
 
-bool content_transfer(const struct transfer *transfer, struct entry *entry, struct trouble *trouble)
+bool content_transfer(const struct content_transfer *transfer, struct listing_entry *entry,
+                      struct copy_error *error)
 {
     struct copy copy = {.fd = transfer->to};
     XXH3_64bits_reset(&copy.hash);
@@ -56,31 +57,31 @@ bool content_transfer(const struct transfer *transfer, struct entry *entry, stru
     bool may_be_script = transfer->source && (entry->mode & 0111);
     entry->is_data = true;
     for (uint64_t left = entry->size; left;) {
-        if (!effort_goes_on(transfer->effort, trouble))
+        if (!may_go_on(transfer->progress, error))
             return false;
         ssize_t got = TEMP_FAILURE_RETRY(read(transfer->from, block, left < BLOCK ? left : BLOCK));
         if (got < 0)
-            return trouble_with(trouble, "read", entry->path);
+            return fail_to(error, "read", entry->path);
         if (got == 0)
             break;
         if (left == entry->size)
             entry->is_data = !starts_a_program(block, (size_t)got);
         if (!(may_be_script && left == entry->size ? put_start(transfer, &copy, block, (size_t)got)
                                                    : put(&copy, block, (size_t)got)))
-            return trouble_with(trouble, "store a copy of", entry->path);
+            return fail_to(error, "store a copy of", entry->path);
         left -= (uint64_t)got;
         if (copy.fd >= 0)
-            transfer->effort->bytes += (uint64_t)got;
+            transfer->progress->bytes += (uint64_t)got;
     }
     if (copy.ends_in_hole && ftruncate(copy.fd, (off_t)copy.size) < 0)
-        return trouble_with(trouble, "store a copy of", entry->path);
+        return fail_to(error, "store a copy of", entry->path);
     entry->size = copy.size;
     entry->hash = XXH3_64bits_digest(&copy.hash);
     entry->hashed = true;
     return true;
 }
 
-bool content_seal(int fd, const struct entry *entry)
+bool content_seal(int fd, const struct listing_entry *entry)
 {
     /* Where the owner cannot be kept, as without root, the copy is molt's own. */
     if (fchown(fd, geteuid() == 0 ? entry->uid : (uid_t)-1, entry->gid) < 0 && errno != EPERM &&

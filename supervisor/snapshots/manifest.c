@@ -60,7 +60,8 @@ static const char *parse_entry(const char *at, const char *end, struct listing *
     if (!detail_end || number_at(at, ROLE) > ROLE_SCRATCH || (S_ISLNK(mode) && !*detail) ||
         (number_at(at, ROLE) == ROLE_PERSIST && !S_ISLNK(mode)))
         return NULL;
-    struct entry *entry = listing_append(listing, copy_bytes(path, (size_t)(path_end - path)));
+    struct listing_entry *entry =
+        listing_append(listing, copy_bytes(path, (size_t)(path_end - path)));
     entry->detail = *detail ? copy_string(detail) : NULL;
     entry->size = number_at(at, SIZE);
     entry->hash = number_at(at, HASH);

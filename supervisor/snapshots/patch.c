@@ -25,17 +25,17 @@ struct share {
     const enum need *needs;
     size_t first, end;
     struct cursor tree, base, source;
-    struct trouble trouble;
+    struct copy_error error;
 };
 
-static bool can_stay(const struct entry *present, const struct entry *wanted)
+static bool can_stay(const struct listing_entry *present, const struct listing_entry *wanted)
 {
     if (S_ISDIR(present->mode) || S_ISDIR(wanted->mode))
         return S_ISDIR(present->mode) && S_ISDIR(wanted->mode);
     return wanted->inode && wanted->inode == present->inode;
 }
 
-static bool is_sealed(const struct entry *present, const struct entry *wanted)
+static bool is_sealed(const struct listing_entry *present, const struct listing_entry *wanted)
 {
     return present->mode == wanted->mode && present->mtime == wanted->mtime &&
            same_string(present->detail, wanted->detail) &&
@@ -46,7 +46,7 @@ static bool is_sealed(const struct entry *present, const struct entry *wanted)
 static bool unseal_parent(const struct patch *patch, enum need *needs, bool *writable,
                           const char *path)
 {
-    const struct entry *parent = listing_parent(patch->wanted, path);
+    const struct listing_entry *parent = listing_parent(patch->wanted, path);
     errno = EINVAL;
     if (!parent)
         return false;
@@ -61,7 +61,7 @@ static bool unseal_parent(const struct patch *patch, enum need *needs, bool *wri
 
 /* Works out the needs, removes what is in the way, and makes the directories. */
 static bool lay_out(const struct patch *patch, const struct listing *present, enum need *needs,
-                    struct trouble *trouble)
+                    struct copy_error *error)
 {
     const struct listing *wanted = patch->wanted;
     AUTO_FREE bool *writable = allocate(wanted->count, sizeof(bool));
@@ -70,7 +70,7 @@ static bool lay_out(const struct patch *patch, const struct listing *present, en
         needs[i] = NEEDS_MAKING;
     size_t at = 0;
     EACH_ENTRY (entry, present) {
-        const struct entry *match = listing_seek(wanted, &at, entry->path);
+        const struct listing_entry *match = listing_seek(wanted, &at, entry->path);
         if (match && can_stay(entry, match)) {
             bool differs = S_ISDIR(entry->mode) && !is_sealed(entry, match);
             needs[match - wanted->entries] = differs ? NEEDS_SEALING : NEEDS_NOTHING;
@@ -78,23 +78,23 @@ static bool lay_out(const struct patch *patch, const struct listing *present, en
         }
         if (!unseal_parent(patch, needs, writable, entry->path) ||
             !delete_tree(cursor_parent(&cursor, entry->path), path_name(entry->path)))
-            return trouble_with(trouble, "remove the old copy of", entry->path);
+            return fail_to(error, "remove the old copy of", entry->path);
         entry = listing_after(present, entry) - 1;
     }
     for (size_t i = 1; i < wanted->count; i++) {
-        const struct entry *entry = &wanted->entries[i];
+        const struct listing_entry *entry = &wanted->entries[i];
         if (needs[i] != NEEDS_MAKING)
             continue;
         if (!unseal_parent(patch, needs, writable, entry->path) ||
             (S_ISDIR(entry->mode) &&
              mkdirat(cursor_parent(&cursor, entry->path), path_name(entry->path), S_IRWXU) < 0))
-            return trouble_with(trouble, "store a copy of", entry->path);
+            return fail_to(error, "store a copy of", entry->path);
     }
     return true;
 }
 
 /* The base's owner may have put another file there since it was verified. */
-static bool link_file(struct share *share, int directory, const struct entry *entry)
+static bool link_file(struct share *share, int directory, const struct listing_entry *entry)
 {
     const char *name = path_name(entry->path);
     struct stat linked;
@@ -107,12 +107,12 @@ static bool link_file(struct share *share, int directory, const struct entry *en
     return false;
 }
 
-static bool fill_from_source(struct share *share, int fd, struct entry *entry)
+static bool fill_from_source(struct share *share, int fd, struct listing_entry *entry)
 {
     const struct patch *patch = share->patch;
     if (!entry->stamp)
         return true;
-    AUTO_CLOSE int from = origin_open_file(patch->origin, &share->source, entry, &share->trouble);
+    AUTO_CLOSE int from = open_source_file(patch->source, &share->source, entry, &share->error);
     if (from < 0)
         return false;
     free(entry->detail);
@@ -121,24 +121,25 @@ static bool fill_from_source(struct share *share, int fd, struct entry *entry)
     struct stat status;
     if (entry->inode && fstat(from, &status) == 0)
         entry->size = (uint64_t)status.st_size;
-    struct transfer transfer = {from, fd, patch->effort, &patch->origin->spellings, patch->wanted};
-    return content_transfer(&transfer, entry, &share->trouble);
+    struct content_transfer transfer = {from, fd, patch->progress, &patch->source->spellings,
+                                        patch->wanted};
+    return content_transfer(&transfer, entry, &share->error);
 }
 
-static bool fill_from_base(struct share *share, int fd, struct entry *entry)
+static bool fill_from_base(struct share *share, int fd, struct listing_entry *entry)
 {
     AUTO_CLOSE int from =
         open_file(cursor_parent(&share->base, entry->path), path_name(entry->path));
     if (from < 0)
-        return trouble_with(&share->trouble, "read the snapshot's", entry->path);
+        return fail_to(&share->error, "read the snapshot's", entry->path);
     uint64_t expected = entry->hash;
-    struct transfer transfer = {from, fd, .effort = share->patch->effort};
-    return content_transfer(&transfer, entry, &share->trouble) &&
+    struct content_transfer transfer = {from, fd, .progress = share->patch->progress};
+    return content_transfer(&transfer, entry, &share->error) &&
            (entry->hash == expected ||
-            FAIL(&share->trouble.message, "%s has changed in the snapshot", entry->path));
+            FAIL_COPY(&share->error, "%s has changed in the snapshot", entry->path));
 }
 
-static bool make_file(struct share *share, struct entry *entry)
+static bool make_file(struct share *share, struct listing_entry *entry)
 {
     int directory = cursor_parent(&share->tree, entry->path);
     const char *name = path_name(entry->path);
@@ -146,13 +147,13 @@ static bool make_file(struct share *share, struct entry *entry)
         return true;
     if (S_ISLNK(entry->mode))
         return symlinkat(entry->detail, directory, name) == 0 ||
-               trouble_with(&share->trouble, "store a copy of", entry->path);
+               fail_to(&share->error, "store a copy of", entry->path);
     AUTO_CLOSE int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
     if (fd < 0)
-        return trouble_with(&share->trouble, "store a copy of", entry->path);
-    return (share->patch->origin ? fill_from_source : fill_from_base)(share, fd, entry) &&
+        return fail_to(&share->error, "store a copy of", entry->path);
+    return (share->patch->source ? fill_from_source : fill_from_base)(share, fd, entry) &&
            (content_seal(fd, entry) ||
-            trouble_with(&share->trouble, "set the permissions of the copy of", entry->path));
+            fail_to(&share->error, "set the permissions of the copy of", entry->path));
 }
 
 static void make_share(void *context)
@@ -161,26 +162,26 @@ static void make_share(void *context)
     const struct patch *patch = share->patch;
     share->tree.root = patch->tree;
     share->base.root = patch->base;
-    share->source.root = patch->origin ? patch->origin->route.fd : -1;
+    share->source.root = patch->source ? patch->source->route.fd : -1;
     for (size_t i = share->first; i < share->end; i++) {
-        struct entry *entry = &patch->wanted->entries[i];
+        struct listing_entry *entry = &patch->wanted->entries[i];
         if (share->needs[i] != NEEDS_MAKING || S_ISDIR(entry->mode))
             continue;
-        if (!effort_goes_on(patch->effort, &share->trouble) || !make_file(share, entry))
+        if (!may_go_on(patch->progress, &share->error) || !make_file(share, entry))
             break;
-        patch->effort->files++;
+        patch->progress->files++;
     }
     cursor_close(&share->tree);
     cursor_close(&share->base);
     cursor_close(&share->source);
 }
 
-static bool make_files(const struct patch *patch, const enum need *needs, struct trouble *trouble)
+static bool make_files(const struct patch *patch, const enum need *needs, struct copy_error *error)
 {
     uint64_t files = 0, bytes = 0;
     size_t count = patch->wanted->count, middle = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct entry *entry = &patch->wanted->entries[i];
+        const struct listing_entry *entry = &patch->wanted->entries[i];
         if (needs[i] == NEEDS_MAKING && !S_ISDIR(entry->mode)) {
             files++;
             bytes += entry->inode || !S_ISREG(entry->mode) ? 0 : entry->size;
@@ -188,39 +189,39 @@ static bool make_files(const struct patch *patch, const enum need *needs, struct
     }
     for (uint64_t passed = 0; passed < files / 2; middle++)
         passed += needs[middle] == NEEDS_MAKING && !S_ISDIR(patch->wanted->entries[middle].mode);
-    patch->effort->files = patch->effort->bytes = 0;
-    patch->effort->total_files = files;
-    patch->effort->total_bytes = bytes;
+    patch->progress->files = patch->progress->bytes = 0;
+    patch->progress->total_files = files;
+    patch->progress->total_bytes = bytes;
 
     struct share first = {patch, needs, .end = middle};
     struct share second = {patch, needs, .first = middle, .end = count};
     run_both(files >= MANY_FILES, make_share, &first, make_share, &second);
-    struct share *failed = first.trouble.message ? &first : &second;
-    trouble_free(trouble);
-    *trouble = failed->trouble;
-    trouble_free(failed == &first ? &second.trouble : &first.trouble);
-    return !trouble->message;
+    struct share *failed = first.error.failure.text ? &first : &second;
+    copy_error_free(error);
+    *error = failed->error;
+    copy_error_free(failed == &first ? &second.error : &first.error);
+    return !error->failure.text;
 }
 
 static bool seal_directories(const struct patch *patch, const enum need *needs,
-                             struct trouble *trouble)
+                             struct copy_error *error)
 {
     for (size_t i = patch->wanted->count; i--;) {
-        const struct entry *entry = &patch->wanted->entries[i];
+        const struct listing_entry *entry = &patch->wanted->entries[i];
         if (needs[i] == NEEDS_NOTHING || !S_ISDIR(entry->mode))
             continue;
         AUTO_CLOSE int fd = open_directory(patch->tree, entry->path);
         if (fd >= 0 && needs[i] == NEEDS_SEALING)
             acl_remove(fd);
         if (fd < 0 || !content_seal(fd, entry))
-            return trouble_with(trouble, "set the permissions of the copy of", entry->path);
+            return fail_to(error, "set the permissions of the copy of", entry->path);
     }
     return true;
 }
 
-bool patch_tree(const struct patch *patch, const struct listing *present, struct trouble *trouble)
+bool patch_tree(const struct patch *patch, const struct listing *present, struct copy_error *error)
 {
     AUTO_FREE enum need *needs = allocate(patch->wanted->count, sizeof *needs);
-    return lay_out(patch, present, needs, trouble) && make_files(patch, needs, trouble) &&
-           seal_directories(patch, needs, trouble);
+    return lay_out(patch, present, needs, error) && make_files(patch, needs, error) &&
+           seal_directories(patch, needs, error);
 }

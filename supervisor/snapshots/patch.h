@@ -2,7 +2,7 @@
  * the difference. Nobody else may be able to reach the tree. */
 #pragma once
 
-#include "supervisor/source/origin.h"
+#include "supervisor/source/reader.h"
 
 struct patch {
     int tree;
@@ -10,9 +10,9 @@ struct patch {
      * the origin or, if there is none, from `base`, and its entry gets its hash. */
     struct listing *wanted;
     int base;
-    const struct origin *origin;
-    struct effort *effort;
+    const struct source_reader *source;
+    struct copy_progress *progress;
 };
 
 /* `present` is from a scan of the tree, for names only. */
-bool patch_tree(const struct patch *patch, const struct listing *present, struct trouble *trouble);
+bool patch_tree(const struct patch *patch, const struct listing *present, struct copy_error *error);

@@ -13,9 +13,10 @@ static bool is_kept(const struct strings *keep, const char *place)
     return false;
 }
 
-static bool holds_file(const struct shelf *shelf, const char *place, const struct entry *file)
+static bool holds_file(const struct storage *storage, const char *place,
+                       const struct listing_entry *file)
 {
-    AUTO_FREE char *tree = shelf_tree(shelf, place);
+    AUTO_FREE char *tree = storage_tree(storage, place);
     AUTO_CLOSE int root = open(tree, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     AUTO_CURSOR struct cursor cursor = {.root = root};
     struct stat status;
@@ -24,27 +25,27 @@ static bool holds_file(const struct shelf *shelf, const char *place, const struc
            S_ISREG(status.st_mode) && status.st_ino == file->inode;
 }
 
-static bool is_held_elsewhere(const struct shelf *shelf, const struct audit *audit,
+static bool is_held_elsewhere(const struct storage *storage, const struct audit *audit,
                               const struct strings *trees, const char *path)
 {
-    const struct entry *file = listing_find(&audit->manifest, path);
+    const struct listing_entry *file = listing_find(&audit->manifest, path);
     EACH_STRING (other, trees)
-        if (file && !same_string(other, audit->place) && holds_file(shelf, other, file))
+        if (file && !same_string(other, audit->place) && holds_file(storage, other, file))
             return true;
     return false;
 }
 
 /* A write through a hard link shows in every tree that shares the file. The tree in which it was
  * made stays, or if that is not known, the last that has it. */
-static bool holds_writes(const struct shelf *shelf, const struct audit *audit,
+static bool holds_writes(const struct storage *storage, const struct audit *audit,
                          const struct strings *trees)
 {
     if (!audit_differs(audit))
         return false;
-    if (audit->added.count || audit->missing.count || shelf_is_marked(shelf, audit->place))
+    if (audit->added.count || audit->missing.count || storage_is_marked(storage, audit->place))
         return true;
     EACH_STRING (path, &audit->altered)
-        if (!is_held_elsewhere(shelf, audit, trees, path))
+        if (!is_held_elsewhere(storage, audit, trees, path))
             return true;
     return false;
 }
@@ -61,38 +62,39 @@ static bool can_be_spare(const struct audit *audit)
     return true;
 }
 
-static void prune_place(struct shelf *shelf, const char *place, const struct strings *trees,
-                        const char *trash, struct effort *effort)
+static void prune_place(struct storage *storage, const char *place, const struct strings *trees,
+                        const char *trash, struct copy_progress *progress)
 {
     AUTO_AUDIT struct audit audit = {0};
-    AUTO_TROUBLE struct trouble trouble = {0};
-    if (!audit_place(shelf, place, effort, &audit, &trouble))
+    AUTO_COPY_ERROR struct copy_error error = {0};
+    if (!audit_place(storage, place, progress, &audit, &error))
         return;
-    AUTO_FREE char *tree = shelf_tree(shelf, place);
-    AUTO_FREE char *spare = shelf_spare(shelf);
-    bool stays = audit.lost || holds_writes(shelf, &audit, trees);
+    AUTO_FREE char *tree = storage_tree(storage, place);
+    AUTO_FREE char *spare = storage_spare(storage);
+    bool stays = audit.lost || holds_writes(storage, &audit, trees);
     bool reused = !stays && can_be_spare(&audit) && move_tree(tree, spare);
     if (reused)
-        shelf->spare = (struct snapshot_id){0};
+        storage->spare = (struct snapshot_id){0};
     if (stays || reused || move_tree(tree, trash))
-        shelf_forget(shelf, place);
+        storage_forget(storage, place);
     delete_tree(AT_FDCWD, trash);
 }
 
-void prune_places(struct shelf *shelf, const struct strings *keep, struct effort *effort)
+void prune_places(struct storage *storage, const struct strings *keep,
+                  struct copy_progress *progress)
 {
-    AUTO_FREE char *staging = path_join(shelf->directory, "staging");
+    AUTO_FREE char *staging = path_join(storage->directory, "staging");
     AUTO_FREE char *trash = path_join(staging, "trash");
-    AUTO_STRINGS struct strings manifests = shelf_names(shelf, "manifests");
-    AUTO_STRINGS struct strings trees = shelf_names(shelf, "snapshots");
+    AUTO_STRINGS struct strings manifests = storage_names(storage, "manifests");
+    AUTO_STRINGS struct strings trees = storage_names(storage, "snapshots");
     mkdir(staging, 0700);
     delete_tree(AT_FDCWD, trash);
     EACH_STRING (name, &manifests) {
         if (has_suffix(name, ".new")) {
-            AUTO_FREE char *draft = shelf_manifest(shelf, name);
+            AUTO_FREE char *draft = storage_manifest(storage, name);
             unlink(draft);
-        } else if (is_place(name) && !is_kept(keep, name) && !effort->cancelled) {
-            prune_place(shelf, name, &trees, trash, effort);
+        } else if (is_place(name) && !is_kept(keep, name) && !progress->cancelled) {
+            prune_place(storage, name, &trees, trash, progress);
         }
     }
 }

@@ -29,14 +29,14 @@ struct task {
     struct strings keep;
     store_callback *done;
     void *context;
-    struct effort effort;
-    struct outcome outcome;
+    struct copy_progress progress;
+    struct job_result result;
     atomic_bool begun;
     bool repeats; /* the check before it, which had not begun: if that passes, so does this */
 };
 
 struct store {
-    struct shelf shelf;
+    struct storage storage;
     struct lane lane;
     TAILQ_HEAD(tasks, task) tasks;
     struct event *spare_timer;
@@ -47,7 +47,7 @@ struct store {
 
 static void free_store(struct store *store)
 {
-    free(store->shelf.directory);
+    free(store->storage.directory);
     free(store);
 }
 
@@ -57,32 +57,32 @@ static void free_task(struct task *task)
     free(task->current);
     free(task->snapshot);
     strings_free(&task->keep);
-    free(task->outcome.name);
-    free(task->outcome.warning);
-    trouble_free(&task->outcome.trouble);
+    free(task->result.name);
+    free(task->result.warning);
+    copy_error_free(&task->result.error);
     free(task);
 }
 
 static void run(void *context)
 {
     struct task *task = context;
-    struct shelf *shelf = &task->store->shelf;
+    struct storage *storage = &task->store->storage;
     task->begun = true;
-    if (task->effort.cancelled || task->outcome.name)
+    if (task->progress.cancelled || task->result.name)
         return;
     switch (task->kind) {
     case TAKE:
-        take_snapshot(shelf, &task->request, &task->effort, &task->outcome);
+        take_snapshot(storage, &task->request, &task->progress, &task->result);
         break;
     case CHECK:
-        check_snapshot(shelf, &task->request, task->snapshot, task->generation, &task->effort,
-                       &task->outcome);
+        check_snapshot(storage, &task->request, task->snapshot, task->generation, &task->progress,
+                       &task->result);
         break;
     case PRUNE:
-        prune_places(shelf, &task->keep, &task->effort);
+        prune_places(storage, &task->keep, &task->progress);
         break;
     case PREPARE_SPARE:
-        prepare_spare(shelf, &task->effort);
+        prepare_spare(storage, &task->progress);
         break;
     }
 }
@@ -94,7 +94,7 @@ static struct task *new_task(struct store *store, enum task_kind kind)
     /* The spare gives way to whatever somebody waits for. */
     EACH (other, &store->tasks)
         if (other->kind == PREPARE_SPARE && (kind == TAKE || kind == CHECK))
-            other->effort.cancelled = true;
+            other->progress.cancelled = true;
     struct task *task = NEW(struct task);
     task->store = store;
     task->kind = kind;
@@ -125,24 +125,25 @@ static void plan_spare(struct store *store)
 static void report(struct task *task)
 {
     struct store *store = task->store;
-    const struct outcome *outcome = &task->outcome;
-    bool done = outcome->verdict == STORE_DONE;
+    const struct job_result *result = &task->result;
+    bool done = result->verdict == STORE_DONE;
     EACH (other, &store->tasks)
         if (done && other->kind == PRUNE)
-            strings_add(&other->keep, outcome->name);
-    store->taken = done && task->kind == TAKE && outcome->is_place ? task : NULL;
+            strings_add(&other->keep, result->name);
+    store->taken = done && task->kind == TAKE && result->is_place ? task : NULL;
     task->done(task->context, &(struct store_result){
-                                  .verdict = outcome->verdict,
-                                  .name = done ? outcome->name : NULL,
-                                  .message = done ? outcome->warning : outcome->trouble.message,
-                                  .file = outcome->trouble.unsettled,
+                                  .verdict = result->verdict,
+                                  .name = done ? result->name : NULL,
+                                  .message = done ? result->warning : result->error.failure.text,
+                                  .cause = done ? 0 : result->error.failure.cause,
+                                  .file = result->error.unsettled,
                               });
     store->taken = NULL;
 }
 
 static void pass_check(struct task *task, const char *place)
 {
-    task->outcome.name = copy_string(place);
+    task->result.name = copy_string(place);
     task->begun = true;
 }
 
@@ -152,13 +153,13 @@ static void finish(void *context)
     struct store *store = task->store;
     while (next && next->kind == PRUNE)
         next = TAILQ_NEXT(next, link);
-    if (next && next->repeats && task->kind == CHECK && task->outcome.verdict == STORE_DONE &&
-        task->outcome.name)
-        pass_check(next, task->outcome.name);
+    if (next && next->repeats && task->kind == CHECK && task->result.verdict == STORE_DONE &&
+        task->result.name)
+        pass_check(next, task->result.name);
     bool used_spare = task->kind == TAKE ||
-                      (task->kind == CHECK && !same_string(task->outcome.name, task->snapshot)) ||
-                      (task->kind == PREPARE_SPARE && task->effort.cancelled);
-    if (!store->closed && used_spare && store->shelf.large)
+                      (task->kind == CHECK && !same_string(task->result.name, task->snapshot)) ||
+                      (task->kind == PREPARE_SPARE && task->progress.cancelled);
+    if (!store->closed && used_spare && store->storage.large)
         plan_spare(store);
     if (!store->closed && task->done)
         report(task);
@@ -184,7 +185,7 @@ static struct task *new_request(struct store *store, enum task_kind kind,
 struct store *store_open(const char *directory)
 {
     struct store *store = NEW(struct store);
-    store->shelf.directory = copy_string(directory);
+    store->storage.directory = copy_string(directory);
     TAILQ_INIT(&store->tasks);
     return store;
 }
@@ -194,14 +195,14 @@ void store_close(struct store *store)
     store->closed = true;
     loop_forget(&store->spare_timer);
     EACH (task, &store->tasks)
-        task->effort.cancelled = true;
+        task->progress.cancelled = true;
     if (TAILQ_EMPTY(&store->tasks))
         free_store(store);
 }
 
 char *store_path(const struct store *store, const char *place)
 {
-    return shelf_tree(&store->shelf, place);
+    return storage_tree(&store->storage, place);
 }
 
 void store_take(struct store *store, const struct store_request *request, store_callback *done,
@@ -231,7 +232,7 @@ void store_check(struct store *store, const struct store_request *request, const
     task->snapshot = copy_string(snapshot);
     task->generation = generation;
     const struct task *taken = store->taken;
-    if (taken && same_string(taken->outcome.name, snapshot) &&
+    if (taken && same_string(taken->result.name, snapshot) &&
         same_string(taken->current, request->current) && (request->force || !taken->request.force))
         pass_check(task, snapshot);
     else
@@ -247,14 +248,14 @@ void store_prune(struct store *store, const struct strings *keep)
     submit(task);
 }
 
-bool store_progress(const struct store *store, struct store_progress *progress)
+bool store_progress(const struct store *store, struct store_progress *so_far)
 {
     EACH (task, &store->tasks) {
         if (task->kind != TAKE)
             continue;
-        const struct effort *effort = &task->effort;
-        *progress = (struct store_progress){effort->files, effort->total_files, effort->bytes,
-                                            effort->total_bytes};
+        const struct copy_progress *progress = &task->progress;
+        *so_far = (struct store_progress){progress->files, progress->total_files, progress->bytes,
+                                          progress->total_bytes};
         return true;
     }
     return false;

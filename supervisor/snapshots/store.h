@@ -32,6 +32,7 @@ struct store_result {
     enum store_verdict verdict;
     const char *name;    /* the snapshot taken, or the place to run in */
     const char *message; /* why not; when done, a warning or NULL */
+    int cause;           /* the errno with which the system refused; 0 for any other failure */
     const char *file;
 };
 

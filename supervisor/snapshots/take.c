@@ -7,8 +7,8 @@
 #include "supervisor/snapshots/audit.h"
 #include "supervisor/snapshots/content.h"
 #include "supervisor/snapshots/jobs.h"
-#include "supervisor/snapshots/layout.h"
 #include "supervisor/snapshots/manifest.h"
+#include "supervisor/snapshots/writable.h"
 #include "supervisor/source/acl.h"
 
 enum {
@@ -21,113 +21,115 @@ enum {
 #define COARSE_TICK (2 * NANOSECONDS)
 
 struct take {
-    struct shelf *shelf;
+    struct storage *storage;
     const struct store_request *request;
-    struct effort *effort;
-    struct outcome *outcome;
+    struct copy_progress *progress;
+    struct job_result *result;
     int64_t began;
 
-    struct origin origin;
+    struct source_reader source;
     struct listing listing;
-    struct stage stage;
+    struct spare_tree spare_tree;
     bool built;
     /* The place where the app runs, two snapshots to link from, and one with the new id. They are
      * often the same, and then audited once. */
     struct audit audits[4];
     const struct audit *current, *base;
-    struct trouble audit_trouble;
+    struct copy_error audit_error;
 };
 
-static const struct audit *audit_once(struct take *take, const char *place, struct trouble *trouble)
+static const struct audit *audit_once(struct take *take, const char *place,
+                                      struct copy_error *error)
 {
     struct audit *audit = take->audits;
     for (; audit->place; audit++)
         if (same_string(audit->place, place))
             return audit;
-    if (audit_place(take->shelf, place, take->effort, audit, trouble))
+    if (audit_place(take->storage, place, take->progress, audit, error))
         return audit;
     audit_free(audit);
     return NULL;
 }
 
-static void list_source(void *context)
+static void list_source_step(void *context)
 {
     struct take *take = context;
-    origin_list(&take->origin, take->effort, &take->listing, &take->outcome->trouble);
+    list_source(&take->source, take->progress, &take->listing, &take->result->error);
 }
 
 static void audit_old_trees(void *context)
 {
     struct take *take = context;
     if (take->request->current)
-        take->current = audit_once(take, take->request->current, &take->audit_trouble);
-    struct snapshot_id bases[] = {take->shelf->latest, snapshot_of(take->request->current)};
+        take->current = audit_once(take, take->request->current, &take->audit_error);
+    struct snapshot_id bases[] = {take->storage->latest, snapshot_of(take->request->current)};
     for (size_t i = 0; i < COUNT(bases) && !take->base; i++) {
-        AUTO_TROUBLE struct trouble ignored = {0};
+        AUTO_COPY_ERROR struct copy_error ignored = {0};
         const struct audit *audit = audit_once(take, bases[i].text, &ignored);
         take->base = audit && !audit->lost ? audit : NULL;
     }
 }
 
 /* Who the app runs as was decided from the source's owner a moment ago. */
-static bool owner_is_unchanged(const struct take *take, struct trouble *trouble)
+static bool owner_is_unchanged(const struct take *take, struct copy_error *error)
 {
-    const struct route *route = &take->origin.route;
+    const struct route *route = &take->source.route;
     for (size_t i = 0; !take->request->settings->user && i < route->controller_count; i++)
         if (route->controllers[i] != take->request->uid)
-            return FAIL(&trouble->message, "user %u controls the source, but the app runs as %u",
-                        route->controllers[i], take->request->uid);
+            return FAIL_COPY(error, "user %u controls the source, but the app runs as %u",
+                             route->controllers[i], take->request->uid);
     return true;
 }
 
 /* Before the source is listed, as the directories that this makes are part of it. */
-static bool prepare_persisted(struct take *take, struct trouble *trouble)
+static bool prepare_persisted(struct take *take, struct copy_error *error)
 {
     const struct store_request *request = take->request;
     if (!request->settings->persist.count)
         return true;
     if (request->current && !request->force) {
-        AUTO_FREE char *path = shelf_manifest(take->shelf, request->current);
+        AUTO_FREE char *path = storage_manifest(take->storage, request->current);
         AUTO_LISTING struct listing current = {0};
         AUTO_LISTING struct listing links = {0};
         listing_append(&links, copy_bytes("", 0))->mode = S_IFDIR;
         manifest_read(path, &current);
-        if (!layout_link(&take->origin, &links, trouble) ||
-            !layout_keeps_data(&current, &links, trouble))
+        if (!persist_add_links(&take->source, &links, error) ||
+            !persist_keeps_data(&current, &links, error))
             return false;
     }
-    return layout_make_directories(&take->origin, request->uid, request->gid, trouble);
+    return persist_make_directories(&take->source, request->uid, request->gid, error);
 }
 
-static bool survey(struct take *take, struct trouble *trouble)
+static bool read_source(struct take *take, struct copy_error *error)
 {
     const struct settings *settings = take->request->settings;
-    take->origin.patient = take->request->patient;
-    if (!origin_open(&take->origin, settings, trouble) || !owner_is_unchanged(take, trouble) ||
-        !prepare_persisted(take, trouble))
+    take->source.patient = take->request->patient;
+    if (!source_reader_open(&take->source, settings, error) || !owner_is_unchanged(take, error) ||
+        !prepare_persisted(take, error))
         return false;
-    run_both(take->shelf->large, list_source, take, audit_old_trees, take);
-    if (trouble->message)
+    run_both(take->storage->large, list_source_step, take, audit_old_trees, take);
+    if (error->failure.text)
         return false;
-    if (take->audit_trouble.message && !take->request->force)
-        return FAIL(&trouble->message, "%s", take->audit_trouble.message);
-    if (!layout_link(&take->origin, &take->listing, trouble))
+    if (take->audit_error.failure.text && !take->request->force)
+        return fail_as(error, &take->audit_error);
+    if (!persist_add_links(&take->source, &take->listing, error))
         return false;
-    layout_mark_scratch(&take->origin, take->request->uid, &take->listing);
-    origin_adapt(&take->origin, &take->listing);
+    scratch_mark(&take->source, take->request->uid, &take->listing);
+    adapt_listing(&take->source, &take->listing);
     return true;
 }
 
-static bool hash_source_file(struct take *take, struct cursor *cursor, struct entry *entry,
-                             struct trouble *trouble)
+static bool hash_source_file(struct take *take, struct cursor *cursor, struct listing_entry *entry,
+                             struct copy_error *error)
 {
-    AUTO_CLOSE int fd = origin_open_file(&take->origin, cursor, entry, trouble);
+    AUTO_CLOSE int fd = open_source_file(&take->source, cursor, entry, error);
     if (fd < 0)
         return false;
     entry->detail = acl_read(fd);
-    struct transfer transfer = {fd, -1, take->effort, &take->origin.spellings, &take->listing};
-    struct entry copy = *entry;
-    if (!content_transfer(&transfer, &copy, trouble))
+    struct content_transfer transfer = {fd, -1, take->progress, &take->source.spellings,
+                                        &take->listing};
+    struct listing_entry copy = *entry;
+    if (!content_transfer(&transfer, &copy, error))
         return false;
     entry->hash = copy.hash;
     entry->is_data = copy.is_data;
@@ -135,7 +137,7 @@ static bool hash_source_file(struct take *take, struct cursor *cursor, struct en
     return true;
 }
 
-static bool can_share(const struct entry *entry, const struct entry *old)
+static bool can_share(const struct listing_entry *entry, const struct listing_entry *old)
 {
     if (old->changed || old->mode != entry->mode || !same_string(old->detail, entry->detail))
         return false;
@@ -145,14 +147,14 @@ static bool can_share(const struct entry *entry, const struct entry *old)
 }
 
 /* Finds the hashes that can be had without copying, and the files that can be linked. */
-static bool match_with_base(struct take *take, struct trouble *trouble)
+static bool match_with_base(struct take *take, struct copy_error *error)
 {
     if (!take->base)
         return true;
-    AUTO_CURSOR struct cursor cursor = {.root = take->origin.route.fd};
+    AUTO_CURSOR struct cursor cursor = {.root = take->source.route.fd};
     size_t at = 0;
     EACH_ENTRY (entry, &take->listing) {
-        const struct entry *old = listing_seek(&take->base->manifest, &at, entry->path);
+        const struct listing_entry *old = listing_seek(&take->base->manifest, &at, entry->path);
         if (!old || S_ISDIR(entry->mode))
             continue;
         bool comparable = S_ISREG(entry->mode) && S_ISREG(old->mode) && !entry->hashed;
@@ -162,7 +164,7 @@ static bool match_with_base(struct take *take, struct trouble *trouble)
             entry->hashed = true;
             entry->detail = copy_string(old->detail);
         } else if (comparable && (old->size == entry->size || old->mtime == entry->mtime) &&
-                   !hash_source_file(take, &cursor, entry, trouble)) {
+                   !hash_source_file(take, &cursor, entry, error)) {
             return false;
         }
         if (can_share(entry, old)) {
@@ -181,18 +183,18 @@ static bool all_hashed(const struct listing *listing)
     return true;
 }
 
-static bool build(struct take *take, struct trouble *trouble)
+static bool build(struct take *take, struct copy_error *error)
 {
     take->built = true;
     const struct audit *base = take->base;
-    bool cloned = base && same_string(take->shelf->spare.text, base->place);
-    if (!stage_open(take->shelf, cloned ? &base->manifest : NULL, take->effort, &take->stage,
-                    trouble))
+    bool cloned = base && same_string(take->storage->spare.text, base->place);
+    if (!spare_tree_open(take->storage, cloned ? &base->manifest : NULL, take->progress,
+                         &take->spare_tree, error))
         return false;
-    struct patch patch = {take->stage.fd, &take->listing, base ? base->fd : -1, &take->origin,
-                          take->effort};
-    return patch_tree(&patch, take->stage.present, trouble) &&
-           origin_unmoved(&take->origin, take->effort, &take->listing, trouble);
+    struct patch patch = {take->spare_tree.fd, &take->listing, base ? base->fd : -1, &take->source,
+                          take->progress};
+    return patch_tree(&patch, take->spare_tree.present, error) &&
+           source_is_as_listed(&take->source, take->progress, &take->listing, error);
 }
 
 /* A file that changed just before the listing could change again and keep its stamp. */
@@ -206,12 +208,12 @@ static void distrust_recent_stamps(struct take *take)
 }
 
 /* Keeps what was learnt about the source, so that the same files are not read again. */
-static void refresh_manifest(struct take *take, const struct audit *twin)
+static void refresh_manifest(struct take *take, const struct audit *same_id)
 {
     bool learnt = false;
     size_t at = 0;
-    EACH_ENTRY (old, &twin->manifest) {
-        const struct entry *entry = listing_seek(&take->listing, &at, old->path);
+    EACH_ENTRY (old, &same_id->manifest) {
+        const struct listing_entry *entry = listing_seek(&take->listing, &at, old->path);
         if (!entry)
             return;
         uint64_t size = old->role == ROLE_PERSIST ? entry->size : old->size;
@@ -220,89 +222,90 @@ static void refresh_manifest(struct take *take, const struct audit *twin)
         old->size = size;
     }
     const char *current = take->request->current;
-    bool in_use = same_string(snapshot_of(current).text, twin->place);
-    const char *places[] = {twin->place, in_use ? current : twin->place};
+    bool in_use = same_string(snapshot_of(current).text, same_id->place);
+    const char *places[] = {same_id->place, in_use ? current : same_id->place};
     for (size_t i = 0; learnt && i < (same_string(places[0], places[1]) ? 1 : 2); i++) {
-        AUTO_FREE char *path = shelf_manifest(take->shelf, places[i]);
-        manifest_write(path, &twin->manifest);
+        AUTO_FREE char *path = storage_manifest(take->storage, places[i]);
+        manifest_write(path, &same_id->manifest);
     }
 }
 
-static bool shelve(struct take *take, const char *id, struct trouble *trouble)
+static bool publish(struct take *take, const char *id, struct copy_error *error)
 {
-    struct outcome *outcome = take->outcome;
+    struct job_result *result = take->result;
     bool in_use = same_string(snapshot_of(take->request->current).text, id);
-    if (take->current && (!in_use || take->current->vital) &&
-        !audit_lets_go(take->shelf, take->current, take->request->force, &outcome->warning,
-                       trouble))
+    if (take->current && (!in_use || take->current->damaged_file) &&
+        !audit_allows_leaving(take->storage, take->current, take->request->force, &result->warning,
+                              error))
         return false;
-    const struct audit *twin = audit_once(take, id, trouble);
-    if (!twin)
+    const struct audit *same_id = audit_once(take, id, error);
+    if (!same_id)
         return false;
-    AUTO_FREE char *damage = audit_damage(twin, in_use);
-    if (damage && !take->built && !build(take, trouble))
+    AUTO_FREE char *damage = audit_damage(same_id, in_use);
+    if (damage && !take->built && !build(take, error))
         return false;
     distrust_recent_stamps(take);
     if (!damage) {
-        refresh_manifest(take, twin);
+        refresh_manifest(take, same_id);
         return true;
     }
     if (!same_string(listing_id(&take->listing).text, id))
-        return trouble_unsettled(trouble, "");
+        return fail_unsettled(error, "");
     AUTO_FREE char *aside = NULL;
-    if (!shelf_publish(take->shelf, id, &take->listing, &aside, trouble))
+    if (!storage_publish(take->storage, id, &take->listing, &aside, error))
         return false;
     take->built = false;
     if (aside)
-        set_error(&outcome->warning, "%s; it was made anew, and the old one is kept as %s", damage,
+        set_error(&result->warning, "%s; it was made anew, and the old one is kept as %s", damage,
                   aside);
     return true;
 }
 
-static bool try_once(struct take *take, struct trouble *trouble)
+static bool try_once(struct take *take, struct copy_error *error)
 {
-    if (!survey(take, trouble) || !match_with_base(take, trouble) ||
-        (!all_hashed(&take->listing) && !build(take, trouble)))
+    if (!read_source(take, error) || !match_with_base(take, error) ||
+        (!all_hashed(&take->listing) && !build(take, error)))
         return false;
     struct snapshot_id id = listing_id(&take->listing);
-    if (!shelve(take, id.text, trouble))
+    if (!publish(take, id.text, error))
         return false;
-    take->shelf->latest = id;
-    take->shelf->large = take->listing.count >= LARGE_TREE;
-    take->outcome->name = copy_string(id.text);
-    take->outcome->is_place = !layout_has_scratch(&take->listing);
+    take->storage->latest = id;
+    take->storage->large = take->listing.count >= LARGE_TREE;
+    take->result->name = copy_string(id.text);
+    take->result->is_place = !has_scratch(&take->listing);
     return true;
 }
 
 static void clean_up(struct take *take, bool failed)
 {
     /* What a failure leaves may be what fills the disk. */
-    if (take->built && !take->effort->cancelled && (failed || take->listing.count < LARGE_TREE))
-        shelf_drop_spare(take->shelf);
-    stage_close(&take->stage);
-    origin_close(&take->origin);
+    if (take->built && !take->progress->cancelled && (failed || take->listing.count < LARGE_TREE))
+        storage_drop_spare(take->storage);
+    spare_tree_close(&take->spare_tree);
+    source_reader_close(&take->source);
     listing_free(&take->listing);
     for (size_t i = 0; i < COUNT(take->audits); i++)
         audit_free(&take->audits[i]);
-    trouble_free(&take->audit_trouble);
+    copy_error_free(&take->audit_error);
 }
 
-void take_snapshot(struct shelf *shelf, const struct store_request *request, struct effort *effort,
-                   struct outcome *outcome)
+void take_snapshot(struct storage *storage, const struct store_request *request,
+                   struct copy_progress *progress, struct job_result *result)
 {
-    struct trouble *trouble = &outcome->trouble;
+    struct copy_error *error = &result->error;
     for (unsigned tries = 1;; tries++) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
-        struct take take = {shelf, request, effort, outcome, nanoseconds(now), .stage.fd = -1};
-        bool taken = try_once(&take, trouble);
-        bool unsettled = !taken && trouble->unsettled;
+        struct take take = {storage, request,          progress,
+                            result,  nanoseconds(now), .spare_tree.fd = -1};
+        bool taken = try_once(&take, error);
+        bool unsettled = !taken && error->unsettled;
         bool goes_on = unsettled && (request->patient || tries < TRIES);
         clean_up(&take, !taken && !goes_on);
-        outcome->verdict = taken ? STORE_DONE : goes_on ? STORE_UNSETTLED : STORE_FAILED;
+        result->verdict = taken ? STORE_DONE : goes_on ? STORE_UNSETTLED : STORE_FAILED;
         if (!goes_on || request->patient)
             return;
-        trouble_free(trouble);
+        copy_error_free(error);
         usleep((useconds_t)FIRST_PAUSE_US << tries);
     }
 }

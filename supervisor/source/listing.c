@@ -29,7 +29,7 @@ uint64_t stamp_of(const struct stat *status)
     return XXH3_64bits(facts, sizeof facts) | 1;
 }
 
-void entry_describe(struct entry *entry, const struct stat *status)
+void entry_describe(struct listing_entry *entry, const struct stat *status)
 {
     entry->size = S_ISREG(status->st_mode) ? (uint64_t)status->st_size : 0;
     entry->stamp = stamp_of(status);
@@ -67,58 +67,59 @@ static size_t position(const struct listing *listing, const char *path)
     return low;
 }
 
-static void entry_free(struct entry *entry)
+static void entry_free(struct listing_entry *entry)
 {
     free(entry->path);
     free(entry->detail);
 }
 
-static struct entry *insert(struct listing *listing, size_t index, char *path)
+static struct listing_entry *insert(struct listing *listing, size_t index, char *path)
 {
     if (!listing->entries || listing->count == listing->capacity) {
         listing->capacity = 2 * listing->capacity + 8;
-        listing->entries = reallocate(listing->entries, listing->capacity, sizeof(struct entry));
+        listing->entries =
+            reallocate(listing->entries, listing->capacity, sizeof(struct listing_entry));
     }
-    struct entry *entry = &listing->entries[index];
+    struct listing_entry *entry = &listing->entries[index];
     memmove(entry + 1, entry, (listing->count++ - index) * sizeof *entry);
-    *entry = (struct entry){0};
+    *entry = (struct listing_entry){0};
     entry->path = path;
     return entry;
 }
 
-struct entry *listing_append(struct listing *listing, char *path)
+struct listing_entry *listing_append(struct listing *listing, char *path)
 {
     return insert(listing, listing->count, path);
 }
 
-static void remove_subtree(struct listing *listing, struct entry *first)
+static void remove_subtree(struct listing *listing, struct listing_entry *first)
 {
-    struct entry *after = listing_after(listing, first);
-    for (struct entry *entry = first; entry < after; entry++)
+    struct listing_entry *after = listing_after(listing, first);
+    for (struct listing_entry *entry = first; entry < after; entry++)
         entry_free(entry);
     memmove(first, after, (size_t)(listing->entries + listing->count - after) * sizeof *first);
     listing->count -= (size_t)(after - first);
 }
 
-struct entry *listing_put(struct listing *listing, char *path)
+struct listing_entry *listing_put(struct listing *listing, char *path)
 {
-    const struct entry *parent = listing_parent(listing, path);
+    const struct listing_entry *parent = listing_parent(listing, path);
     if (!parent || !S_ISDIR(parent->mode)) {
-        struct entry *made = listing_put(listing, path_directory(path));
-        const struct entry *root = listing->entries;
+        struct listing_entry *made = listing_put(listing, path_directory(path));
+        const struct listing_entry *root = listing->entries;
         made->mode = root->mode;
         made->uid = root->uid;
         made->gid = root->gid;
         made->mtime = root->mtime;
         made->detail = copy_string(root->detail);
     }
-    struct entry *old = listing_find(listing, path);
+    struct listing_entry *old = listing_find(listing, path);
     if (old)
         remove_subtree(listing, old);
     return insert(listing, position(listing, path), path);
 }
 
-void listing_drop(struct listing *listing, bool (*unwanted)(const struct entry *))
+void listing_drop(struct listing *listing, bool (*unwanted)(const struct listing_entry *))
 {
     size_t kept = 0;
     EACH_ENTRY (entry, listing) {
@@ -138,16 +139,16 @@ void listing_free(struct listing *listing)
     *listing = (struct listing){0};
 }
 
-struct entry *listing_find(const struct listing *listing, const char *path)
+struct listing_entry *listing_find(const struct listing *listing, const char *path)
 {
     size_t at = position(listing, path);
     return listing_seek(listing, &at, path);
 }
 
-struct entry *listing_seek(const struct listing *listing, size_t *at, const char *path)
+struct listing_entry *listing_seek(const struct listing *listing, size_t *at, const char *path)
 {
     for (; *at < listing->count; ++*at) {
-        struct entry *entry = &listing->entries[*at];
+        struct listing_entry *entry = &listing->entries[*at];
         int order = strcmp(entry->path, path) == 0 ? 0 : compare_paths(entry->path, path);
         if (order == 0) {
             ++*at;
@@ -159,7 +160,7 @@ struct entry *listing_seek(const struct listing *listing, size_t *at, const char
     return NULL;
 }
 
-struct entry *listing_parent(const struct listing *listing, const char *path)
+struct listing_entry *listing_parent(const struct listing *listing, const char *path)
 {
     if (!strchr(path, '/'))
         return listing->entries;
@@ -167,9 +168,9 @@ struct entry *listing_parent(const struct listing *listing, const char *path)
     return listing_find(listing, directory);
 }
 
-struct entry *listing_after(const struct listing *listing, struct entry *entry)
+struct listing_entry *listing_after(const struct listing *listing, struct listing_entry *entry)
 {
-    struct entry *after = entry + 1, *end = listing->entries + listing->count;
+    struct listing_entry *after = entry + 1, *end = listing->entries + listing->count;
     while (after < end && (!*entry->path || path_below(after->path, entry->path)))
         after++;
     return after;
@@ -180,7 +181,7 @@ bool listing_reaches(const struct listing *listing, const char *path)
     if (listing_find(listing, path))
         return true;
     size_t at = position(listing, path);
-    const struct entry *before = at ? &listing->entries[at - 1] : NULL;
+    const struct listing_entry *before = at ? &listing->entries[at - 1] : NULL;
     return before && S_ISLNK(before->mode) && path_below(path, before->path);
 }
 

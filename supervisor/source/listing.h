@@ -21,7 +21,7 @@ enum role {
     ROLE_SCRATCH,
 };
 
-struct entry {
+struct listing_entry {
     char *path;
     char *detail; /* a link's target; otherwise the ACL as text, or NULL */
     uint64_t size;
@@ -43,13 +43,13 @@ struct entry {
 };
 
 struct listing {
-    struct entry *entries;
+    struct listing_entry *entries;
     size_t count, capacity;
 };
 
 #define AUTO_LISTING __attribute__((cleanup(listing_free)))
 #define EACH_ENTRY(item, listing)                                                                  \
-    for (struct entry * (item) = (listing)->entries;                                               \
+    for (struct listing_entry * (item) = (listing)->entries;                                       \
          (item) && (item) < (listing)->entries + (listing)->count; (item)++)
 
 struct snapshot_id {
@@ -60,21 +60,21 @@ struct snapshot_id {
 int compare_paths(const char *a, const char *b);
 int64_t nanoseconds(struct timespec time);
 uint64_t stamp_of(const struct stat *status);
-void entry_describe(struct entry *entry, const struct stat *status);
+void entry_describe(struct listing_entry *entry, const struct stat *status);
 
 /* Both take `path` over, and move the other entries. Appending must keep the order. */
-struct entry *listing_append(struct listing *listing, char *path);
+struct listing_entry *listing_append(struct listing *listing, char *path);
 /* Replaces what is at or below `path`. Missing parents are made in the image of the root. */
-struct entry *listing_put(struct listing *listing, char *path);
-void listing_drop(struct listing *listing, bool (*unwanted)(const struct entry *));
+struct listing_entry *listing_put(struct listing *listing, char *path);
+void listing_drop(struct listing *listing, bool (*unwanted)(const struct listing_entry *));
 void listing_free(struct listing *listing);
 
-struct entry *listing_find(const struct listing *listing, const char *path);
+struct listing_entry *listing_find(const struct listing *listing, const char *path);
 /* As listing_find, in constant time for paths that are asked for in order. `*at` starts at 0. */
-struct entry *listing_seek(const struct listing *listing, size_t *at, const char *path);
-struct entry *listing_parent(const struct listing *listing, const char *path);
+struct listing_entry *listing_seek(const struct listing *listing, size_t *at, const char *path);
+struct listing_entry *listing_parent(const struct listing *listing, const char *path);
 /* The first entry that is not below `entry`. */
-struct entry *listing_after(const struct listing *listing, struct entry *entry);
+struct listing_entry *listing_after(const struct listing *listing, struct listing_entry *entry);
 /* Whether `path` is listed, or lies behind a link that is. */
 bool listing_reaches(const struct listing *listing, const char *path);
 

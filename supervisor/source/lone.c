@@ -17,7 +17,7 @@ struct closure {
     const struct route *directory;
     struct spellings source;
     struct listing *listing;
-    struct trouble *trouble;
+    struct copy_error *error;
     struct strings tried;
 };
 
@@ -68,18 +68,17 @@ static bool add_file(struct closure *closure, const char *path, bool required)
     if (strings_contain(&closure->tried, path))
         return true;
     if (closure->tried.count == MOST_NAMES)
-        return FAIL(&closure->trouble->message, "the module needs more than %d libraries",
-                    MOST_NAMES);
+        return FAIL_COPY(closure->error, "the module needs more than %d libraries", MOST_NAMES);
     strings_add(&closure->tried, path);
     AUTO_ROUTE struct route route = {0};
     AUTO_CLOSE int fd = route_branch(&route, closure->directory, path) ? route_open(&route) : -1;
     if (fd < 0 && errno == ESTALE)
-        return trouble_unsettled(closure->trouble, path);
+        return fail_unsettled(closure->error, path);
     if (fd < 0 && !required && (errno == ENOENT || errno == ENOTDIR || errno == EISDIR))
         return true;
     if (fd < 0) {
         AUTO_FREE char *whole = path_join(closure->source.given, path);
-        return trouble_with(closure->trouble, "read", whole);
+        return fail_to(closure->error, "read", whole);
     }
     entry_describe(listing_put(closure->listing, copy_string(path)), &route.last);
 
@@ -95,16 +94,16 @@ static bool add_file(struct closure *closure, const char *path, bool required)
 }
 
 bool lone_list(const struct settings *settings, const struct route *directory,
-               struct listing *listing, struct trouble *trouble)
+               struct listing *listing, struct copy_error *error)
 {
-    struct entry *root = listing_append(listing, copy_bytes("", 0));
+    struct listing_entry *root = listing_append(listing, copy_bytes("", 0));
     entry_describe(root, &directory->directory);
     AUTO_CLOSE int fd = open_directory(directory->fd, "");
     root->detail = fd < 0 ? NULL : acl_read(fd);
     struct closure closure = {.directory = directory,
                               .source = {settings->source, directory->path},
                               .listing = listing,
-                              .trouble = trouble};
+                              .error = error};
     AUTO_FREE char *module = path_from(".", settings->module);
     AUTO_FREE char *shipped = shipped_name(settings);
     bool listed = add_file(&closure, module, true) && add_file(&closure, shipped, false) &&

@@ -1,10 +1,10 @@
+#include "supervisor/source/owner.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "fs/rights.h"
 #include "fs/route.h"
-#include "supervisor/source/listing.h"
-#include "supervisor/source/source.h"
 
 static bool others_can_write(const struct stat *status)
 {

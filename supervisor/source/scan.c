@@ -9,9 +9,9 @@
 #include "supervisor/source/writers.h"
 
 struct walk {
-    const struct scan *scan;
+    const struct scan_options *scan;
     struct listing *listing;
-    struct trouble *trouble;
+    struct copy_error *error;
     unsigned depth;
 };
 
@@ -21,13 +21,13 @@ static bool add_directory(struct walk *walk, int parent, const char *name, char 
 static bool vanished_or_fail(struct walk *walk, const char *path)
 {
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EINVAL ||
-           trouble_with(walk->trouble, "read", path);
+           fail_to(walk->error, "read", path);
 }
 
 static bool add_child(struct walk *walk, int directory, const char *directory_path,
                       const struct dirent64 *child)
 {
-    const struct scan *scan = walk->scan;
+    const struct scan_options *scan = walk->scan;
     const char *name = child->d_name;
     AUTO_FREE char *path = path_join(directory_path, name);
     struct stat status = {.st_mode = (mode_t)DTTOIF(child->d_type), .st_ino = child->d_ino};
@@ -37,7 +37,7 @@ static bool add_child(struct walk *walk, int directory, const char *directory_pa
     if (scan->selection && !selection_copies(scan->selection, path, S_ISDIR(status.st_mode))) {
         bool arriving = scan->patient && is_rsync_temporary(name) &&
                         writers_at(directory, name) == WRITERS_SOME;
-        return !arriving || trouble_unsettled(walk->trouble, path);
+        return !arriving || fail_unsettled(walk->error, path);
     }
     if (S_ISDIR(status.st_mode))
         return add_directory(walk, directory, name, take_pointer(&path));
@@ -51,7 +51,7 @@ static bool add_child(struct walk *walk, int directory, const char *directory_pa
         if (S_ISLNK(status.st_mode) && !(target = read_link(directory, name)))
             return vanished_or_fail(walk, path);
     }
-    struct entry *entry = listing_append(walk->listing, take_pointer(&path));
+    struct listing_entry *entry = listing_append(walk->listing, take_pointer(&path));
     entry_describe(entry, &status);
     entry->detail = target;
     return true;
@@ -63,11 +63,12 @@ static bool add_children(struct walk *walk, int directory, const char *path)
     if (!children_read(directory, &children))
         return vanished_or_fail(walk, path);
     if (walk->listing->count + children.count > MOST_ENTRIES)
-        return FAIL(&walk->trouble->message,
-                    "there are more than %d files; name what the app does not need in `exclude`",
-                    MOST_ENTRIES);
+        return FAIL_COPY(
+            walk->error,
+            "there are more than %d files; name what the app does not need in `exclude`",
+            MOST_ENTRIES);
     for (size_t i = 0; i < children.count; i++)
-        if (!effort_goes_on(walk->scan->effort, walk->trouble) ||
+        if (!may_go_on(walk->scan->progress, walk->error) ||
             !add_child(walk, directory, path, children.items[i]))
             return false;
     return true;
@@ -79,13 +80,13 @@ static bool add_directory(struct walk *walk, int parent, const char *name, char 
 {
     AUTO_FREE char *owned = path;
     if (walk->depth > MOST_DEPTH)
-        return FAIL(&walk->trouble->message, "directories nest more than %d deep at %.200s",
-                    MOST_DEPTH, path);
+        return FAIL_COPY(walk->error, "directories nest more than %d deep at %.200s", MOST_DEPTH,
+                         path);
     AUTO_CLOSE int fd = open_directory(parent, name);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
-        return *path ? vanished_or_fail(walk, path) : trouble_with(walk->trouble, "read", path);
-    struct entry *entry = listing_append(walk->listing, take_pointer(&owned));
+        return *path ? vanished_or_fail(walk, path) : fail_to(walk->error, "read", path);
+    struct listing_entry *entry = listing_append(walk->listing, take_pointer(&owned));
     entry_describe(entry, &status);
     entry->detail = acl_read(fd);
     walk->depth++;
@@ -94,15 +95,16 @@ static bool add_directory(struct walk *walk, int parent, const char *name, char 
     return added;
 }
 
-bool scan_tree(int root, const struct scan *scan, struct listing *listing, struct trouble *trouble)
+bool scan_tree(int root, const struct scan_options *scan, struct listing *listing,
+               struct copy_error *error)
 {
-    struct walk walk = {.scan = scan, .listing = listing, .trouble = trouble};
+    struct walk walk = {.scan = scan, .listing = listing, .error = error};
     return add_directory(&walk, root, "", copy_bytes("", 0));
 }
 
 struct recheck {
     int root;
-    const struct entry *first, *end;
+    const struct listing_entry *first, *end;
     bool holds;
 };
 
@@ -110,7 +112,7 @@ static void recheck_entries(void *context)
 {
     struct recheck *recheck = context;
     AUTO_CURSOR struct cursor cursor = {.root = recheck->root};
-    for (const struct entry *entry = recheck->first; entry < recheck->end; entry++) {
+    for (const struct listing_entry *entry = recheck->first; entry < recheck->end; entry++) {
         struct stat now;
         if (entry->stamp &&
             (fstatat(cursor_parent(&cursor, entry->path), path_name(entry->path), &now,
@@ -123,7 +125,7 @@ static void recheck_entries(void *context)
 
 bool scan_still_holds(int root, const struct listing *listing)
 {
-    const struct entry *middle = listing->entries + listing->count / 2;
+    const struct listing_entry *middle = listing->entries + listing->count / 2;
     struct recheck first = {root, listing->entries, middle, false};
     struct recheck second = {root, middle, listing->entries + listing->count, false};
     run_both(listing->count >= LARGE_TREE, recheck_entries, &first, recheck_entries, &second);

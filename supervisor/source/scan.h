@@ -1,12 +1,12 @@
 /* From a tree to its listing: directories, files and links, and nothing else. */
 #pragma once
 
-#include "supervisor/source/effort.h"
 #include "supervisor/source/listing.h"
+#include "supervisor/source/progress.h"
 #include "supervisor/source/selection.h"
 
-struct scan {
-    const struct effort *effort;
+struct scan_options {
+    const struct copy_progress *progress;
     const struct selection *selection; /* NULL for everything */
     bool patient;                      /* an rsync temporary that is being written is trouble */
     /* Far quicker: of what is no directory, only the path, the type and the inode, and of any
@@ -14,7 +14,8 @@ struct scan {
     bool names_only;
 };
 
-bool scan_tree(int root, const struct scan *scan, struct listing *listing, struct trouble *trouble);
+bool scan_tree(int root, const struct scan_options *scan, struct listing *listing,
+               struct copy_error *error);
 /* Whether no entry that has a stamp was touched since the scan, which is quicker to tell than to
  * scan again. A directory is touched by any name that comes or goes, selected or not. */
 bool scan_still_holds(int root, const struct listing *listing);

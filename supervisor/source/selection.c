@@ -21,30 +21,30 @@ void selection_ignore(const char *path)
     pthread_mutex_unlock(&own_lock);
 }
 
-const char *layout_target(const char *item)
+const char *item_target(const char *item)
 {
     const char *sign = strstr(item, "=/");
     return sign ? sign + 1 : NULL;
 }
 
-static size_t layout_length(const char *item)
+static size_t item_length(const char *item)
 {
-    const char *target = layout_target(item);
+    const char *target = item_target(item);
     return target ? (size_t)(target - 1 - item) : strlen(item);
 }
 
-char *layout_path(const char *item)
+char *item_path(const char *item)
 {
-    AUTO_FREE char *written = copy_bytes(item, layout_length(item));
+    AUTO_FREE char *written = copy_bytes(item, item_length(item));
     char *path = path_from(".", written);
     if (same_string(path, "."))
         *path = '\0';
     return path;
 }
 
-bool layout_is_directory(const char *item)
+bool item_is_directory(const char *item)
 {
-    size_t length = layout_length(item);
+    size_t length = item_length(item);
     return length && item[length - 1] == '/';
 }
 
@@ -52,7 +52,7 @@ bool layout_is_directory(const char *item)
 static void leave_out(struct selection *selection, const char *item, const char *path)
 {
     static const char *const side_files[] = {"", "-wal", "-shm", "-journal"};
-    for (size_t i = 0; path && i < (layout_is_directory(item) ? 1 : COUNT(side_files)); i++)
+    for (size_t i = 0; path && i < (item_is_directory(item) ? 1 : COUNT(side_files)); i++)
         strings_push(&selection->left_out, format("%s%s", path, side_files[i]));
 }
 
@@ -60,11 +60,11 @@ void selection_init(struct selection *selection, const struct settings *settings
 {
     *selection = (struct selection){.settings = settings};
     EACH_STRING (item, &settings->persist) {
-        AUTO_FREE char *path = layout_path(item);
+        AUTO_FREE char *path = item_path(item);
         leave_out(selection, item, path);
-        if (!layout_target(item))
+        if (!item_target(item))
             continue;
-        AUTO_FREE char *target = path_collapsed("/", layout_target(item));
+        AUTO_FREE char *target = path_collapsed("/", item_target(item));
         leave_out(selection, item,
                   path_in_source(&(struct spellings){settings->source, root}, target));
     }

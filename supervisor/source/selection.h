@@ -28,7 +28,7 @@ bool selection_is_trigger(const struct selection *selection, const char *path);
 bool is_rsync_temporary(const char *name);
 bool is_library(const char *name);
 /* The path in an item of `persist` or `scratch`, with no slash at its end; "" for the root. */
-NEVER_NULL char *layout_path(const char *item);
+NEVER_NULL char *item_path(const char *item);
 /* What follows "=" in an item of `persist`, or NULL. */
-const char *layout_target(const char *item);
-bool layout_is_directory(const char *item);
+const char *item_target(const char *item);
+bool item_is_directory(const char *item);

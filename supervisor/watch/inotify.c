@@ -14,15 +14,15 @@ enum {
     SWEEP_STEP = 256,
 };
 
-struct watch {
+struct kernel_watch {
     int number;
     LIST_HEAD(, subscription) subscriptions;
 };
 
 struct subscription {
     LIST_ENTRY(subscription) of_watch, of_listener;
-    struct watch *watch;
-    struct listener *listener; /* NULL once it has ended */
+    struct kernel_watch *watch;
+    struct inotify_listener *listener; /* NULL once it has ended */
     uint32_t mask;
     int tag;
     char label[];
@@ -30,7 +30,7 @@ struct subscription {
 
 static int inotify = -1;
 static void *watches; /* by number, for tsearch */
-static LIST_HEAD(, listener) listeners;
+static LIST_HEAD(, inotify_listener) listeners;
 /* These are freed a few at a time: each removed watch queues an event, so a whole tree at once
  * would overflow the queue. Meanwhile a listener that subscribes again misses nothing. */
 static LIST_HEAD(, subscription) ended;
@@ -38,13 +38,15 @@ static struct event *sweeper;
 
 static int by_number(const void *a, const void *b)
 {
-    int first = ((const struct watch *)a)->number, second = ((const struct watch *)b)->number;
+    int first = ((const struct kernel_watch *)a)->number,
+        second = ((const struct kernel_watch *)b)->number;
     return (first > second) - (first < second);
 }
 
-static struct watch *find_watch(int number)
+static struct kernel_watch *find_watch(int number)
 {
-    struct watch **found = tfind(&(struct watch){.number = number}, &watches, by_number);
+    struct kernel_watch **found =
+        tfind(&(struct kernel_watch){.number = number}, &watches, by_number);
     return found ? *found : NULL;
 }
 
@@ -52,7 +54,7 @@ static void sweep_some(size_t most)
 {
     for (struct subscription *next = LIST_FIRST(&ended), *old; (old = next) && most--;) {
         next = LIST_NEXT(old, of_listener);
-        struct watch *watch = old->watch;
+        struct kernel_watch *watch = old->watch;
         LIST_REMOVE(old, of_listener);
         LIST_REMOVE(old, of_watch);
         free(old);
@@ -81,23 +83,24 @@ static void end_subscription(struct subscription *subscription)
     LIST_INSERT_HEAD(&ended, subscription, of_listener);
 }
 
-static void deliver(const struct inotify_event *event)
+static void deliver(const struct inotify_event *raw)
 {
-    struct notice notice = {.mask = event->mask, .name = event->len ? event->name : ""};
-    if (event->mask & IN_Q_OVERFLOW) {
-        for (struct listener *each = LIST_FIRST(&listeners); each; each = LIST_NEXT(each, link))
-            each->hear(each->context, &notice);
+    struct watch_event event = {.mask = raw->mask, .name = raw->len ? raw->name : ""};
+    if (raw->mask & IN_Q_OVERFLOW) {
+        for (struct inotify_listener *each = LIST_FIRST(&listeners); each;
+             each = LIST_NEXT(each, link))
+            each->on_event(each->context, &event);
         return;
     }
-    struct watch *watch = find_watch(event->wd);
+    struct kernel_watch *watch = find_watch(raw->wd);
     for (struct subscription *each = watch ? LIST_FIRST(&watch->subscriptions) : NULL; each;
          each = LIST_NEXT(each, of_watch)) {
-        notice.label = each->label;
-        notice.tag = each->tag;
-        if (each->listener && (event->mask & IN_IGNORED))
+        event.label = each->label;
+        event.tag = each->tag;
+        if (each->listener && (raw->mask & IN_IGNORED))
             end_subscription(each);
-        else if (each->listener && (event->mask & (each->mask | IN_UNMOUNT)))
-            each->listener->hear(each->listener->context, &notice);
+        else if (each->listener && (raw->mask & (each->mask | IN_UNMOUNT)))
+            each->listener->on_event(each->listener->context, &event);
     }
 }
 
@@ -106,9 +109,9 @@ static bool read_events(void)
     _Alignas(struct inotify_event) char events[READ_SIZE];
     ssize_t length = read(inotify, events, sizeof events);
     for (ssize_t at = 0; at < length;) {
-        const struct inotify_event *event = (const void *)(events + at);
-        deliver(event);
-        at += (ssize_t)(sizeof *event + event->len);
+        const struct inotify_event *raw = (const void *)(events + at);
+        deliver(raw);
+        at += (ssize_t)(sizeof *raw + raw->len);
     }
     return length > 0;
 }
@@ -135,7 +138,7 @@ static bool start(void)
     return true;
 }
 
-static struct watch *add_watch(const char *path, uint32_t mask)
+static struct kernel_watch *add_watch(const char *path, uint32_t mask)
 {
     mask |= IN_MASK_ADD | IN_ONLYDIR | IN_DONT_FOLLOW | IN_EXCL_UNLINK;
     int number = inotify_add_watch(inotify, path, mask);
@@ -145,9 +148,9 @@ static struct watch *add_watch(const char *path, uint32_t mask)
     }
     if (number < 0)
         return NULL;
-    struct watch *watch = find_watch(number);
+    struct kernel_watch *watch = find_watch(number);
     if (!watch) {
-        watch = NEW(struct watch);
+        watch = NEW(struct kernel_watch);
         watch->number = number;
         if (!tsearch(watch, &watches, by_number))
             abort();
@@ -155,10 +158,10 @@ static struct watch *add_watch(const char *path, uint32_t mask)
     return watch;
 }
 
-bool inotify_subscribe(struct listener *listener, const char *path, uint32_t mask,
+bool inotify_subscribe(struct inotify_listener *listener, const char *path, uint32_t mask,
                        const char *label, int tag)
 {
-    struct watch *watch = inotify >= 0 || start() ? add_watch(path, mask) : NULL;
+    struct kernel_watch *watch = inotify >= 0 || start() ? add_watch(path, mask) : NULL;
     if (!watch)
         return false;
     /* A directory that arrives while its parent is being read is met twice. */
@@ -175,7 +178,7 @@ bool inotify_subscribe(struct listener *listener, const char *path, uint32_t mas
     return true;
 }
 
-void inotify_unsubscribe(struct listener *listener, const char *below)
+void inotify_unsubscribe(struct inotify_listener *listener, const char *below)
 {
     for (struct subscription *next = LIST_FIRST(&listener->subscriptions), *each; (each = next);) {
         next = LIST_NEXT(each, of_listener);
@@ -184,14 +187,14 @@ void inotify_unsubscribe(struct listener *listener, const char *below)
     }
 }
 
-void listener_open(struct listener *listener, void (*hear)(void *, const struct notice *),
-                   void *context)
+void listener_open(struct inotify_listener *listener,
+                   void (*on_event)(void *, const struct watch_event *), void *context)
 {
-    *listener = (struct listener){.hear = hear, .context = context};
+    *listener = (struct inotify_listener){.on_event = on_event, .context = context};
     LIST_INSERT_HEAD(&listeners, listener, link);
 }
 
-void listener_close(struct listener *listener)
+void listener_close(struct inotify_listener *listener)
 {
     inotify_unsubscribe(listener, NULL);
     LIST_REMOVE(listener, link);

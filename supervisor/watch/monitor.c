@@ -12,17 +12,17 @@ static const char *subject(const struct monitor *monitor)
     return monitor->settings ? monitor->settings->source : monitor->patterns.items[0];
 }
 
-static void surveyed(void *context, const struct findings *findings)
+static void on_rescanned(void *context, const struct rescan_result *result)
 {
     struct monitor *monitor = context;
-    monitor->survey = NULL;
-    bool changed = monitor->fingerprint ? findings->fingerprint != monitor->fingerprint
-                                        : findings->changed_at >= monitor->covered_until;
+    monitor->rescan = NULL;
+    bool changed = monitor->fingerprint ? result->fingerprint != monitor->fingerprint
+                                        : result->changed_at >= monitor->covered_until;
     if (changed)
-        change_set_note(monitor->changes, findings->newest, CHANGE_MINOR);
+        change_set_note(monitor->changes, result->newest, CHANGE_MINOR);
     monitor->moving = changed && monitor->poll;
-    monitor->fingerprint = monitor->poll ? findings->fingerprint : 0;
-    millis rest = findings->took * POLL_SHARE;
+    monitor->fingerprint = monitor->poll ? result->fingerprint : 0;
+    millis rest = result->took * POLL_SHARE;
     if (monitor->poll)
         loop_set(monitor->poll, rest > POLL_INTERVAL ? rest : POLL_INTERVAL);
     change_set_wake(monitor->changes);
@@ -32,7 +32,7 @@ static void replace_tree(struct monitor *monitor)
 {
     struct path_watch *path_watch = &monitor->path_watch;
     tree_watch_close(take_pointer(&monitor->tree));
-    survey_cancel(take_pointer(&monitor->survey));
+    rescan_cancel(take_pointer(&monitor->rescan));
     strings_free(&monitor->changes->written);
     monitor->fingerprint = 0;
     monitor->moving = false;
@@ -77,8 +77,9 @@ static void poll_now(evutil_socket_t fd, short what, void *context)
 static char *choose_polling(struct monitor *monitor)
 {
     const struct tree_watch *tree = monitor->tree;
-    int blind = tree && tree->blind ? tree->blind : monitor->path_watch.blind;
-    if (!blind && !monitor->path_watch.remote && !(tree && tree->remote)) {
+    int watch_error =
+        tree && tree->watch_error ? tree->watch_error : monitor->path_watch.watch_error;
+    if (!watch_error && !monitor->path_watch.remote && !(tree && tree->remote)) {
         loop_forget(&monitor->poll);
         monitor->moving = false;
         return NULL;
@@ -88,12 +89,12 @@ static char *choose_polling(struct monitor *monitor)
         loop_set(monitor->poll, POLL_INTERVAL);
         monitor->has_gap = true;
     }
-    if (!blind || monitor->warned)
+    if (!watch_error || monitor->warned)
         return NULL;
     monitor->warned = true;
     return format(
         "cannot watch all of %s, as %s; molt looks for changes by itself, which is slower",
-        subject(monitor), inotify_explain(blind));
+        subject(monitor), inotify_explain(watch_error));
 }
 
 char *monitor_update(struct monitor *monitor)
@@ -104,10 +105,10 @@ char *monitor_update(struct monitor *monitor)
     if (tree_watch_is_behind(monitor->tree))
         tree_watch_catch_up(monitor->tree);
     char *warning = choose_polling(monitor);
-    if (tree_watch_is_behind(monitor->tree) || monitor->survey)
+    if (tree_watch_is_behind(monitor->tree) || monitor->rescan)
         return warning;
     if (monitor->has_gap && monitor->tree) {
-        monitor->survey = survey_start(monitor->settings, surveyed, monitor);
+        monitor->rescan = rescan_start(monitor->settings, on_rescanned, monitor);
         if (monitor->poll)
             loop_set(monitor->poll, NEVER);
     } else if (monitor->poll && !evtimer_pending(monitor->poll, NULL)) {
@@ -124,7 +125,7 @@ bool monitor_is_busy(const struct monitor *monitor)
 
 bool monitor_is_unsure(const struct monitor *monitor)
 {
-    return monitor->moving || (monitor->survey && !monitor->fingerprint);
+    return monitor->moving || (monitor->rescan && !monitor->fingerprint);
 }
 
 void monitor_covered(struct monitor *monitor)
@@ -147,7 +148,7 @@ void monitor_open(struct monitor *monitor, struct change_set *changes)
 
 void monitor_close(struct monitor *monitor)
 {
-    survey_cancel(monitor->survey);
+    rescan_cancel(monitor->rescan);
     tree_watch_close(monitor->tree);
     path_watch_close(&monitor->path_watch);
     loop_forget(&monitor->poll);

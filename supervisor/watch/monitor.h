@@ -3,7 +3,7 @@
 #pragma once
 
 #include "supervisor/watch/path_watch.h"
-#include "supervisor/watch/survey.h"
+#include "supervisor/watch/rescan.h"
 #include "supervisor/watch/tree_watch.h"
 
 struct monitor {
@@ -15,11 +15,11 @@ struct monitor {
 
     int64_t covered_until; /* the file time up to which a deploy has seen everything */
     bool has_gap;          /* since then, something may have gone unseen */
-    struct survey *survey;
+    struct rescan *rescan;
     struct event *poll; /* only while polling */
     bool poll_due;
-    uint64_t fingerprint; /* from the last survey while polling; else 0 */
-    bool moving;          /* that survey found a change */
+    uint64_t fingerprint; /* from the last rescan while polling; else 0 */
+    bool moving;          /* that rescan found a change */
     bool warned;
 };
 

@@ -44,38 +44,38 @@ static enum weight weigh(enum goal goal, const char *path, uint32_t mask)
     return mask & (IN_CREATE | IN_MODIFY) ? CHANGE_PART : CHANGE_MINOR;
 }
 
-static bool concerns(const struct notice *notice)
+static bool concerns(const struct watch_event *event)
 {
-    if (!*notice->name)
-        return notice->mask & (SELF_EVENTS | IN_UNMOUNT);
-    const char *name = path_name(notice->label);
-    return notice->tag == TO_MATCHES ? fnmatch(name, notice->name, FNM_PERIOD) == 0
-                                     : same_string(name, notice->name);
+    if (!*event->name)
+        return event->mask & (SELF_EVENTS | IN_UNMOUNT);
+    const char *name = path_name(event->label);
+    return event->tag == TO_MATCHES ? fnmatch(name, event->name, FNM_PERIOD) == 0
+                                    : same_string(name, event->name);
 }
 
-static void hear(void *context, const struct notice *notice)
+static void on_event(void *context, const struct watch_event *event)
 {
     struct path_watch *path_watch = context;
     struct change_set *changes = path_watch->changes;
-    if (notice->mask & IN_Q_OVERFLOW) {
+    if (event->mask & IN_Q_OVERFLOW) {
         path_watch->stale = path_watch->overflowed = true;
         change_set_wake(changes);
         return;
     }
-    if (!concerns(notice))
+    if (!concerns(event))
         return;
-    if (notice->tag == TO_HOLD) {
-        changes->whole |= changes->pending && (notice->mask & (IN_DELETE | IN_MOVED_FROM));
+    if (event->tag == TO_HOLD) {
+        changes->whole |= changes->pending && (event->mask & (IN_DELETE | IN_MOVED_FROM));
         change_set_wake(changes);
         return;
     }
-    AUTO_FREE char *directory = path_directory(notice->label);
+    AUTO_FREE char *directory = path_directory(event->label);
     AUTO_FREE char *path =
-        *notice->name ? path_join(directory, notice->name) : copy_string(notice->label);
-    path_watch->stale |= !(notice->mask & IN_MODIFY);
-    path_watch->moved |= notice->tag == TO_SOURCE;
-    change_set_track(changes, path, notice->mask);
-    change_set_note(changes, path, weigh((enum goal)notice->tag, path, notice->mask));
+        *event->name ? path_join(directory, event->name) : copy_string(event->label);
+    path_watch->stale |= !(event->mask & IN_MODIFY);
+    path_watch->moved |= event->tag == TO_SOURCE;
+    change_set_track(changes, path, event->mask);
+    change_set_note(changes, path, weigh((enum goal)event->tag, path, event->mask));
 }
 
 static bool watch(struct trace *trace, const char *directory, uint32_t mask, const char *label)
@@ -86,7 +86,7 @@ static bool watch(struct trace *trace, const char *directory, uint32_t mask, con
     if (errno == ENOENT || errno == ENOTDIR)
         path_watch->stale = true;
     else if (errno != EACCES)
-        path_watch->blind = errno;
+        path_watch->watch_error = errno;
     return false;
 }
 
@@ -106,7 +106,7 @@ static void visit(void *context, const struct route *route, const char *name,
     if ((!is_directory || last || trace->by_parents) &&
         !watch(trace, route->path, is_file ? FILE_EVENTS : NAME_EVENTS, path) && !is_directory &&
         errno == EACCES)
-        path_watch->blind = EACCES;
+        path_watch->watch_error = EACCES;
 
     /* It may have changed between the look and the watch. */
     struct stat now;
@@ -126,7 +126,7 @@ static void begin(struct path_watch *path_watch)
     replace_string(&path_watch->root, NULL);
     path_watch->stale = path_watch->complete = path_watch->remote = false;
     path_watch->fingerprint = 0;
-    path_watch->blind = 0;
+    path_watch->watch_error = 0;
 }
 
 /* Follows a path, watching each step. */
@@ -140,7 +140,7 @@ static bool trace_path(struct trace *trace, struct route *route, const char *pat
         found = trace_path(trace, route, path);
         trace->by_parents = false;
     } else if (!found && !route->missing && errno != ENOTDIR && errno != ELOOP) {
-        trace->path_watch->blind = errno;
+        trace->path_watch->watch_error = errno;
     }
     trace->path_watch->remote |= route->path && is_remote(route->fd);
     return found;
@@ -160,9 +160,9 @@ void path_watch_trace_source(struct path_watch *path_watch, const struct setting
     watch(&trace, route.path, NAME_EVENTS, hold);
     if (settings->lone) {
         AUTO_LISTING struct listing listing = {0};
-        AUTO_TROUBLE struct trouble trouble = {0};
+        AUTO_COPY_ERROR struct copy_error error = {0};
         trace.goal = TO_MODULE;
-        lone_list(settings, &route, &listing, &trouble);
+        lone_list(settings, &route, &listing, &error);
     }
 }
 
@@ -200,7 +200,7 @@ void path_watch_trace_files(struct path_watch *path_watch, const struct strings 
 void path_watch_open(struct path_watch *path_watch, struct change_set *changes)
 {
     *path_watch = (struct path_watch){.changes = changes, .stale = true, .moved = true};
-    listener_open(&path_watch->listener, hear, path_watch);
+    listener_open(&path_watch->listener, on_event, path_watch);
 }
 
 void path_watch_close(struct path_watch *path_watch)

@@ -7,7 +7,7 @@
 #include "supervisor/watch/inotify.h"
 
 struct path_watch {
-    struct listener listener;
+    struct inotify_listener listener;
     struct change_set *changes;
     bool stale;      /* it needs tracing again */
     bool moved;      /* the source's directory may be another one */
@@ -18,7 +18,7 @@ struct path_watch {
     bool complete;        /* false while the source or its lone module does not exist */
     uint64_t fingerprint; /* of all that it met */
     bool remote;
-    int blind; /* why something could not be watched, as an errno; else 0 */
+    int watch_error; /* why something could not be watched, as an errno; else 0 */
 };
 
 void path_watch_open(struct path_watch *path_watch, struct change_set *changes);

@@ -26,26 +26,26 @@ static enum weight weigh(const struct tree_watch *tree, const char *path, uint32
     return ends && selection_is_trigger(&tree->selection, path) ? CHANGE_WHOLE : CHANGE_PART;
 }
 
-static void hear(void *context, const struct notice *notice)
+static void on_event(void *context, const struct watch_event *event)
 {
     struct tree_watch *tree = context;
-    if (!notice->label || *tree->moved || (!*notice->name && *notice->label))
+    if (!event->label || *tree->moved || (!*event->name && *event->label))
         return;
-    bool directory = (notice->mask & IN_ISDIR) || !*notice->name;
-    AUTO_FREE char *path = path_join(notice->label, notice->name);
+    bool directory = (event->mask & IN_ISDIR) || !*event->name;
+    AUTO_FREE char *path = path_join(event->label, event->name);
     bool copied = selection_copies(&tree->selection, path, directory);
-    if (!copied && (directory || !is_rsync_temporary(notice->name)))
+    if (!copied && (directory || !is_rsync_temporary(event->name)))
         return;
-    if (directory && (notice->mask & (IN_MOVED_FROM | IN_MOVED_TO)))
+    if (directory && (event->mask & (IN_MOVED_FROM | IN_MOVED_TO)))
         inotify_unsubscribe(&tree->listener, path);
-    if (directory && (notice->mask & (IN_CREATE | IN_MOVED_TO)) && !tree->blind) {
+    if (directory && (event->mask & (IN_CREATE | IN_MOVED_TO)) && !tree->watch_error) {
         strings_add(&tree->waiting, path);
         change_set_wake(tree->changes);
     }
     AUTO_FREE char *whole = path_from(tree->root, path);
     if (!directory)
-        change_set_track(tree->changes, whole, notice->mask);
-    change_set_note(tree->changes, whole, copied ? weigh(tree, path, notice->mask) : CHANGE_ASIDE);
+        change_set_track(tree->changes, whole, event->mask);
+    change_set_note(tree->changes, whole, copied ? weigh(tree, path, event->mask) : CHANGE_ASIDE);
 }
 
 static void stop_reading(struct tree_watch *tree)
@@ -56,9 +56,9 @@ static void stop_reading(struct tree_watch *tree)
 }
 
 /* Half a tree's watches are of no use, and other apps may need them. */
-static void go_blind(struct tree_watch *tree, int cause)
+static void give_up(struct tree_watch *tree, int cause)
 {
-    tree->blind = cause;
+    tree->watch_error = cause;
     strings_free(&tree->waiting);
     inotify_unsubscribe(&tree->listener, NULL);
 }
@@ -76,7 +76,7 @@ static void start_reading(struct tree_watch *tree)
         return;
     }
     if (errno != ENOENT && errno != ENOTDIR)
-        go_blind(tree, errno);
+        give_up(tree, errno);
     stop_reading(tree);
 }
 
@@ -128,7 +128,7 @@ struct tree_watch *tree_watch_open(const struct settings *settings, const char *
     struct tree_watch *tree = NEW(struct tree_watch);
     *tree = (struct tree_watch){.changes = changes, .moved = moved, .root = copy_string(root)};
     selection_init(&tree->selection, settings, root);
-    listener_open(&tree->listener, hear, tree);
+    listener_open(&tree->listener, on_event, tree);
     strings_add(&tree->waiting, "");
     return tree;
 }

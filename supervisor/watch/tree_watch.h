@@ -8,7 +8,7 @@
 #include "supervisor/watch/inotify.h"
 
 struct tree_watch {
-    struct listener listener;
+    struct inotify_listener listener;
     struct change_set *changes;
     const bool *moved; /* while true, events may be from a tree that is no longer the source */
     char *root;
@@ -18,7 +18,7 @@ struct tree_watch {
     char *reading_path;
     bool settled_in; /* the first pass is over, so that what is found from now on is new */
     bool remote;
-    int blind; /* why the tree cannot be watched, as an errno; else 0 */
+    int watch_error; /* why the tree cannot be watched, as an errno; else 0 */
 };
 
 struct tree_watch *tree_watch_open(const struct settings *settings, const char *root,

@@ -7,7 +7,7 @@
 
 #include "fs/file.h"
 #include "supervisor/snapshots/store.h"
-#include "supervisor/source/source.h"
+#include "supervisor/source/owner.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/watch/watcher.h"
 #include "supervisor/wiring/templates.h"

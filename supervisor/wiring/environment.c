@@ -5,7 +5,7 @@
 #include "base/address.h"
 #include "fs/file.h"
 #include "ipc/domain.h"
-#include "supervisor/source/source.h"
+#include "supervisor/libraries/plan.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/domains.h"
 

@@ -1,8 +1,8 @@
 #include <string.h>
 
 #include "supervisor/libraries/elf.h"
+#include "supervisor/libraries/plan.h"
 #include "supervisor/snapshots/manifest.h"
-#include "supervisor/source/source.h"
 #include "tests/unit/deploy/rig.h"
 
 RigTest(formats, a_mangled_elf_file_is_never_read_out_of_bounds)

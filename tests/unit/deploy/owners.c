@@ -4,7 +4,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "supervisor/source/source.h"
+#include "supervisor/source/owner.h"
 #include "tests/unit/deploy/rig.h"
 
 static void hand_source_over(void)

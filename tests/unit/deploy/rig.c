@@ -58,8 +58,9 @@ static const char *kept(const char *string)
 
 static void keep_result(void *context, const struct store_result *result)
 {
-    *(struct store_result *)context = (struct store_result){
-        result->verdict, kept(result->name), kept(result->message), kept(result->file)};
+    *(struct store_result *)context =
+        (struct store_result){result->verdict, kept(result->name), kept(result->message),
+                              result->cause, kept(result->file)};
 }
 
 struct store_result take(void)

@@ -1,13 +1,8 @@
-/* What launching needs to know about a source. */
+/* Follows a program's libraries through its snapshot, as the dynamic loader would, and notes where
+ * the loader would go astray. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "supervisor/settings/settings.h"
-
-/* Under root, who an app with no `user` runs as: whoever other than root controls the source or
- * the path to it, else root. Fails if that is several users, or others can write there. */
-bool source_owner(const struct settings *settings, uid_t *uid, char **error);
+#include "base/strings.h"
 
 /* How to make a program or module in a snapshot load its libraries from there too. */
 struct library_plan {

@@ -14,7 +14,7 @@
 
 #include "supervisor/snapshots/patch.h"
 
-struct shelf {
+struct storage {
     char *directory;
     struct snapshot_id latest; /* the last one taken; empty until then */
     bool large;                /* whether that is */
@@ -22,35 +22,36 @@ struct shelf {
 };
 
 /* The caller frees these. */
-NEVER_NULL char *shelf_tree(const struct shelf *shelf, const char *place);
-NEVER_NULL char *shelf_manifest(const struct shelf *shelf, const char *place);
-NEVER_NULL char *shelf_spare(const struct shelf *shelf);
+NEVER_NULL char *storage_tree(const struct storage *storage, const char *place);
+NEVER_NULL char *storage_manifest(const struct storage *storage, const char *place);
+NEVER_NULL char *storage_spare(const struct storage *storage);
 
 struct snapshot_id snapshot_of(const char *place);
 bool is_place(const char *name);
 /* The names in "snapshots" or "manifests". */
-struct strings shelf_names(const struct shelf *shelf, const char *part);
+struct strings storage_names(const struct storage *storage, const char *part);
 
 /* A tree under construction. */
-struct stage {
+struct spare_tree {
     int fd;
     const struct listing *present;
     struct listing scanned;
 };
 
-#define AUTO_STAGE __attribute__((cleanup(stage_close)))
+#define AUTO_SPARE_TREE __attribute__((cleanup(spare_tree_close)))
 
 /* Opens the spare, or an empty directory in its place. `fd` starts as -1. If the caller has audited
  * the snapshot that the spare is a clone of, `known` is that manifest, and saves a scan. */
-bool stage_open(struct shelf *shelf, const struct listing *known, const struct effort *effort,
-                struct stage *stage, struct trouble *trouble);
-void stage_close(struct stage *stage);
+bool spare_tree_open(struct storage *storage, const struct listing *known,
+                     const struct copy_progress *progress, struct spare_tree *spare_tree,
+                     struct copy_error *error);
+void spare_tree_close(struct spare_tree *spare_tree);
 /* Makes the spare a place. A tree that had that name is set aside, and `*aside` says where. */
-bool shelf_publish(const struct shelf *shelf, const char *place, const struct listing *manifest,
-                   char **aside, struct trouble *trouble);
-void shelf_drop_spare(const struct shelf *shelf);
+bool storage_publish(const struct storage *storage, const char *place,
+                     const struct listing *manifest, char **aside, struct copy_error *error);
+void storage_drop_spare(const struct storage *storage);
 
-void shelf_mark_written(const struct shelf *shelf, const char *place);
-bool shelf_is_marked(const struct shelf *shelf, const char *place);
+void storage_mark_written(const struct storage *storage, const char *place);
+bool storage_is_marked(const struct storage *storage, const char *place);
 /* Removes the manifest and the mark, but not the tree. */
-void shelf_forget(const struct shelf *shelf, const char *place);
+void storage_forget(const struct storage *storage, const char *place);

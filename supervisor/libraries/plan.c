@@ -1,5 +1,5 @@
-/* Follows a program's libraries through its snapshot, as the dynamic loader would, and notes where
- * the loader would go astray. */
+#include "supervisor/libraries/plan.h"
+
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,7 +7,6 @@
 #include "fs/file.h"
 #include "fs/path.h"
 #include "supervisor/libraries/elf.h"
-#include "supervisor/source/source.h"
 
 enum {
     MOST_FILES = 256

@@ -3,19 +3,20 @@
 
 #include "supervisor/settings/settings.h"
 
-struct survey;
+struct rescan;
 
 /* Of the paths that trigger a deploy. */
-struct findings {
+struct rescan_result {
     uint64_t fingerprint;
     const char *newest; /* the one that changed last, as an absolute path; borrowed */
     int64_t changed_at; /* its ctime */
     millis took;
 };
 
-struct survey *survey_start(struct settings *settings,
-                            void (*done)(void *context, const struct findings *), void *context);
+struct rescan *rescan_start(struct settings *settings,
+                            void (*done)(void *context, const struct rescan_result *),
+                            void *context);
 /* No callback follows. NULL is fine. */
-void survey_cancel(struct survey *survey);
+void rescan_cancel(struct rescan *rescan);
 /* The ctime that a file would get now, or a little less. */
 int64_t file_time_now(void);

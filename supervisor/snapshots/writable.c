@@ -1,4 +1,4 @@
-#include "supervisor/snapshots/layout.h"
+#include "supervisor/snapshots/writable.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -9,16 +9,16 @@
 #include "supervisor/snapshots/content.h"
 
 /* Follows an item of `persist` as far as it leads. */
-static bool follow_item(const struct origin *origin, const char *item, struct route *route,
-                        struct trouble *trouble)
+static bool follow_item(const struct source_reader *source, const char *item, struct route *route,
+                        struct copy_error *error)
 {
-    AUTO_FREE char *path = layout_path(item);
-    const char *target = layout_target(item);
+    AUTO_FREE char *path = item_path(item);
+    const char *target = item_target(item);
     if (!*path)
-        return FAIL(&trouble->message, "`persist` cannot name the whole source");
-    if (target ? route_follow(route, target) : route_branch(route, &origin->route, path))
+        return FAIL_COPY(error, "`persist` cannot name the whole source");
+    if (target ? route_follow(route, target) : route_branch(route, &source->route, path))
         return true;
-    return route->missing || trouble_with(trouble, "reach the persisted", target ? target : path);
+    return route->missing || fail_to(error, "reach the persisted", target ? target : path);
 }
 
 static bool holds_data(const struct route *route)
@@ -41,32 +41,33 @@ static bool holds_data(const struct route *route)
 }
 
 /* Whether a route that went through one of the source's links ends among what is copied. */
-static bool ends_in_copy(const struct origin *origin, const char *end)
+static bool ends_in_copy(const struct source_reader *source, const char *end)
 {
-    const char *inside = path_in_source(&origin->spellings, end);
-    EACH_STRING (path, &origin->selection.left_out)
+    const char *inside = path_in_source(&source->spellings, end);
+    EACH_STRING (path, &source->selection.left_out)
         if (inside && path_below(inside, path))
             return false;
     return inside != NULL;
 }
 
-bool layout_link(const struct origin *origin, struct listing *listing, struct trouble *trouble)
+bool persist_add_links(const struct source_reader *source, struct listing *listing,
+                       struct copy_error *error)
 {
-    EACH_STRING (item, &origin->settings->persist) {
+    EACH_STRING (item, &source->settings->persist) {
         AUTO_ROUTE struct route route = {0};
-        if (!follow_item(origin, item, &route, trouble))
+        if (!follow_item(source, item, &route, error))
             return false;
-        AUTO_FREE char *path = layout_path(item);
+        AUTO_FREE char *path = item_path(item);
         AUTO_FREE char *end = route_end(&route);
         if (listing_reaches(listing, path)) {
-            if (ends_in_copy(origin, end))
-                return FAIL(
-                    &trouble->message,
+            if (ends_in_copy(source, end))
+                return FAIL_COPY(
+                    error,
                     "the persisted path %s leads through a link to %s; name that in `persist`",
                     path, end);
             continue; /* behind a link, which leads there already */
         }
-        struct entry *link = listing_put(listing, take_pointer(&path));
+        struct listing_entry *link = listing_put(listing, take_pointer(&path));
         link->mode = S_IFLNK | ACCESSPERMS;
         link->role = ROLE_PERSIST;
         link->detail = take_pointer(&end);
@@ -84,37 +85,36 @@ static size_t count_names(const char *path)
     return count;
 }
 
-static bool make_directories_for(const struct origin *origin, const char *item, uid_t uid,
-                                 gid_t gid, struct trouble *trouble)
+static bool make_directories_for(const struct source_reader *source, const char *item, uid_t uid,
+                                 gid_t gid, struct copy_error *error)
 {
     for (unsigned made = 0; made < MOST_DEPTH; made++) {
         AUTO_ROUTE struct route route = {0};
-        if (!follow_item(origin, item, &route, trouble))
+        if (!follow_item(source, item, &route, error))
             return false;
-        size_t missing =
-            route.missing ? count_names(route.missing) - !layout_is_directory(item) : 0;
+        size_t missing = route.missing ? count_names(route.missing) - !item_is_directory(item) : 0;
         if (!missing)
             break;
         /* The last is the app's. Those above it stay with whoever deploys. */
         AUTO_FREE char *end = route_end(&route);
         if (!route_extend(&route, missing == 1 ? uid : route.directory.st_uid,
                           missing == 1 ? gid : route.directory.st_gid))
-            return trouble_with(trouble, "make the directory for the persisted", end);
+            return fail_to(error, "make the directory for the persisted", end);
     }
     return true;
 }
 
-bool layout_make_directories(const struct origin *origin, uid_t uid, gid_t gid,
-                             struct trouble *trouble)
+bool persist_make_directories(const struct source_reader *source, uid_t uid, gid_t gid,
+                              struct copy_error *error)
 {
-    EACH_STRING (item, &origin->settings->persist)
-        if (!make_directories_for(origin, item, uid, gid, trouble))
+    EACH_STRING (item, &source->settings->persist)
+        if (!make_directories_for(source, item, uid, gid, error))
             return false;
     return true;
 }
 
 /* Where a link's data went if the source, with that inode, was renamed to make way for another. */
-static char *find_renamed(const struct entry *link, uint64_t source_inode)
+static char *find_renamed(const struct listing_entry *link, uint64_t source_inode)
 {
     size_t length = strlen(link->detail), tail = strlen(link->path) + 1;
     if (length <= tail || !has_suffix(link->detail, link->path))
@@ -133,8 +133,8 @@ static char *find_renamed(const struct entry *link, uint64_t source_inode)
     return NULL;
 }
 
-static bool keeps_data(const struct entry *old, const struct entry *next, uint64_t source_inode,
-                       struct trouble *trouble)
+static bool keeps_data(const struct listing_entry *old, const struct listing_entry *next,
+                       uint64_t source_inode, struct copy_error *error)
 {
     AUTO_FREE char *renamed = find_renamed(old, source_inode);
     const char *data = renamed ? renamed : old->detail;
@@ -145,35 +145,37 @@ static bool keeps_data(const struct entry *old, const struct entry *next, uint64
         before.last.st_ino == after.last.st_ino)
         return true;
     if (was_there && holds_data(&before))
-        return FAIL(&trouble->message,
-                    "the persisted path %s would lead to %s, and no longer to its data in %s; "
-                    "move the data there, or go on with `molt reload --force`",
-                    old->path, next->detail, data);
+        return FAIL_COPY(error,
+                         "the persisted path %s would lead to %s, and no longer to its data in %s; "
+                         "move the data there, or go on with `molt reload --force`",
+                         old->path, next->detail, data);
     if (old->size && !is_there)
-        return FAIL(&trouble->message,
-                    "the persisted path %s would no longer lead to its data: %s is gone; put it "
-                    "back, or go on with `molt reload --force`",
-                    old->path, next->detail);
+        return FAIL_COPY(
+            error,
+            "the persisted path %s would no longer lead to its data: %s is gone; put it "
+            "back, or go on with `molt reload --force`",
+            old->path, next->detail);
     return true;
 }
 
-bool layout_keeps_data(const struct listing *current, const struct listing *next,
-                       struct trouble *trouble)
+bool persist_keeps_data(const struct listing *current, const struct listing *next,
+                        struct copy_error *error)
 {
     EACH_ENTRY (old, current) {
-        const struct entry *link = old->role == ROLE_PERSIST ? listing_find(next, old->path) : NULL;
+        const struct listing_entry *link =
+            old->role == ROLE_PERSIST ? listing_find(next, old->path) : NULL;
         if (link && link->role == ROLE_PERSIST &&
-            !keeps_data(old, link, current->entries[0].stamp, trouble))
+            !keeps_data(old, link, current->entries[0].stamp, error))
             return false;
     }
     return true;
 }
 
-static struct entry *add_scratch(struct listing *listing, const char *item, char *path)
+static struct listing_entry *add_scratch(struct listing *listing, const char *item, char *path)
 {
-    bool is_file = !layout_is_directory(item) && strchr(path_name(path) + 1, '.');
-    struct entry *entry = listing_put(listing, path);
-    const struct entry *root = listing->entries;
+    bool is_file = !item_is_directory(item) && strchr(path_name(path) + 1, '.');
+    struct listing_entry *entry = listing_put(listing, path);
+    const struct listing_entry *root = listing->entries;
     entry->mode = is_file ? S_IFREG | 0444 : S_IFDIR | 0555;
     entry->uid = root->uid;
     entry->gid = root->gid;
@@ -185,12 +187,12 @@ static struct entry *add_scratch(struct listing *listing, const char *item, char
 
 /* Whether only its owner or root could have put the entry there, by renames or by links. */
 static bool placed_by_its_owner(const struct route *route, const struct listing *listing,
-                                const struct entry *entry)
+                                const struct listing_entry *entry)
 {
     for (size_t i = 0; i < route->controller_count; i++)
         if (route->controllers[i] != entry->uid)
             return false;
-    for (const struct entry *above = entry; *above->path;) {
+    for (const struct listing_entry *above = entry; *above->path;) {
         above = listing_parent(listing, above->path);
         if (above->uid != 0 && above->uid != entry->uid)
             return false;
@@ -199,33 +201,33 @@ static bool placed_by_its_owner(const struct route *route, const struct listing 
 }
 
 /* Nobody must come by another's secret through moving it into a scratch path. */
-static bool may_give_away(const struct origin *origin, const struct listing *listing,
-                          const struct entry *entry, uid_t uid)
+static bool may_give_away(const struct source_reader *source, const struct listing *listing,
+                          const struct listing_entry *entry, uid_t uid)
 {
     mode_t open_to_all = S_ISDIR(entry->mode) ? S_IROTH | S_IXOTH : S_IROTH;
     return geteuid() != 0 || uid == 0 || entry->uid == uid ||
            (entry->mode & open_to_all) == open_to_all ||
-           placed_by_its_owner(&origin->route, listing, entry);
+           placed_by_its_owner(&source->route, listing, entry);
 }
 
-void layout_mark_scratch(const struct origin *origin, uid_t uid, struct listing *listing)
+void scratch_mark(const struct source_reader *source, uid_t uid, struct listing *listing)
 {
-    EACH_STRING (item, &origin->settings->scratch) {
-        AUTO_FREE char *path = layout_path(item);
-        struct entry *entry = listing_find(listing, path);
+    EACH_STRING (item, &source->settings->scratch) {
+        AUTO_FREE char *path = item_path(item);
+        struct listing_entry *entry = listing_find(listing, path);
         if (!entry && listing_reaches(listing, path))
             continue;
         if (!entry)
             entry = add_scratch(listing, item, take_pointer(&path));
-        for (struct entry *end = listing_after(listing, entry); entry < end; entry++)
-            if (!may_give_away(origin, listing, entry, uid))
+        for (struct listing_entry *end = listing_after(listing, entry); entry < end; entry++)
+            if (!may_give_away(source, listing, entry, uid))
                 entry = listing_after(listing, entry) - 1;
             else if (entry->role == ROLE_COPY)
                 entry->role = ROLE_SCRATCH;
     }
 }
 
-bool layout_has_scratch(const struct listing *listing)
+bool has_scratch(const struct listing *listing)
 {
     EACH_ENTRY (entry, listing)
         if (entry->role == ROLE_SCRATCH)
@@ -233,7 +235,7 @@ bool layout_has_scratch(const struct listing *listing)
     return false;
 }
 
-void layout_open_scratch(struct listing *listing, uid_t uid, gid_t gid)
+void scratch_make_writable(struct listing *listing, uid_t uid, gid_t gid)
 {
     EACH_ENTRY (entry, listing) {
         if (entry->role != ROLE_SCRATCH || S_ISLNK(entry->mode))

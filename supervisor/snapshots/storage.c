@@ -1,0 +1,147 @@
+#include "supervisor/snapshots/storage.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "fs/file.h"
+#include "supervisor/snapshots/manifest.h"
+
+char *storage_tree(const struct storage *storage, const char *place)
+{
+    return format("%s/snapshots/%s", storage->directory, place);
+}
+
+char *storage_manifest(const struct storage *storage, const char *place)
+{
+    return format("%s/manifests/%s", storage->directory, place);
+}
+
+char *storage_spare(const struct storage *storage)
+{
+    return format("%s/staging/spare", storage->directory);
+}
+
+static char *mark_path(const struct storage *storage, const char *place)
+{
+    return format("%s/manifests/%s.written", storage->directory, place);
+}
+
+struct snapshot_id snapshot_of(const char *place)
+{
+    struct snapshot_id id = {0};
+    if (place)
+        memcpy(id.text, place, strnlen(place, ID_LENGTH));
+    return id;
+}
+
+bool is_place(const char *name)
+{
+    if (strspn(name, "0123456789abcdef") != ID_LENGTH)
+        return false;
+    const char *rest = name + ID_LENGTH;
+    return !*rest || (*rest == '-' && !rest[1 + strspn(rest + 1, "0123456789")]);
+}
+
+struct strings storage_names(const struct storage *storage, const char *part)
+{
+    struct strings names = {0};
+    AUTO_FREE char *path = path_join(storage->directory, part);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CHILDREN struct children children = {0};
+    if (fd >= 0 && children_read(fd, &children))
+        for (size_t i = 0; i < children.count; i++)
+            strings_add(&names, children.items[i]->d_name);
+    return names;
+}
+
+static bool make_part(const struct storage *storage, const char *part, mode_t mode,
+                      struct copy_error *error)
+{
+    AUTO_FREE char *path = path_join(storage->directory, part);
+    return make_directories(path, mode) || fail_to(error, "make", path);
+}
+
+bool spare_tree_open(struct storage *storage, const struct listing *known,
+                     const struct copy_progress *progress, struct spare_tree *spare_tree,
+                     struct copy_error *error)
+{
+    if (!make_part(storage, "snapshots", 0711, error) ||
+        !make_part(storage, "manifests", 0700, error) ||
+        !make_part(storage, "staging", 0700, error))
+        return false;
+    AUTO_FREE char *spare = storage_spare(storage);
+    bool made = mkdir(spare, 0700) == 0;
+    if ((!made && errno != EEXIST) ||
+        (spare_tree->fd = open(spare, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
+        return fail_to(error, "make", spare);
+    storage->spare = (struct snapshot_id){0};
+    spare_tree->present = known && !made ? known : &spare_tree->scanned;
+    return spare_tree->present == known ||
+           scan_tree(spare_tree->fd, &(struct scan_options){progress, .names_only = true},
+                     &spare_tree->scanned, error);
+}
+
+void spare_tree_close(struct spare_tree *spare_tree)
+{
+    close_at(&spare_tree->fd);
+    listing_free(&spare_tree->scanned);
+}
+
+static bool set_aside(const char *tree, char **aside)
+{
+    struct stat status;
+    if (lstat(tree, &status) < 0)
+        return errno == ENOENT;
+    for (unsigned number = 1;; number++) {
+        AUTO_FREE char *path = format("%s.aside-%u", tree, number);
+        if (lstat(path, &status) == 0)
+            continue;
+        if (rename(tree, path) < 0)
+            return false;
+        replace_string(aside, path);
+        return true;
+    }
+}
+
+bool storage_publish(const struct storage *storage, const char *place,
+                     const struct listing *manifest, char **aside, struct copy_error *error)
+{
+    AUTO_FREE char *tree = storage_tree(storage, place);
+    AUTO_FREE char *path = storage_manifest(storage, place);
+    AUTO_FREE char *spare = storage_spare(storage);
+    if (!set_aside(tree, aside))
+        return fail_to(error, "set aside", tree);
+    if (*aside)
+        storage_forget(storage, place);
+    return (manifest_write(path, manifest) || fail_to(error, "write", path)) &&
+           (move_tree(spare, tree) || fail_to(error, "make", tree));
+}
+
+void storage_drop_spare(const struct storage *storage)
+{
+    AUTO_FREE char *spare = storage_spare(storage);
+    delete_tree(AT_FDCWD, spare);
+}
+
+void storage_mark_written(const struct storage *storage, const char *place)
+{
+    AUTO_FREE char *mark = mark_path(storage, place);
+    mknod(mark, S_IFREG | 0600, 0);
+}
+
+bool storage_is_marked(const struct storage *storage, const char *place)
+{
+    AUTO_FREE char *mark = mark_path(storage, place);
+    return access(mark, F_OK) == 0;
+}
+
+void storage_forget(const struct storage *storage, const char *place)
+{
+    AUTO_FREE char *manifest = storage_manifest(storage, place);
+    AUTO_FREE char *mark = mark_path(storage, place);
+    unlink(manifest);
+    unlink(mark);
+}

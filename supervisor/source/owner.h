@@ -1,0 +1,10 @@
+/* Whose a source is. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "supervisor/settings/settings.h"
+
+/* Under root, who an app with no `user` runs as: whoever other than root controls the source or
+ * the path to it, else root. Fails if that is several users, or others can write there. */
+bool source_owner(const struct settings *settings, uid_t *uid, char **error);

@@ -1,0 +1,145 @@
+#include "supervisor/source/reader.h"
+
+#include <errno.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "fs/file.h"
+#include "supervisor/source/lone.h"
+#include "supervisor/source/writers.h"
+
+bool source_reader_open(struct source_reader *source, const struct settings *settings,
+                        struct copy_error *error)
+{
+    source->settings = settings;
+    struct statfs system;
+    if (!route_enter(&source->route, settings->source) || fstatfs(source->route.fd, &system) < 0)
+        return fail_to(error, "open the source", settings->source);
+    /* There, what may be read depends on the process that reads, and not on modes. */
+    if (system.f_type == PROC_SUPER_MAGIC)
+        return FAIL_COPY(error, "the source %s leads into /proc", settings->source);
+    source->spellings = (struct spellings){settings->source, source->route.path};
+    selection_init(&source->selection, settings, source->route.path);
+    return true;
+}
+
+void source_reader_close(struct source_reader *source)
+{
+    route_free(&source->route);
+    selection_free(&source->selection);
+}
+
+bool list_source(const struct source_reader *source, const struct copy_progress *progress,
+                 struct listing *listing, struct copy_error *error)
+{
+    if (source->patient && faccessat(source->route.fd, HOLD_FILE, F_OK, 0) == 0)
+        return fail_unsettled(error, HOLD_FILE);
+    if (source->settings->lone)
+        return lone_list(source->settings, &source->route, listing, error);
+    struct scan_options scan = {progress, &source->selection, .patient = source->patient};
+    if (scan_tree(source->route.fd, &scan, listing, error))
+        return true;
+    if (!error->unsettled)
+        failure_set(&error->failure, error->failure.cause, "in the source %s: %s",
+                    source->settings->source, error->failure.text);
+    return false;
+}
+
+static bool climbs_out(const char *link, const char *target)
+{
+    int depth = 0;
+    for (; *link; link++)
+        depth += *link == '/';
+    AUTO_FREE char *names = path_from(".", target);
+    for (char *rest = names, *name; depth >= 0 && (name = strsep(&rest, "/"));)
+        depth += same_string(name, "..") ? -1 : 1;
+    return depth < 0;
+}
+
+static void adapt_link(const struct source_reader *source, const struct listing *listing,
+                       struct listing_entry *link)
+{
+    bool absolute = link->detail[0] == '/';
+    if (!absolute && !climbs_out(link->path, link->detail))
+        return;
+    AUTO_FREE char *directory = format("%s/%s/..", source->spellings.resolved, link->path);
+    AUTO_FREE char *target = path_collapsed(directory, link->detail);
+    const char *inside = path_in_source(&source->spellings, target);
+    if (inside && listing_reaches(listing, inside)) {
+        free(link->detail);
+        link->detail = path_between(link->path, inside);
+    } else if (!absolute) {
+        replace_string(&link->detail, target);
+    }
+}
+
+void adapt_listing(const struct source_reader *source, struct listing *listing)
+{
+    /* Without root every copy is molt's own, and molt must be able to read it. */
+    bool root = geteuid() == 0;
+    EACH_ENTRY (entry, listing) {
+        entry->inode = 0;
+        if (S_ISLNK(entry->mode)) {
+            if (entry->role != ROLE_PERSIST)
+                adapt_link(source, listing, entry);
+            continue;
+        }
+        entry->mode &= S_IFMT | 0555;
+        if (!root)
+            entry->mode |= S_ISDIR(entry->mode) ? S_IRUSR | S_IXUSR : S_IRUSR;
+    }
+}
+
+bool source_is_as_listed(const struct source_reader *source, const struct copy_progress *progress,
+                         const struct listing *listing, struct copy_error *error)
+{
+    AUTO_SOURCE_READER struct source_reader again = {.patient = source->patient};
+    AUTO_LISTING struct listing now = {0};
+    if (!source_reader_open(&again, source->settings, error))
+        return fail_unsettled(error, "");
+    if (!source->settings->lone && scan_still_holds(again.route.fd, listing))
+        return true;
+    if (!list_source(&again, progress, &now, error))
+        return error->unsettled ? false : fail_unsettled(error, "");
+    size_t at = 0;
+    EACH_ENTRY (entry, &now) {
+        const struct listing_entry *before = listing_seek(listing, &at, entry->path);
+        if (!before || (before->stamp && before->stamp != entry->stamp))
+            return fail_unsettled(error, entry->path);
+    }
+    at = 0;
+    EACH_ENTRY (entry, listing)
+        if (entry->stamp && !listing_seek(&now, &at, entry->path))
+            return fail_unsettled(error, entry->path);
+    return true;
+}
+
+static int open_listed(const struct source_reader *source, struct cursor *cursor, const char *path)
+{
+    if (source->settings->lone) {
+        AUTO_ROUTE struct route route = {0};
+        return route_branch(&route, &source->route, path) ? route_open(&route) : -1;
+    }
+    int directory = cursor_parent(cursor, path);
+    return directory < 0 ? -1 : open_file(directory, path_name(path));
+}
+
+int open_source_file(const struct source_reader *source, struct cursor *cursor,
+                     const struct listing_entry *entry, struct copy_error *error)
+{
+    AUTO_CLOSE int fd = open_listed(source, cursor, entry->path);
+    struct stat status;
+    if (fd >= 0 && fstat(fd, &status) == 0 && stamp_of(&status) == entry->stamp &&
+        writers_of(fd) != WRITERS_SOME)
+        return take_fd(&fd);
+    if (fd >= 0 || errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ESTALE ||
+        errno == EWOULDBLOCK) {
+        fail_unsettled(error, entry->path);
+    } else {
+        AUTO_FREE char *whole = path_join(source->settings->source, entry->path);
+        fail_to(error, "read", whole);
+    }
+    return -1;
+}

@@ -1,0 +1,34 @@
+/* A source, open for one snapshot. */
+#pragma once
+
+#include "fs/path.h"
+#include "fs/route.h"
+#include "fs/tree.h"
+#include "supervisor/source/scan.h"
+
+struct source_reader {
+    const struct settings *settings;
+    struct route route;
+    struct spellings spellings;
+    struct selection selection;
+    bool patient;
+};
+
+#define AUTO_SOURCE_READER __attribute__((cleanup(source_reader_close)))
+
+bool source_reader_open(struct source_reader *source, const struct settings *settings,
+                        struct copy_error *error);
+void source_reader_close(struct source_reader *source);
+
+/* The source as it is. */
+bool list_source(const struct source_reader *source, const struct copy_progress *progress,
+                 struct listing *listing, struct copy_error *error);
+/* Turns that into what its snapshot will be: read-only, with links that work from there. */
+void adapt_listing(const struct source_reader *source, struct listing *listing);
+/* Whether the source is still what was listed. What has no stamp is not from the source. */
+bool source_is_as_listed(const struct source_reader *source, const struct copy_progress *progress,
+                         const struct listing *listing, struct copy_error *error);
+
+/* Opens a file if it is still as listed and has no writer. The cursor's root is the route's. */
+int open_source_file(const struct source_reader *source, struct cursor *cursor,
+                     const struct listing_entry *entry, struct copy_error *error);
