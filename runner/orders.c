@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/list.h"
-#include "base/spin.h"
 #include "ipc/domain.h"
 #include "ipc/stream.h"
 #include "runner/calls.h"
@@ -32,7 +31,6 @@ static const char *load_failure;
 static bool failed, serving;
 static volatile sig_atomic_t start_begun;
 static unsigned nesting;
-static struct spin spin;
 
 static void refuse(struct slice id, const char *error)
 {
@@ -181,9 +179,8 @@ static void await_input(bool with_orders)
         {.fd = requests_socket(), .events = POLLIN},
         {.fd = domain_bell(), .events = POLLIN},
     };
-    if (poll(watched, COUNT(watched), spin_again(&spin) ? 0 : -1) <= 0)
+    if (poll(watched, COUNT(watched), -1) <= 0)
         return;
-    spin_note_message(&spin);
     if (watched[0].revents) {
         ssize_t length = reader_fill(&reader, DOMAIN_ORDERS_FD, !start_begun);
         orders_ended = length == 0 || (length < 0 && errno != EINTR);

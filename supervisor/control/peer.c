@@ -6,7 +6,6 @@
 
 #include "base/list.h"
 #include "ipc/stream.h"
-#include "supervisor/loop/heap.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/loop.h"
 
@@ -18,7 +17,6 @@ enum {
     MOST_UNHEARD = 8 << 20,
     /* An output buffer up to this size is kept for the next message. */
     SMALL_BUFFER = 4096,
-    LARGE_MESSAGE = 32 << 10,
 };
 
 struct peer {
@@ -115,8 +113,6 @@ static bool fill(struct peer *peer)
     ssize_t got = reader_fill(&peer->reader, peer->fd, false);
     if (got < 0 && errno == EAGAIN)
         return false;
-    if (got > LARGE_MESSAGE)
-        heap_expect_large();
     if (got <= 0) {
         peer->input_over = true;
         buffer_add(&peer->reader.input, "\n", 1);
@@ -270,7 +266,7 @@ struct request *request_new(struct peer *peer, struct slice id)
 {
     if (!id.bytes)
         return NULL;
-    struct request *request = allocate(1, sizeof *request + id.length);
+    struct request *request = allocate(1, sizeof *request + id.length + 1);
     request->peer = peer;
     request->id_length = id.length;
     memcpy(request->id, id.bytes, id.length);
@@ -334,9 +330,9 @@ void request_notify(struct request *request, const char *method, struct slice pa
         peer_notify(request->peer, method, params);
 }
 
-static json_t *rest_of(const struct buffer *buffer, size_t start)
+static const char *rest_of(const struct buffer *buffer, size_t start)
 {
-    return json_bytes(start < buffer->length ? buffer->bytes + start : "");
+    return start < buffer->length ? buffer->bytes + start : "";
 }
 
 struct peer *peer_next_lingering(struct peer *peer)
@@ -347,11 +343,14 @@ struct peer *peer_next_lingering(struct peer *peer)
     return peer;
 }
 
-json_t *peer_save(const struct peer *peer)
+void peer_save(struct buffer *out, const char *name, const struct peer *peer)
 {
-    return json_pack("{sososbsI}", "input", rest_of(&peer->reader.input, peer->reader.start),
-                     "output", rest_of(&peer->output, peer->output_start), "skipping",
-                     peer->reader.skipping, "sent", (json_int_t)peer->sent);
+    open_object(out, name);
+    add_bytes_member(out, "input", rest_of(&peer->reader.input, peer->reader.start));
+    add_bytes_member(out, "output", rest_of(&peer->output, peer->output_start));
+    add_flag_member(out, "skipping", peer->reader.skipping);
+    add_number_member(out, "sent", (int64_t)peer->sent);
+    close_object(out);
 }
 
 void peer_restore(struct peer *peer, const json_t *saved)
@@ -365,11 +364,16 @@ void peer_restore(struct peer *peer, const json_t *saved)
     event_active(peer->readable, EV_READ, 0);
 }
 
-json_t *request_save(const struct request *request)
+void request_save(struct buffer *out, const char *name, const struct request *request)
 {
-    if (!request)
-        return json_null();
-    return json_pack("{siss%}", "fd", request->peer->fd, "id", request->id, request->id_length);
+    if (!request) {
+        add_text_member(out, name, NULL);
+        return;
+    }
+    open_object(out, name);
+    add_number_member(out, "fd", request->peer->fd);
+    add_text_member(out, "id", request->id);
+    close_object(out);
 }
 
 struct request *request_resume(const json_t *saved)

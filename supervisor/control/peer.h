@@ -51,8 +51,8 @@ void request_notify(struct request *request, const char *method, struct slice pa
 /* What is in transit, for the next supervisor. */
 /* Walks those that were closed and still owe answers; NULL gives the first. */
 struct peer *peer_next_lingering(struct peer *peer);
-json_t *peer_save(const struct peer *peer);
+void peer_save(struct buffer *out, const char *name, const struct peer *peer);
 void peer_restore(struct peer *peer, const json_t *saved);
-json_t *request_save(const struct request *request);
+void request_save(struct buffer *out, const char *name, const struct request *request);
 /* NULL unless its peer has been opened again, under the same descriptor. */
 struct request *request_resume(const json_t *saved);

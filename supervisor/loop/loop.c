@@ -2,13 +2,10 @@
 
 #include <stdlib.h>
 
-#include "base/spin.h"
-
 #define SHARE ((micros)2000)
 
 static struct event_base *base;
 static bool quitting;
-static struct spin spin;
 static micros share_ends; /* 0 until it is asked for in this turn */
 
 void loop_init(void)
@@ -32,9 +29,8 @@ struct event_base *loop_base(void)
 void loop_run(void (*after_turn)(void))
 {
     while (!quitting) {
-        int waiting = spin_again(&spin) ? EVLOOP_NONBLOCK : 0;
         share_ends = 0;
-        event_base_loop(base, EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY | waiting);
+        event_base_loop(base, EVLOOP_ONCE | EVLOOP_NO_EXIT_ON_EMPTY);
         if (after_turn)
             after_turn();
     }
@@ -52,11 +48,6 @@ bool loop_turn_is_spent(void)
     if (!share_ends)
         share_ends = now + SHARE;
     return now >= share_ends;
-}
-
-void loop_expect_more(void)
-{
-    spin_note_message(&spin);
 }
 
 static struct event *new_event(int fd, short what, event_callback_fn callback, void *context)

@@ -19,8 +19,6 @@ void loop_quit(void);
 /* Long jobs share a couple of milliseconds of each turn, from the first time that this is asked.
  * Once it is true, they go on in the next turn. Each does one step regardless, so none starves. */
 bool loop_turn_is_spent(void);
-/* A message has come that another may follow at once; see base/spin.h. */
-void loop_expect_more(void);
 
 /* A timer that is not yet set. Free it, like a watch, with loop_forget. */
 struct event *loop_timer(event_callback_fn callback, void *context);

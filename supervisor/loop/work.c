@@ -1,15 +1,18 @@
 #include "supervisor/loop/work.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
 
 #include "base/list.h"
 #include "base/memory.h"
-#include "supervisor/loop/heap.h"
+#include "fs/file.h"
 #include "supervisor/loop/loop.h"
 
 enum {
-    MOST_THREADS = 8
+    MOST_THREADS = 8,
+    WORTH_TRIMMING = 512 << 10,
+    MAPPED_APART = 4 << 20,
 };
 
 /* How long to wait before asking again for a thread that the system refused. */
@@ -69,8 +72,8 @@ static void *work(void *unused)
     } while (await_summons());
     bool last = !--threads;
     pthread_mutex_unlock(&lock);
-    if (last)
-        heap_trim();
+    if (last && mallinfo2().fordblks > WORTH_TRIMMING)
+        malloc_trim(0);
     return NULL;
 }
 
@@ -138,11 +141,22 @@ static void collect(evutil_socket_t fd, short what, void *unused)
     }
 }
 
+/* Left to itself, glibc gives each thread an arena, and raises these thresholds after one large
+ * snapshot, so that molt would never be small again. */
+static void limit_heap(void)
+{
+    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_TRIM_THRESHOLD, WORTH_TRIMMING);
+    mallopt(M_MMAP_THRESHOLD, MAPPED_APART);
+}
+
 void work_init(void)
 {
+    limit_heap();
     doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (doorbell < 0)
         abort();
+    grow_descriptor_table(doorbell);
     loop_watch(doorbell, EV_READ, collect, NULL);
     hiring = loop_timer(fill_vacancies, NULL);
 }

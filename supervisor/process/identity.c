@@ -7,6 +7,7 @@
 enum {
     /* For a user with no account, and so no group: the kernel's "nogroup". */
     NO_GROUP = 65534,
+    ENTRY_ROOM = 64 << 10,
 };
 
 static void find_groups(struct identity *identity)
@@ -22,11 +23,15 @@ bool identity_find(struct identity *identity, const char *user, uid_t uid, const
                    char **error)
 {
     *identity = (struct identity){.uid = geteuid(), .gid = getegid()};
-    const struct passwd *account = user ? getpwnam(user) : NULL;
+    AUTO_FREE char *room = reallocate(NULL, ENTRY_ROOM, 1);
+    struct passwd entry, *account = NULL;
+    if (user)
+        getpwnam_r(user, &entry, room, ENTRY_ROOM, &account);
     if (user && !account && !parse_id(user, &uid))
         return FAIL(error, "there is no user \"%s\"", user);
     if (user || uid != identity->uid) {
-        account = account ? account : getpwuid(uid);
+        if (!account)
+            getpwuid_r(uid, &entry, room, ENTRY_ROOM, &account);
         identity->uid = account ? account->pw_uid : uid;
         if (geteuid() == 0)
             identity->gid = account ? account->pw_gid : NO_GROUP;

@@ -16,7 +16,7 @@ struct identity {
 };
 
 /* `user` and `group` are names or numbers. With no `user` it is `uid`; with no `group`, the user's.
- */
+ * It may wait for a directory service, and is safe on any thread. */
 bool identity_find(struct identity *identity, const char *user, uid_t uid, const char *group,
                    char **error);
 void identity_free(struct identity *identity);

@@ -13,7 +13,6 @@
 #include <unistd.h>
 
 #include "fs/file.h"
-#include "supervisor/process/staging.h"
 
 /* The child runs on a stack that a sanitizer does not know. */
 #define IN_CHILD __attribute__((no_sanitize("address")))
@@ -252,7 +251,8 @@ static char *explain(const struct attempt *attempt)
     }
 }
 
-bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd, char **error)
+bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd,
+                    struct failure *failure)
 {
     static _Alignas(16) char stack[STACK_SIZE];
     struct attempt attempt = {.launch = launch, .mark = mark};
@@ -262,23 +262,20 @@ bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd
         strings_push(&launch->environment, variable);
     }
     launch->listener = *pidfd = -1;
-    staging_begin(launch->fds, launch->fd_count);
     /* The supervisor has no signal handlers, so none can run in the child. */
     *pid = clone(child, stack + sizeof stack,
                  CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_PARENT | CLONE_PIDFD | SIGCHLD,
                  &attempt, pidfd);
-    staging_end();
     if (launch->pid_variable)
         strings_remove(&launch->environment, launch->environment.count - 1);
     if (*pid < 0)
-        return FAIL(error, "cannot create a process: %s", strerror(errno));
+        return FAIL_ERRNO(failure, "cannot create a process");
     if (!attempt.error)
         return true;
     close_at(pidfd);
     close_at(&launch->listener);
-    free(*error);
-    *error = explain(&attempt);
-    return false;
+    AUTO_FREE char *why = explain(&attempt);
+    return FAIL_BECAUSE(failure, attempt.error, "%s", why);
 }
 
 void launch_free(struct launch *launch)

@@ -3,6 +3,7 @@
 
 #include <linux/filter.h>
 
+#include "base/failure.h"
 #include "supervisor/process/identity.h"
 #include "supervisor/settings/settings.h"
 
@@ -30,6 +31,7 @@ struct launch {
 
 /* Once, before any launch. Raises molt's limit on descriptors; apps get the one it was given. */
 void launch_init(void);
-/* The error names the step that failed. `mark` is explained in tree.h. */
-bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd, char **error);
+/* The failure names the step that failed. `mark` is explained in tree.h. */
+bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd,
+                    struct failure *failure);
 void launch_free(struct launch *launch);

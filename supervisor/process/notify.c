@@ -1,6 +1,5 @@
 #include "supervisor/process/notify.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -35,7 +34,8 @@ static bool bind_abstract(int fd, char **address)
     return true;
 }
 
-int notify_open(const char *directory, uint64_t name, uid_t uid, char **address, char **error)
+int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
+                struct failure *failure)
 {
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     AUTO_FREE char *path = socket_path(directory, name);
@@ -52,16 +52,16 @@ int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
     }
     if (fd >= 0 && bind_abstract(fd, address))
         return take_fd(&fd);
-    set_error(error, "cannot open a notify socket: %s", strerror(errno));
+    failure_set_errno(failure, "cannot open a notify socket");
     return -1;
 }
 
-void notify_parse(char *text, struct notice *notice)
+void notify_parse(char *text, struct notify_report *report)
 {
     for (const char *line; (line = strsep(&text, "\n"));) {
-        notice->ready |= same_string(line, "READY=1");
-        notice->alive |= same_string(line, "WATCHDOG=1");
-        notice->gave_up |= same_string(line, "WATCHDOG=trigger");
+        report->ready |= same_string(line, "READY=1");
+        report->alive |= same_string(line, "WATCHDOG=1");
+        report->gave_up |= same_string(line, "WATCHDOG=trigger");
     }
 }
 
@@ -85,9 +85,9 @@ static bool is_trusted(struct msghdr *header, uid_t uid)
     return trusted;
 }
 
-struct notice notify_read(int fd, uid_t uid)
+struct notify_report notify_read(int fd, uid_t uid)
 {
-    struct notice notice = {0};
+    struct notify_report report = {0};
     for (int count = 0; count < MOST_AT_ONCE; count++) {
         char text[MESSAGE_SIZE];
         _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred))];
@@ -100,9 +100,9 @@ struct notice notify_read(int fd, uid_t uid)
             break;
         text[got] = '\0';
         if (is_trusted(&header, uid))
-            notify_parse(text, &notice);
+            notify_parse(text, &report);
     }
-    return notice;
+    return report;
 }
 
 void notify_unlink(const char *directory, uint64_t name)

@@ -5,9 +5,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-#include "base/memory.h"
+#include "base/failure.h"
 
-struct notice {
+struct notify_report {
     bool ready;
     bool alive;   /* WATCHDOG=1 */
     bool gave_up; /* WATCHDOG=trigger */
@@ -15,9 +15,10 @@ struct notice {
 
 /* Binds DIRECTORY/NAME for `uid` alone or, if that is too long for a client, an abstract name.
  * `*address` is for NOTIFY_SOCKET. */
-int notify_open(const char *directory, uint64_t name, uid_t uid, char **address, char **error);
+int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
+                struct failure *failure);
 /* Reads what has come from `uid` or root. */
-struct notice notify_read(int fd, uid_t uid);
+struct notify_report notify_read(int fd, uid_t uid);
 void notify_unlink(const char *directory, uint64_t name);
 /* Adds what one message says. Cuts `text` up. */
-void notify_parse(char *text, struct notice *notice);
+void notify_parse(char *text, struct notify_report *report);

@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/strings.h"
@@ -75,15 +74,6 @@ bool proc_facts(pid_t pid, struct process_facts *facts)
     facts->threads = (unsigned)fields[FIELD_THREADS];
     facts->memory = fields[FIELD_PAGES] * (uint64_t)getpagesize();
     return true;
-}
-
-uint64_t proc_cpu_clock(pid_t pid)
-{
-    clockid_t clock;
-    struct timespec used;
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
-        return 0;
-    return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
 }
 
 static uint64_t number_after(const char *text, const char *label, int base)

@@ -33,8 +33,6 @@ enum reaction {
 };
 
 bool proc_facts(pid_t pid, struct process_facts *facts);
-/* Nanoseconds that its threads have run; 0 if unknown. */
-uint64_t proc_cpu_clock(pid_t pid);
 /* Its soft limit on file locks; 0 if unlimited. */
 uint64_t proc_mark(pid_t pid);
 enum reaction proc_reaction(pid_t pid, int signal);

@@ -28,7 +28,6 @@ struct tree {
     int stop_signal; /* 0 until it is stopped */
     struct pids signalled;
     struct pids orphans; /* as of the last survey */
-    struct gauge gauge;
     const struct tree_callbacks *callbacks;
     void *context;
 };
@@ -123,11 +122,11 @@ bool tree_adopt(struct tree *tree, pid_t pid)
 }
 
 struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_callbacks *callbacks,
-                         void *context, char **error)
+                         void *context, struct failure *failure)
 {
     pid_t pid;
     int pidfd;
-    if (!launch_process(launch, tree_mark(id), &pid, &pidfd, error))
+    if (!launch_process(launch, tree_mark(id), &pid, &pidfd, failure))
         return NULL;
     kept_add(pidfd);
     return add_tree(pid, pidfd, id, callbacks, context);
@@ -265,7 +264,7 @@ static void forget_orphans(void)
     orphans_known = false;
 }
 
-bool trees_survey(void)
+bool trees_find_orphans(void)
 {
     AUTO_PIDS struct pids adopted = {0};
     enum orphan_listing listing = keeper ? orphans_list(&adopted) : LISTING_WHOLE;
@@ -290,9 +289,15 @@ bool trees_survey(void)
     return true;
 }
 
-struct usage tree_usage(struct tree *tree)
+struct tree_usage tree_usage(struct tree *tree)
 {
-    return usage_measure(&tree->gauge, tree_runs(tree) ? tree->pid : 0, &tree->orphans);
+    struct process_facts total = {0};
+    AUTO_PIDS struct pids members = {0};
+    if (tree_runs(tree))
+        choose_all(tree->pid, &members, &total);
+    for (size_t i = 0; i < tree->orphans.count; i++)
+        choose_all(tree->orphans.items[i], &members, &total);
+    return (struct tree_usage){total.memory, total.cpu_ms};
 }
 
 static void finish(struct tree *tree)
@@ -309,7 +314,7 @@ static void finish(struct tree *tree)
 
 void trees_sweep(void)
 {
-    if (TAILQ_EMPTY(&emptying) || !trees_survey())
+    if (TAILQ_EMPTY(&emptying) || !trees_find_orphans())
         return;
     bool told_any = false;
     EACH_SAFELY (tree, &emptying) {

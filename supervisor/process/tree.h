@@ -7,9 +7,12 @@
 
 #include "base/json.h"
 #include "supervisor/process/launch.h"
-#include "supervisor/process/usage.h"
 
 struct tree;
+
+struct tree_usage {
+    uint64_t memory, cpu_ms;
+};
 
 struct tree_callbacks {
     /* The main process ended. `status` is from wait(2), or -1 if nobody could learn it. */
@@ -33,7 +36,7 @@ bool trees_exist(void);
 void trees_kill_all(void);
 
 struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_callbacks *callbacks,
-                         void *context, char **error);
+                         void *context, struct failure *failure);
 /* 0 while it is expected. */
 pid_t tree_pid(const struct tree *tree);
 bool tree_runs(const struct tree *tree);
@@ -56,8 +59,8 @@ void tree_kill(struct tree *tree);
 void tree_signal(struct tree *tree, int signal);
 
 /* Finds the trees' orphans, for tree_usage to count. False if that cannot be done just now. */
-bool trees_survey(void);
-struct usage tree_usage(struct tree *tree);
+bool trees_find_orphans(void);
+struct tree_usage tree_usage(struct tree *tree);
 
 void tree_save(struct buffer *out, const char *name, const struct tree *tree);
 /* `exited` is called again if it was before. */

@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "base/accounts.h"
 #include "supervisor/traffic/group.h"
 #include "supervisor/traffic/slots.h"
 
@@ -70,9 +69,9 @@ struct pool *addresses_find(const struct ports *ports, int slot, const struct en
     return best;
 }
 
-static struct pool *serve(struct pool *pool, int slot, char **error)
+static struct pool *serve(struct pool *pool, int slot, struct failure *failure)
 {
-    if (!pool || pool_serve(pool, slot, error))
+    if (!pool || pool_serve(pool, slot, failure))
         return pool;
     if (pool->uses[slot] == UNUSED)
         pool_release(pool, slot);
@@ -80,29 +79,32 @@ static struct pool *serve(struct pool *pool, int slot, char **error)
 }
 
 static struct pool *serve_tcp(struct ports *ports, int slot, const struct endpoint *endpoint,
-                              char **error)
+                              struct failure *failure)
 {
     struct pool *pool = find_pool(ports, &(struct entry){.endpoint = *endpoint});
-    return serve(pool ? pool : pool_open_tcp(&ports->pools, ports->alarm, endpoint, error), slot,
-                 error);
+    return serve(pool ? pool : pool_open_tcp(&ports->pools, ports->alarm, endpoint, failure), slot,
+                 failure);
 }
 
 static bool serve_unix(struct ports *ports, int slot, const struct settings *settings,
-                       const struct entry *entry, char **error)
+                       const struct socket_owner *owner, const struct entry *entry,
+                       struct failure *failure)
 {
-    struct permissions permissions = {geteuid() == 0 ? ports->owner : (uid_t)-1, (gid_t)-1,
-                                      (mode_t)settings->socket_mode};
-    if (settings->socket_group && !group_find(settings->socket_group, &permissions.group, error))
-        return false;
     struct pool *pool = find_pool(ports, entry);
-    if (!pool && !(pool = pool_open_unix(&ports->pools, ports->alarm, entry->address.path, error)))
+    bool keeps_permissions = pool && !owner;
+    if (!pool &&
+        !(pool = pool_open_unix(&ports->pools, ports->alarm, entry->address.path, failure)))
         return false;
-    pool->permissions = permissions;
-    return serve(pool, slot, error) != NULL;
+    if (!keeps_permissions)
+        pool->permissions =
+            (struct permissions){geteuid() == 0 ? ports->owner : (uid_t)-1,
+                                 owner ? owner->group : (gid_t)-1, (mode_t)settings->socket_mode};
+    return serve(pool, slot, failure) != NULL;
 }
 
 /* What the slot has on the port stays, with its clients, until the program shows what it wants. */
-static bool await_bind(struct ports *ports, int slot, const struct entry *entry, char **error)
+static bool await_bind(struct ports *ports, int slot, const struct entry *entry,
+                       struct failure *failure)
 {
     EACH (pool, &ports->pools)
         if (pool->uses[slot] != UNUSED && fits(pool, entry))
@@ -110,17 +112,18 @@ static bool await_bind(struct ports *ports, int slot, const struct entry *entry,
     struct endpoint narrowest = {.inet.v4 = {.sin_family = AF_INET,
                                              .sin_port = htons((uint16_t)entry->address.port),
                                              .sin_addr = {htonl(INADDR_LOOPBACK)}}};
-    return find_pool(ports, entry) || group_is_free(&ports->pools, &narrowest, error);
+    return find_pool(ports, entry) || group_is_free(&ports->pools, &narrowest, failure);
 }
 
 static bool assign(struct ports *ports, int slot, const struct settings *settings,
-                   const struct entry *entry, char **error)
+                   const struct socket_owner *owner, const struct entry *entry,
+                   struct failure *failure)
 {
     if (entry->address.path)
-        return serve_unix(ports, slot, settings, entry, error);
+        return serve_unix(ports, slot, settings, owner, entry, failure);
     if (entry->flexible)
-        return await_bind(ports, slot, entry, error);
-    return serve_tcp(ports, slot, &entry->endpoint, error) != NULL;
+        return await_bind(ports, slot, entry, failure);
+    return serve_tcp(ports, slot, &entry->endpoint, failure) != NULL;
 }
 
 static bool is_listed(const struct pool *pool, const struct settings *settings)
@@ -133,11 +136,12 @@ static bool is_listed(const struct pool *pool, const struct settings *settings)
     return false;
 }
 
-bool addresses_assign(struct ports *ports, int slot, const struct settings *settings, char **error)
+bool addresses_assign(struct ports *ports, int slot, const struct settings *settings,
+                      const struct socket_owner *owner, struct failure *failure)
 {
     for (size_t index = 0; index < settings->listen.count; index++) {
         struct entry entry = listen_entry(settings, index);
-        if (!assign(ports, slot, settings, &entry, error))
+        if (!assign(ports, slot, settings, owner, &entry, failure))
             return false;
     }
     EACH (pool, &ports->pools)
@@ -146,22 +150,23 @@ bool addresses_assign(struct ports *ports, int slot, const struct settings *sett
     return true;
 }
 
-static bool has_room_for(const struct ports *ports, const struct endpoint *endpoint, char **error)
+static bool has_room_for(const struct ports *ports, const struct endpoint *endpoint,
+                         struct failure *failure)
 {
     unsigned port = inet_port(&endpoint->inet), others = 0;
     EACH (pool, &ports->pools)
         others +=
             inet_port(&pool->endpoint.inet) == port && !endpoint_equal(&pool->endpoint, endpoint);
     return others < MOST_HOSTS ||
-           FAIL(error, "it binds port %u on more than %d addresses", port, MOST_HOSTS);
+           FAIL_BECAUSE(failure, 0, "it binds port %u on more than %d addresses", port, MOST_HOSTS);
 }
 
 struct pool *addresses_bind(struct ports *ports, int slot, const struct endpoint *endpoint,
-                            char **error)
+                            struct failure *failure)
 {
-    if (!has_room_for(ports, endpoint, error))
+    if (!has_room_for(ports, endpoint, failure))
         return NULL;
-    struct pool *bound = serve_tcp(ports, slot, endpoint, error);
+    struct pool *bound = serve_tcp(ports, slot, endpoint, failure);
     if (!bound)
         return NULL;
     EACH (pool, &ports->pools)

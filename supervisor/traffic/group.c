@@ -71,20 +71,22 @@ static int claim_endpoint(const struct pools *own, const struct endpoint *endpoi
     return -1;
 }
 
-static bool cannot_listen(const struct endpoint *endpoint, char **error)
+static bool cannot_listen(const struct endpoint *endpoint, struct failure *failure)
 {
+    int number = errno;
     const char *cause = errno == EADDRINUSE      ? "the port is already in use"
                         : errno == EADDRNOTAVAIL ? "this machine has no such address"
                         : errno == EACCES        ? "only root may use that port"
                                                  : strerror(errno);
     AUTO_FREE char *address = inet_text(&endpoint->inet);
-    return FAIL(error, "cannot listen on %s: %s", address, cause);
+    return FAIL_BECAUSE(failure, number, "cannot listen on %s: %s", address, cause);
 }
 
-bool group_is_free(const struct pools *own, const struct endpoint *endpoint, char **error)
+bool group_is_free(const struct pools *own, const struct endpoint *endpoint,
+                   struct failure *failure)
 {
     AUTO_CLOSE int fd = claim_endpoint(own, endpoint);
-    return fd >= 0 || cannot_listen(endpoint, error);
+    return fd >= 0 || cannot_listen(endpoint, failure);
 }
 
 /* By asking for the highest time to live, which a packet has only if a neighbour sent it so on
@@ -139,9 +141,9 @@ static bool open_members(struct pool *pool)
     return opened;
 }
 
-bool group_open(struct pool *pool, char **error)
+bool group_open(struct pool *pool, struct failure *failure)
 {
-    return open_members(pool) || cannot_listen(&pool->endpoint, error);
+    return open_members(pool) || cannot_listen(&pool->endpoint, failure);
 }
 
 static unsigned places_in_use(const struct pool *pool)
@@ -212,8 +214,8 @@ static int find_stray(struct pool *pool, int place)
     for (int member = 0; member < MEMBERS; member++)
         before[member] = queue_length(pool->members[member]);
     __attribute__((cleanup(knock_end))) struct knock knock = {.place = place, .fd = -1};
-    AUTO_FREE char *error = NULL;
-    if (!group_knock(pool, &knock, &error))
+    AUTO_FAILURE struct failure failure = {0};
+    if (!group_knock(pool, &knock, &failure))
         return -1;
     for (int waited = 0; waited < KNOCK_PATIENCE_MS; waited++, poll(NULL, 0, 1)) {
         for (int member = 0; member < MEMBERS; member++) {
@@ -258,7 +260,7 @@ static bool sort_strays(struct pool *pool)
 
 static bool start_afresh(struct pool *pool)
 {
-    pool->deaf |= places_in_use(pool) >> 1;
+    pool->shut_down |= places_in_use(pool) >> 1;
     pool->strays = 0;
     for (int place = MEMBERS - 1; place >= 0; place--)
         shutdown(pool->members[place], SHUT_RDWR);
@@ -267,7 +269,7 @@ static bool start_afresh(struct pool *pool)
 
 static bool replace_missing(struct pool *pool, unsigned missing)
 {
-    pool->deaf |= (missing & places_in_use(pool)) >> 1;
+    pool->shut_down |= (missing & places_in_use(pool)) >> 1;
     if (!pool->strays && __builtin_popcount(missing) == 1)
         return promote_spare(pool, __builtin_ctz(missing));
     pool->strays |= missing | (ALL_MEMBERS & ~places_in_use(pool) & ~(1U << SINK));

@@ -3,9 +3,10 @@
 
 #include "supervisor/traffic/pool.h"
 
-bool group_open(struct pool *pool, char **error);
+bool group_open(struct pool *pool, struct failure *failure);
 /* Whether the endpoint could be opened, beside those of `own`. */
-bool group_is_free(const struct pools *own, const struct endpoint *endpoint, char **error);
+bool group_is_free(const struct pools *own, const struct endpoint *endpoint,
+                   struct failure *failure);
 /* Puts a fresh socket in a place. Mend the group before and after. */
 void group_renew(struct pool *pool, int place);
 bool group_mend(struct pool *pool);
@@ -14,5 +15,5 @@ bool group_mend(struct pool *pool);
 
 /* Tells the kernel of `target` and `knocks`. */
 bool group_steer(struct pool *pool);
-bool group_knock(struct pool *pool, struct knock *knock, char **error);
+bool group_knock(struct pool *pool, struct knock *knock, struct failure *failure);
 void group_end_knock(struct knock *knock);

@@ -21,7 +21,7 @@ struct handover {
     struct ports *ports;
     int slot;
     struct settings *settings;
-    void (*failed)(void *context, const char *reason);
+    handover_callback *failed;
     void *context;
 
     struct event *watch, *timer;
@@ -119,19 +119,21 @@ enum progress {
     REFUSED, /* answered, with an error that the domain cannot get over */
 };
 
-static enum progress give_socket(const struct trap *trap, int fd, char **error)
+static enum progress give_socket(const struct trap *trap, int fd, struct failure *failure)
 {
     int cause = trap_substitute(trap, fd) ? 0 : errno;
     trap_answer(trap, cause);
     /* An interrupted call comes again, if the program lives. */
     if (cause == 0 || cause == ENOENT || cause == ESRCH)
         return ANSWERED;
-    set_error(error, "cannot hand it a socket (%s); use sockets = \"inherit\"", strerror(cause));
+    failure_set(failure, cause, "cannot hand it a socket (%s); use sockets = \"inherit\"",
+                strerror(cause));
     return REFUSED;
 }
 
 /* The answer waits for a turn of the loop, so that no program has a socket that is not saved. */
-static enum progress answer_bind(struct handover *handover, const struct trap *trap, char **error)
+static enum progress answer_bind(struct handover *handover, const struct trap *trap,
+                                 struct failure *failure)
 {
     struct entry entry;
     if (!choose_entry(handover, trap, &entry)) {
@@ -140,13 +142,13 @@ static enum progress answer_bind(struct handover *handover, const struct trap *t
         return ANSWERED;
     }
     struct endpoint endpoint = endpoint_for(&entry, trap);
-    struct pool *pool = addresses_bind(handover->ports, handover->slot, &endpoint, error);
+    struct pool *pool = addresses_bind(handover->ports, handover->slot, &endpoint, failure);
     if (!pool) {
         trap_answer(trap, EADDRINUSE);
         return REFUSED;
     }
     if (handover->prepared)
-        return give_socket(trap, pool_socket(pool, handover->slot), error);
+        return give_socket(trap, pool_socket(pool, handover->slot), failure);
     if (!strings_contain(&handover->bound, entry.text))
         strings_add(&handover->bound, entry.text);
     return POSTPONED;
@@ -161,16 +163,17 @@ static bool is_lent(const struct handover *handover, ino_t socket)
     return false;
 }
 
-static enum progress answer(struct handover *handover, char **error)
+static enum progress answer(struct handover *handover, struct failure *failure)
 {
     __attribute__((cleanup(trap_close))) struct trap trap;
     enum trap_kind kind = trap_inspect(&trap, handover->listener, &journal->call);
     if (kind == TRAP_TCP && trap.is_bind)
-        return answer_bind(handover, &trap, error);
+        return answer_bind(handover, &trap, failure);
     if (kind == TRAP_FORBIDDEN && trap.is_bind && !handover_complete(handover)) {
-        set_error(error,
-                  "the system does not let molt see what it binds (%s); use sockets = \"inherit\"",
-                  strerror(errno));
+        failure_set(
+            failure, errno,
+            "the system does not let molt see what it binds (%s); use sockets = \"inherit\"",
+            strerror(errno));
         trap_answer(&trap, EPERM);
         return REFUSED;
     }
@@ -193,15 +196,15 @@ static void attend(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct handover *handover = context;
-    AUTO_FREE char *error = NULL;
-    enum progress progress = answer(handover, &error);
+    AUTO_FAILURE struct failure failure = {0};
+    enum progress progress = answer(handover, &failure);
     handover->prepared = progress == POSTPONED;
     if (progress == POSTPONED)
         loop_set(handover->timer, 0);
     else
         put_down(handover);
     if (progress == REFUSED)
-        handover->failed(handover->context, error);
+        handover->failed(handover->context, &failure);
 }
 
 static void called(evutil_socket_t fd, short what, void *context)
@@ -220,8 +223,7 @@ static void called(evutil_socket_t fd, short what, void *context)
 }
 
 static struct handover *new_handover(int listener, struct ports *ports, int slot,
-                                     struct settings *settings,
-                                     void (*failed)(void *context, const char *reason),
+                                     struct settings *settings, handover_callback *failed,
                                      void *context)
 {
     if (!journal)
@@ -239,8 +241,7 @@ static struct handover *new_handover(int listener, struct ports *ports, int slot
 }
 
 struct handover *handover_open(int listener, struct ports *ports, int slot,
-                               struct settings *settings,
-                               void (*failed)(void *context, const char *reason), void *context)
+                               struct settings *settings, handover_callback *failed, void *context)
 {
     kept_add(listener);
     return new_handover(listener, ports, slot, settings, failed, context);
@@ -284,16 +285,19 @@ char *handover_explain(const struct handover *handover)
     return format("it has not bound %s, but binds %s, which listen lacks", unbound, unlisted);
 }
 
-json_t *handover_save(const struct handover *handover)
+void handover_save(struct buffer *out, const char *name, const struct handover *handover)
 {
-    return json_pack("{si si so so}", "listener", handover->listener, "journal", journal_fd,
-                     "bound", json_from_strings(&handover->bound), "unlisted",
-                     json_from_strings(&handover->unlisted));
+    open_object(out, name);
+    add_number_member(out, "listener", handover->listener);
+    add_number_member(out, "journal", journal_fd);
+    add_byte_strings_member(out, "bound", &handover->bound);
+    add_byte_strings_member(out, "unlisted", &handover->unlisted);
+    close_object(out);
 }
 
 struct handover *handover_resume(const json_t *saved, struct ports *ports, int slot,
-                                 struct settings *settings,
-                                 void (*failed)(void *context, const char *reason), void *context)
+                                 struct settings *settings, handover_callback *failed,
+                                 void *context)
 {
     int listener = (int)integer_member(saved, "listener");
     int kept_journal = (int)integer_member(saved, "journal");

@@ -7,6 +7,8 @@
 
 struct handover;
 
+typedef void handover_callback(void *context, const struct failure *failure);
+
 /* The seccomp filter that a launch installs, with SECCOMP_FILTER_FLAG_NEW_LISTENER. */
 const struct sock_fprog *handover_filter(void);
 
@@ -17,8 +19,7 @@ void handover_read_through(int (*open_memory)(pid_t thread));
 /* Takes over and keeps `listener`, the filter's descriptor, and holds `settings`. `failed` is
  * called, as the last thing in a callback, if the system or the address refuses a hand-over. */
 struct handover *handover_open(int listener, struct ports *ports, int slot,
-                               struct settings *settings,
-                               void (*failed)(void *context, const char *reason), void *context);
+                               struct settings *settings, handover_callback *failed, void *context);
 void handover_close(struct handover *handover);
 
 /* Whether the domain has bound every address of `listen`. */
@@ -27,9 +28,9 @@ bool handover_complete(const struct handover *handover);
  * lacks. NULL if there is nothing to say. The caller frees it. */
 char *handover_explain(const struct handover *handover);
 
-json_t *handover_save(const struct handover *handover);
+void handover_save(struct buffer *out, const char *name, const struct handover *handover);
 /* Also answers a bind that the last supervisor took and left unanswered. NULL if its
  * descriptor is gone. */
 struct handover *handover_resume(const json_t *saved, struct ports *ports, int slot,
-                                 struct settings *settings,
-                                 void (*failed)(void *context, const char *reason), void *context);
+                                 struct settings *settings, handover_callback *failed,
+                                 void *context);

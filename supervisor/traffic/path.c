@@ -75,27 +75,27 @@ static void empty_directory(const struct pool *pool)
     }
 }
 
-static bool claim_path(struct pool *pool, char **error)
+static bool claim_path(struct pool *pool, struct failure *failure)
 {
-    int directory = private_directory_open(pool->path, error);
+    int directory = private_directory_open(pool->path, failure);
     if (directory < 0)
         return false;
     keep_as(&pool->directory, directory);
     empty_directory(pool);
     AUTO_FREE char *public = public_name(pool);
     if (is_other_than_socket(public))
-        return FAIL(error, "something that is not a socket is there");
+        return FAIL_BECAUSE(failure, 0, "something that is not a socket is there");
     if (is_alive(public))
-        return FAIL(error, "the socket is already in use");
+        return FAIL_BECAUSE(failure, 0, "the socket is already in use");
     unlink(public);
     return true;
 }
 
-bool path_open(struct pool *pool, char **error)
+bool path_open(struct pool *pool, struct failure *failure)
 {
-    AUTO_FREE char *cause = NULL;
-    return claim_path(pool, &cause) ||
-           FAIL(error, "cannot listen on unix:%s: %s", pool->path, cause);
+    return claim_path(pool, failure) ||
+           FAIL_BECAUSE(failure, failure->cause, "cannot listen on unix:%s: %s", pool->path,
+                        failure->text);
 }
 
 static void stop_watching_link(struct pool *pool)
@@ -166,13 +166,22 @@ static bool open_socket(struct pool *pool, int slot)
     return true;
 }
 
-bool path_serve(struct pool *pool, int slot, char **error)
+bool path_serve(struct pool *pool, int slot, struct failure *failure)
 {
     AUTO_FREE char *name = slot_name(pool, slot);
     if (pool_socket(pool, slot) < 0 ? open_socket(pool, slot) : set_permissions(pool, name))
         return true;
-    return FAIL(error, "cannot listen on unix:%s: %s", pool->path,
-                errno == EPERM ? "molt's user is not in socket_group" : strerror(errno));
+    return FAIL_BECAUSE(failure, errno, "cannot listen on unix:%s: %s", pool->path,
+                        errno == EPERM ? "molt's user is not in socket_group" : strerror(errno));
+}
+
+void path_copy_permissions(struct pool *pool, int slot)
+{
+    AUTO_FREE char *name = slot_name(pool, slot);
+    struct stat status;
+    if (lstat(name, &status) == 0)
+        pool->permissions =
+            (struct permissions){status.st_uid, status.st_gid, status.st_mode & ALLPERMS};
 }
 
 void path_release(struct pool *pool, int slot)
@@ -204,8 +213,8 @@ static bool directory_exists(const struct pool *pool)
 
 bool path_mend(struct pool *pool)
 {
-    AUTO_FREE char *error = NULL;
-    if (!directory_exists(pool) && !claim_path(pool, &error))
+    AUTO_FAILURE struct failure failure = {0};
+    if (!directory_exists(pool) && !claim_path(pool, &failure))
         return false;
     for (int slot = 0; slot < SLOTS; slot++) {
         if (pool->uses[slot] == UNUSED)
@@ -215,14 +224,15 @@ bool path_mend(struct pool *pool)
             continue;
         if (!open_socket(pool, slot))
             return false;
-        pool->deaf |= 1U << slot;
+        pool->shut_down |= 1U << slot;
     }
     return path_publish(pool);
 }
 
-bool path_knock(struct pool *pool, struct knock *knock, char **error)
+bool path_knock(struct pool *pool, struct knock *knock, struct failure *failure)
 {
     AUTO_FREE char *name = slot_name(pool, knock->place - 1);
     knock->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return (knock->fd >= 0 && connect_path(knock->fd, name)) || FAIL(error, "%s", strerror(errno));
+    return (knock->fd >= 0 && connect_path(knock->fd, name)) ||
+           FAIL_BECAUSE(failure, errno, "%s", strerror(errno));
 }

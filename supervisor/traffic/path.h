@@ -5,12 +5,14 @@
 
 #include "supervisor/traffic/pool.h"
 
-bool path_open(struct pool *pool, char **error);
+bool path_open(struct pool *pool, struct failure *failure);
 void path_close(struct pool *pool);
 /* Gives the slot a socket if it has none, and the pool's permissions. */
-bool path_serve(struct pool *pool, int slot, char **error);
+bool path_serve(struct pool *pool, int slot, struct failure *failure);
+/* Gives the pool the permissions that the slot's socket has, if it has one. */
+void path_copy_permissions(struct pool *pool, int slot);
 void path_release(struct pool *pool, int slot);
 /* Makes the path lead to the target, or removes it if there is none. */
 bool path_publish(struct pool *pool);
 bool path_mend(struct pool *pool);
-bool path_knock(struct pool *pool, struct knock *knock, char **error);
+bool path_knock(struct pool *pool, struct knock *knock, struct failure *failure);

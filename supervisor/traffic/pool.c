@@ -90,22 +90,22 @@ static struct pool *new_pool(struct pools *siblings, struct event *alarm)
 }
 
 struct pool *pool_open_tcp(struct pools *siblings, struct event *alarm,
-                           const struct endpoint *endpoint, char **error)
+                           const struct endpoint *endpoint, struct failure *failure)
 {
     struct pool *pool = new_pool(siblings, alarm);
     pool->endpoint = *endpoint;
-    if (group_open(pool, error))
+    if (group_open(pool, failure))
         return pool;
     pool_close(pool);
     return NULL;
 }
 
 struct pool *pool_open_unix(struct pools *siblings, struct event *alarm, const char *path,
-                            char **error)
+                            struct failure *failure)
 {
     struct pool *pool = new_pool(siblings, alarm);
     pool->path = copy_string(path);
-    if (path_open(pool, error))
+    if (path_open(pool, failure))
         return pool;
     pool_close(pool);
     return NULL;
@@ -126,17 +126,17 @@ void pool_close(struct pool *pool)
 
 void pool_mend(struct pool *pool)
 {
-    unsigned deaf = pool->deaf;
+    unsigned shut_down = pool->shut_down;
     pool->damaged = !(pool->path ? path_mend(pool) : group_mend(pool));
     watch_slots(pool);
-    if (pool->damaged || pool->deaf != deaf)
+    if (pool->damaged || pool->shut_down != shut_down)
         event_active(pool->alarm, EV_TIMEOUT, 0);
 }
 
-bool pool_serve(struct pool *pool, int slot, char **error)
+bool pool_serve(struct pool *pool, int slot, struct failure *failure)
 {
     pool_mend(pool);
-    if (pool->path && !path_serve(pool, slot, error))
+    if (pool->path && !path_serve(pool, slot, failure))
         return false;
     pool->uses[slot] = SERVED;
     watch_slots(pool);
@@ -154,7 +154,7 @@ static bool is_used(const struct pool *pool)
 void pool_release(struct pool *pool, int slot)
 {
     pool->uses[slot] = UNUSED;
-    pool->deaf &= ~(1U << slot);
+    pool->shut_down &= ~(1U << slot);
     if (!is_used(pool)) {
         pool_close(pool);
         return;
@@ -184,10 +184,10 @@ void pool_steer(struct pool *pool, int slot)
     }
 }
 
-bool knock_start(struct knock *knock, struct pool *pool, int slot, char **error)
+bool knock_start(struct knock *knock, struct pool *pool, int slot, struct failure *failure)
 {
     *knock = (struct knock){.place = slot + 1, .fd = -1};
-    if (!(pool->path ? path_knock(pool, knock, error) : group_knock(pool, knock, error)))
+    if (!(pool->path ? path_knock(pool, knock, failure) : group_knock(pool, knock, failure)))
         return false;
     doorbell_excuse(&pool->bell, pool_socket(pool, slot));
     return true;
@@ -200,21 +200,29 @@ void knock_end(struct knock *knock)
     close_at(&knock->fd);
 }
 
-json_t *pool_save(const struct pool *pool)
+void pool_save(struct buffer *out, const struct pool *pool)
 {
-    json_t *members = json_array(), *uses = json_array();
+    open_object(out, NULL);
+    open_array(out, "members");
     for (int place = 0; place < MEMBERS; place++)
-        json_array_append_new(members, json_integer(pool->members[place]));
+        add_number_member(out, NULL, pool->members[place]);
+    close_array(out);
+    open_array(out, "uses");
     for (int slot = 0; slot < SLOTS; slot++)
-        json_array_append_new(uses, json_integer(pool->uses[slot]));
-    if (pool->path)
-        return json_pack("{so so so si sI sI si}", "members", members, "uses", uses, "path",
-                         json_bytes(pool->path), "directory", pool->directory, "owner",
-                         (json_int_t)pool->permissions.owner, "group",
-                         (json_int_t)pool->permissions.group, "mode", (int)pool->permissions.mode);
-    AUTO_FREE char *address = inet_text(&pool->endpoint.inet);
-    return json_pack("{so so ss sb}", "members", members, "uses", uses, "address", address, "dual",
-                     pool->endpoint.dual);
+        add_number_member(out, NULL, pool->uses[slot]);
+    close_array(out);
+    if (pool->path) {
+        add_bytes_member(out, "path", pool->path);
+        add_number_member(out, "directory", pool->directory);
+        add_number_member(out, "owner", pool->permissions.owner);
+        add_number_member(out, "group", pool->permissions.group);
+        add_number_member(out, "mode", pool->permissions.mode);
+    } else {
+        AUTO_FREE char *address = inet_text(&pool->endpoint.inet);
+        add_text_member(out, "address", address);
+        add_flag_member(out, "dual", pool->endpoint.dual);
+    }
+    close_object(out);
 }
 
 static int claim(const json_t *number)

@@ -44,15 +44,15 @@ TAILQ_HEAD(pools, pool);
 struct pool {
     TAILQ_ENTRY(pool) link;
     struct pools *siblings; /* all of the app's pools, this one included */
-    struct event *alarm;    /* activated when `deaf`, `damaged` or `bell` has news */
+    struct event *alarm;    /* activated when `shut_down`, `damaged` or `bell` has news */
 
     int members[MEMBERS];
     enum use uses[SLOTS];
     struct event *watches[SLOTS];
     struct doorbell bell;
-    int target;    /* the slot that clients reach, or NO_SLOT */
-    unsigned deaf; /* slots whose socket was lost and replaced; the owner's to clear */
-    bool damaged;  /* pool_mend has to be tried again */
+    int target;         /* the slot that clients reach, or NO_SLOT */
+    unsigned shut_down; /* slots whose socket was lost and replaced; the owner's to clear */
+    bool damaged;       /* pool_mend has to be tried again */
 
     /* TCP */
     struct endpoint endpoint;
@@ -69,14 +69,14 @@ struct pool {
 
 /* These add the pool to `siblings`, with no slot using it and no client let in. */
 struct pool *pool_open_tcp(struct pools *siblings, struct event *alarm,
-                           const struct endpoint *endpoint, char **error);
+                           const struct endpoint *endpoint, struct failure *failure);
 struct pool *pool_open_unix(struct pools *siblings, struct event *alarm, const char *path,
-                            char **error);
+                            struct failure *failure);
 void pool_close(struct pool *pool);
 
 int pool_socket(const struct pool *pool, int slot);
 /* Marks the slot as SERVED, and sees to it that it has a socket. */
-bool pool_serve(struct pool *pool, int slot, char **error);
+bool pool_serve(struct pool *pool, int slot, struct failure *failure);
 /* Marks the slot as UNUSED, and drops its socket with any clients in it. Closes the pool if that
  * was its last use. */
 void pool_release(struct pool *pool, int slot);
@@ -86,10 +86,10 @@ void pool_mend(struct pool *pool);
 
 /* Starts to connect to the slot. The knock must stay where it is until knock_end, which is safe
  * after a failure too. */
-bool knock_start(struct knock *knock, struct pool *pool, int slot, char **error);
+bool knock_start(struct knock *knock, struct pool *pool, int slot, struct failure *failure);
 void knock_end(struct knock *knock);
 
-json_t *pool_save(const struct pool *pool);
+void pool_save(struct buffer *out, const struct pool *pool);
 /* Adds it to `siblings`. Mend it once they are all there. */
 void pool_resume(struct pools *siblings, struct event *alarm, const json_t *saved);
 

@@ -1,6 +1,7 @@
 /* Who has which slot, and which is the front. */
 #include <sys/ioctl.h>
 
+#include "supervisor/traffic/path.h"
 #include "supervisor/traffic/slots.h"
 
 #define MEND_AGAIN SECOND
@@ -46,15 +47,15 @@ static bool take_client(struct ports *ports)
     return true;
 }
 
-static int take_deaf_slot(struct ports *ports)
+static int take_shut_down_slot(struct ports *ports)
 {
-    unsigned deaf = 0;
+    unsigned shut_down = 0;
     EACH (pool, &ports->pools)
-        deaf |= pool->deaf;
+        shut_down |= pool->shut_down;
     for (int slot = 0; slot < SLOTS; slot++) {
         EACH (pool, &ports->pools)
-            pool->deaf &= ~(1U << slot);
-        if (deaf & 1U << slot && ports->slots[slot].loans)
+            pool->shut_down &= ~(1U << slot);
+        if (shut_down & 1U << slot && ports->slots[slot].loans)
             return slot;
     }
     return NO_SLOT;
@@ -79,13 +80,13 @@ static void deliver(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct ports *ports = context;
-    int deaf;
+    int shut_down;
     if (take_client(ports)) {
         ports_settle(ports);
         ports->callbacks.client(ports->context);
-    } else if ((deaf = take_deaf_slot(ports)) != NO_SLOT) {
+    } else if ((shut_down = take_shut_down_slot(ports)) != NO_SLOT) {
         ports_settle(ports);
-        ports->callbacks.deaf(ports->context, deaf);
+        ports->callbacks.shut_down(ports->context, shut_down);
     } else {
         mend_damaged(ports);
         steer(ports);
@@ -152,22 +153,23 @@ static void renew_unless_needed(struct ports *ports, int slot)
 }
 
 /* Stranded clients give way only when there is no other slot. */
-static int fresh_slot(struct ports *ports, char **error)
+static int fresh_slot(struct ports *ports, struct failure *failure)
 {
     int found = NO_SLOT;
     for (int slot = SLOTS - 1; slot >= 0; slot--)
         if (is_vacant(ports, slot) && (found == NO_SLOT || !is_stranded(ports, slot)))
             found = slot;
     if (found == NO_SLOT)
-        set_error(error, "too many generations hold the app's sockets");
+        failure_set(failure, 0, "too many generations hold the app's sockets");
     else
         renew(ports, found);
     return found;
 }
 
-static bool assign(struct ports *ports, int slot, const struct settings *settings, char **error)
+static bool assign(struct ports *ports, int slot, const struct settings *settings,
+                   const struct socket_owner *owner, struct failure *failure)
 {
-    bool assigned = addresses_assign(ports, slot, settings, error);
+    bool assigned = addresses_assign(ports, slot, settings, owner, failure);
     if (!assigned)
         renew_unless_needed(ports, slot);
     ports_settle(ports);
@@ -185,11 +187,12 @@ static void make_front(struct ports *ports, int slot)
     ports_settle(ports);
 }
 
-bool ports_open(struct ports *ports, const struct settings *settings, uid_t owner, char **error)
+bool ports_open(struct ports *ports, const struct settings *settings, struct socket_owner owner,
+                struct failure *failure)
 {
     if (ports->front != NO_SLOT && ports->slots[ports->front].loans)
         return true;
-    int slot = ports_lend(ports, settings, owner, true, error);
+    int slot = ports_lend(ports, settings, owner, true, failure);
     if (slot == NO_SLOT)
         return false;
     drop_left_overs(ports, slot);
@@ -207,12 +210,12 @@ static void start_loan(struct ports *ports, int slot)
             ioctl(pool_socket(pool, slot), FIONBIO, &(int){0});
 }
 
-int ports_lend(struct ports *ports, const struct settings *settings, uid_t owner, bool take_front,
-               char **error)
+int ports_lend(struct ports *ports, const struct settings *settings, struct socket_owner owner,
+               bool take_front, struct failure *failure)
 {
-    ports->owner = owner;
-    int slot = take_front && ports->front != NO_SLOT ? ports->front : fresh_slot(ports, error);
-    if (slot == NO_SLOT || !assign(ports, slot, settings, error))
+    ports->owner = owner.uid;
+    int slot = take_front && ports->front != NO_SLOT ? ports->front : fresh_slot(ports, failure);
+    if (slot == NO_SLOT || !assign(ports, slot, settings, &owner, failure))
         return NO_SLOT;
     start_loan(ports, slot);
     if (take_front && ports->front == NO_SLOT)
@@ -234,8 +237,8 @@ int ports_lend_stranded(struct ports *ports, const struct settings *settings)
     for (int slot = 0; slot < SLOTS; slot++) {
         if (!is_stranded(ports, slot))
             continue;
-        AUTO_FREE char *error = NULL;
-        if (ports_queued(ports, slot) && assign(ports, slot, settings, &error)) {
+        AUTO_FAILURE struct failure failure = {0};
+        if (ports_queued(ports, slot) && assign(ports, slot, settings, NULL, &failure)) {
             drop_left_overs(ports, slot); /* nobody would accept there */
             start_loan(ports, slot);
             return slot;
@@ -279,6 +282,30 @@ void ports_pause(struct ports *ports)
     ports->paused = true;
     ports_settle(ports);
     ports_take_census(ports, ports->front);
+}
+
+static bool lists_a_path(const struct settings *settings)
+{
+    for (size_t index = 0; index < settings->listen.count; index++)
+        if (listen_entry(settings, index).address.path)
+            return true;
+    return false;
+}
+
+int ports_park(struct ports *ports, const struct settings *settings)
+{
+    if (!lists_a_path(settings))
+        return NO_SLOT;
+    /* A candidate may have left the pool with other permissions than the front's. */
+    EACH (pool, &ports->pools)
+        if (pool->path && serves_front(ports, pool))
+            path_copy_permissions(pool, ports->front);
+    AUTO_FAILURE struct failure failure = {0};
+    int slot = fresh_slot(ports, &failure);
+    if (slot == NO_SLOT || !assign(ports, slot, settings, NULL, &failure))
+        return NO_SLOT;
+    ports_switch(ports, slot);
+    return slot;
 }
 
 void ports_sockets(struct ports *ports, int slot, const struct settings *settings, int *fds)

@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include "base/failure.h"
 #include "base/json.h"
 #include "supervisor/settings/settings.h"
 
@@ -17,11 +18,17 @@ enum {
 
 struct ports;
 
+/* Who owns an app's Unix paths. */
+struct socket_owner {
+    uid_t uid;
+    gid_t group; /* that of `socket_group`, or (gid_t)-1 */
+};
+
 struct ports_callbacks {
     /* A client connected, after ports_listen_for_client. */
     void (*client)(void *context);
     /* The app shut down the slot's socket. The pool is mended, but those domains hear nobody. */
-    void (*deaf)(void *context, int slot);
+    void (*shut_down)(void *context, int slot);
     /* What ports_save or handover_save would give has changed. */
     void (*changed)(void *context);
 };
@@ -33,12 +40,13 @@ void ports_free(struct ports *ports);
 /* Opens the addresses of `settings` with a front slot, if there is none yet, so that clients can
  * wait there before any generation runs. A port whose address is up to the program opens only
  * when it binds, unless the app starts on demand. */
-bool ports_open(struct ports *ports, const struct settings *settings, uid_t owner, char **error);
-/* Lends a slot with fresh sockets for the addresses of `settings`; NO_SLOT on failure. `owner`
- * owns the Unix paths. With `take_front` it is the front slot, waiting clients and all, if there
- * is one, and else becomes the front. A slot that is lent twice is given back twice. */
-int ports_lend(struct ports *ports, const struct settings *settings, uid_t owner, bool take_front,
-               char **error);
+bool ports_open(struct ports *ports, const struct settings *settings, struct socket_owner owner,
+                struct failure *failure);
+/* Lends a slot with fresh sockets for the addresses of `settings`; NO_SLOT on failure. With
+ * `take_front` it is the front slot, waiting clients and all, if there is one, and else becomes the
+ * front. A slot that is lent twice is given back twice. */
+int ports_lend(struct ports *ports, const struct settings *settings, struct socket_owner owner,
+               bool take_front, struct failure *failure);
 /* A slot other than the front, once all have given it back, is renewed, and addresses that
  * nobody uses are closed; but see ports_lend_stranded. */
 void ports_give_back(struct ports *ports, int slot);
@@ -54,6 +62,10 @@ void ports_switch(struct ports *ports, int slot);
 /* Until the next switch, new TCP clients get no answer and so try again by themselves. That lets
  * the front's queue empty while no other slot is fit to take them. */
 void ports_pause(struct ports *ports);
+/* A pause for Unix clients, which cannot be told to try again: they are sent to wait in a new front
+ * that nobody has yet, with the old one's owner, group and mode. Returns that slot, or NO_SLOT if
+ * `settings` has no Unix address or there is no slot to be had. */
+int ports_park(struct ports *ports, const struct settings *settings);
 
 /* Whether clients wait to be accepted in the slot (or, for NO_SLOT, in the front). Handshakes in
  * progress count. */
@@ -67,7 +79,7 @@ void ports_listen_for_client(struct ports *ports);
 /* The slot's socket for each address of `settings`, in order, borrowed. For SOCKETS_INHERIT. */
 void ports_sockets(struct ports *ports, int slot, const struct settings *settings, int *fds);
 
-json_t *ports_save(const struct ports *ports);
+void ports_save(struct buffer *out, const char *name, const struct ports *ports);
 /* Mends whatever the last supervisor did after it saved. */
 struct ports *ports_resume(const json_t *saved, const struct ports_callbacks *callbacks,
                            void *context);

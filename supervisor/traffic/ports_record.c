@@ -1,17 +1,26 @@
 /* What the next supervisor needs to know of an app's sockets. */
 #include "supervisor/traffic/slots.h"
 
-json_t *ports_save(const struct ports *ports)
+void ports_save(struct buffer *out, const char *name, const struct ports *ports)
 {
-    json_t *pools = json_array(), *slots = json_array();
+    open_object(out, name);
+    open_array(out, "pools");
     EACH (pool, &ports->pools)
-        json_array_append_new(pools, pool_save(pool));
-    for (const struct slot *slot = ports->slots; slot < ports->slots + SLOTS; slot++)
-        json_array_append_new(
-            slots, json_pack("{si sb}", "loans", (int)slot->loans, "used", slot->had_clients));
-    return json_pack("{so so si sI sb sb}", "pools", pools, "slots", slots, "front", ports->front,
-                     "owner", (json_int_t)ports->owner, "paused", ports->paused, "wants_client",
-                     ports->wants_client);
+        pool_save(out, pool);
+    close_array(out);
+    open_array(out, "slots");
+    for (int slot = 0; slot < SLOTS; slot++) {
+        open_object(out, NULL);
+        add_number_member(out, "loans", ports->slots[slot].loans);
+        add_flag_member(out, "used", ports->slots[slot].had_clients);
+        close_object(out);
+    }
+    close_array(out);
+    add_number_member(out, "front", ports->front);
+    add_number_member(out, "owner", ports->owner);
+    add_flag_member(out, "paused", ports->paused);
+    add_flag_member(out, "wants_client", ports->wants_client);
+    close_object(out);
 }
 
 static void resume_slots(struct ports *ports, const json_t *saved)

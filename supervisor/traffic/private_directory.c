@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -15,30 +14,34 @@ static char *private_name(const char *path)
     return format(".molt-%s", path_name(path));
 }
 
-static bool secure(int directory, const char *name, char **error)
+static bool secure(int directory, const char *name, struct failure *failure)
 {
     struct stat status;
     if (directory < 0 || fstat(directory, &status) != 0)
-        return FAIL(error, "cannot make \"%s\" beside it: %s", name, strerror(errno));
+        return FAIL_ERRNO(failure, "cannot make \"%s\" beside it", name);
     if (status.st_uid != geteuid() || status.st_mode & (S_IRWXG | S_IRWXO))
-        return FAIL(error, "\"%s\" beside it is not molt's own", name);
+        return FAIL_BECAUSE(failure, 0, "\"%s\" beside it is not molt's own", name);
     if (flock(directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
-        return FAIL(error, "the socket is already in use");
+        return FAIL_BECAUSE(failure, 0, "the socket is already in use");
     return true;
 }
 
-int private_directory_open(const char *path, char **error)
+int private_directory_open(const char *path, struct failure *failure)
 {
     AUTO_FREE char *place = path_directory(path);
     struct stat status;
-    AUTO_CLOSE int parent = open_guarded(place, &status, error);
-    if (parent < 0)
+    AUTO_FREE char *error = NULL;
+    errno = 0; /* a link that molt itself refuses has no cause */
+    AUTO_CLOSE int parent = open_guarded(place, &status, &error);
+    if (parent < 0) {
+        failure_set(failure, errno, "%s", error);
         return -1;
+    }
     AUTO_FREE char *name = private_name(path);
     AUTO_CLOSE int directory = -1;
     if (mkdirat(parent, name, S_IRWXU) == 0 || errno == EEXIST)
         directory = openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return secure(directory, name, error) ? take_fd(&directory) : -1;
+    return secure(directory, name, failure) ? take_fd(&directory) : -1;
 }
 
 void private_directory_remove(int directory, const char *path)

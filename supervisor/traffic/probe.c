@@ -27,7 +27,7 @@ struct probe {
     struct event *watch, *timer;
     struct buffer request, answer;
     bool decided;
-    char *failure;
+    struct failure failure;
 };
 
 static void hang_up(struct probe *probe)
@@ -45,7 +45,7 @@ void probe_cancel(struct probe *probe)
     buffer_free(&probe->request);
     buffer_free(&probe->answer);
     settings_drop(probe->settings);
-    free(probe->failure);
+    failure_free(&probe->failure);
     free(probe);
 }
 
@@ -53,9 +53,10 @@ static void report(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what;
     struct probe *probe = context, ended = *probe;
-    AUTO_FREE char *failure = take_pointer(&probe->failure);
+    AUTO_FAILURE struct failure failure = {take_pointer(&probe->failure.text),
+                                           probe->failure.cause};
     probe_cancel(probe);
-    ended.done(ended.context, failure);
+    ended.done(ended.context, failure.text ? &failure : NULL);
 }
 
 static void finish(struct probe *probe)
@@ -64,11 +65,14 @@ static void finish(struct probe *probe)
     event_active(probe->timer, EV_TIMEOUT, 0);
 }
 
-static void fail(struct probe *probe, const char *cause)
+static void fail(struct probe *probe, int cause, const char *why)
 {
-    const char *address = probe->settings->listen.items[probe->index];
-    probe->failure = probe->http ? format("GET %s: %s", probe->settings->health.http, cause)
-                                 : format("cannot connect to %s: %s", address, cause);
+    const struct settings *settings = probe->settings;
+    if (probe->http)
+        failure_set(&probe->failure, cause, "GET %s: %s", settings->health.http, why);
+    else
+        failure_set(&probe->failure, cause, "cannot connect to %s: %s",
+                    settings->listen.items[probe->index], why);
     finish(probe);
 }
 
@@ -86,15 +90,16 @@ static void judge_answer(struct probe *probe)
     while (memchr(answer->bytes, '\n', answer->length)) {
         int status = http_status(answer->bytes);
         if (status < 100) {
-            fail(probe, "the answer is not HTTP");
+            fail(probe, 0, "the answer is not HTTP");
             return;
         }
         if (status >= 200) {
             const char *text = strchr(answer->bytes, ' ') + 1;
             size_t length = strcspn(text, "\r\n");
             if (status >= 400)
-                probe->failure = format("GET %s answered %.*s", probe->settings->health.http,
-                                        length < STATUS_SHOWN ? (int)length : STATUS_SHOWN, text);
+                failure_set(&probe->failure, 0, "GET %s answered %.*s",
+                            probe->settings->health.http,
+                            length < STATUS_SHOWN ? (int)length : STATUS_SHOWN, text);
             probe->decided = true;
             loop_set(probe->timer, BODY_PATIENCE_MS);
             return;
@@ -105,7 +110,7 @@ static void judge_answer(struct probe *probe)
         buffer_consume(answer, (size_t)(end - answer->bytes) + 4);
     }
     if (answer->length > HEAD_LIMIT)
-        fail(probe, "the answer is not HTTP");
+        fail(probe, 0, "the answer is not HTTP");
 }
 
 static void try_address(struct probe *probe);
@@ -129,11 +134,11 @@ static void readable(evutil_socket_t fd, short what, void *context)
         if (length <= 0)
             finish(probe);
     } else if (length < 0) {
-        fail(probe, strerror(errno));
+        fail(probe, errno, strerror(errno));
     } else if (!probe->http) {
         accepted(probe);
     } else if (length == 0) {
-        fail(probe, "the connection was closed with no answer");
+        fail(probe, 0, "the connection was closed with no answer");
     } else {
         buffer_add(&probe->answer, bytes, (size_t)length);
         judge_answer(probe);
@@ -151,7 +156,7 @@ static void writable(evutil_socket_t fd, short what, void *context)
     if (sent < 0 && errno == EAGAIN)
         return;
     if (sent < 0 && errno != EPIPE) {
-        fail(probe, strerror(errno));
+        fail(probe, errno, strerror(errno));
         return;
     }
     if (sent > 0)
@@ -172,11 +177,11 @@ static void try_address(struct probe *probe)
     }
     struct entry entry = listen_entry(probe->settings, probe->index);
     struct pool *pool = addresses_find(probe->ports, probe->slot, &entry);
-    AUTO_FREE char *error = NULL;
+    AUTO_FAILURE struct failure failure = {0};
     if (!pool)
-        fail(probe, "the app has not bound its port");
-    else if (!knock_start(&probe->knock, pool, probe->slot, &error))
-        fail(probe, error);
+        fail(probe, 0, "the app has not bound its port");
+    else if (!knock_start(&probe->knock, pool, probe->slot, &failure))
+        fail(probe, failure.cause, failure.text);
     else
         probe->watch = loop_watch(probe->knock.fd, EV_WRITE, writable, probe);
 }

@@ -6,7 +6,7 @@
 struct probe;
 
 /* `failure` is NULL on success. The probe is gone by the time of the call. */
-typedef void probe_callback(void *context, const char *failure);
+typedef void probe_callback(void *context, const struct failure *failure);
 
 /* Passes once a connection to each address of `settings` has been accepted. */
 struct probe *probe_accepting(struct ports *ports, int slot, const struct settings *settings,

@@ -46,10 +46,12 @@ struct entry {
 };
 
 struct entry listen_entry(const struct settings *settings, size_t index);
-/* Makes the addresses of `settings` those of the slot, as far as they are known before a bind. */
-bool addresses_assign(struct ports *ports, int slot, const struct settings *settings, char **error);
+/* Makes the addresses of `settings` those of the slot, as far as they are known before a bind.
+ * With no `owner`, Unix paths keep the permissions that they have. */
+bool addresses_assign(struct ports *ports, int slot, const struct settings *settings,
+                      const struct socket_owner *owner, struct failure *failure);
 /* Finds or opens the pool for what a program in the slot binds. */
 struct pool *addresses_bind(struct ports *ports, int slot, const struct endpoint *endpoint,
-                            char **error);
+                            struct failure *failure);
 /* The pool in which the slot most surely serves the entry, or NULL. */
 struct pool *addresses_find(const struct ports *ports, int slot, const struct entry *entry);

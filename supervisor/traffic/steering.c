@@ -132,21 +132,22 @@ static bool reserve_source(struct knock *knock, const union inet_address *destin
            set_socket_option(knock->fd, SOL_SOCKET, SO_REUSEADDR, 1);
 }
 
-bool group_knock(struct pool *pool, struct knock *knock, char **error)
+bool group_knock(struct pool *pool, struct knock *knock, struct failure *failure)
 {
     union inet_address destination;
     if (!find_destination(pool, &destination))
-        return FAIL(error, "the running version's address on that port is in the way; "
-                           "this change needs a stop and a start");
+        return FAIL_BECAUSE(failure, 0,
+                            "the running version's address on that port is in the way; "
+                            "this change needs a stop and a start");
     if (!reserve_source(knock, &destination))
-        return FAIL(error, "%s", strerror(errno));
+        return FAIL_BECAUSE(failure, errno, "%s", strerror(errno));
     knock->pool = pool;
     TAILQ_INSERT_TAIL(&pool->knocks, knock, link);
     if ((!needs_steering(knock) || group_steer(pool)) &&
         (connect(knock->fd, &destination.any, inet_length(&destination)) == 0 ||
          errno == EINPROGRESS))
         return true;
-    return FAIL(error, "%s", strerror(errno));
+    return FAIL_BECAUSE(failure, errno, "%s", strerror(errno));
 }
 
 void group_end_knock(struct knock *knock)

@@ -56,7 +56,6 @@ static void free_proxy(struct proxy *proxy)
 static void on_settled(struct order *order, const struct message *reply, bool was_read)
 {
     struct proxy *proxy = (struct proxy *)((char *)order - offsetof(struct proxy, order));
-    loop_expect_more();
     if (!was_read) {
         call_unread(&proxy->call);
         return;
@@ -267,18 +266,24 @@ void method_call(struct ask *ask)
 
 json_t *calls_save(void)
 {
-    json_t *saved = json_array();
+    AUTO_BUFFER struct buffer out = {0};
+    open_array(&out, NULL);
     EACH (proxy, &proxies) {
         const struct call *call = &proxy->call;
-        json_array_append_new(
-            saved, json_pack("{sssosssIsIsIsIsIsI}", "app", call->app->settings->name, "request",
-                             request_save(proxy->request), "params", proxy->params.bytes, "timeout",
-                             (json_int_t)proxy->timeout, "deadline", (json_int_t)proxy->deadline,
-                             "only_domain", (json_int_t)call->only_domain, "domain",
-                             (json_int_t)(call->domain ? call->domain->id : 0), "order",
-                             (json_int_t)proxy->order.id, "end", (json_int_t)proxy->order.end));
+        open_object(&out, NULL);
+        add_text_member(&out, "app", call->app->settings->name);
+        request_save(&out, "request", proxy->request);
+        add_text_member(&out, "params", proxy->params.bytes);
+        add_number_member(&out, "timeout", proxy->timeout);
+        add_number_member(&out, "deadline", proxy->deadline);
+        add_number_member(&out, "only_domain", (int64_t)call->only_domain);
+        add_number_member(&out, "domain", call->domain ? (int64_t)call->domain->id : 0);
+        add_number_member(&out, "order", (int64_t)proxy->order.id);
+        add_number_member(&out, "end", (int64_t)proxy->order.end);
+        close_object(&out);
     }
-    return saved;
+    close_array(&out);
+    return json_loads(out.bytes, 0, NULL);
 }
 
 static void resume_call(const json_t *saved, struct app *app)

@@ -112,6 +112,11 @@ static void conclude(void *context, const char *failure)
     }
 }
 
+static void on_probed(void *io, const struct failure *failure)
+{
+    conclude(io, failure ? failure->text : NULL);
+}
+
 static void on_method_settled(struct order *order, const struct message *reply, bool was_read)
 {
     (void)was_read;
@@ -163,7 +168,7 @@ static void check_health(struct domain_io *io)
     loop_set(io->checks.timer, health->timeout);
     if (health->http)
         io->checks.probe =
-            probe_http(app_of(io)->ports, domain->generation->slot, settings, conclude, io);
+            probe_http(app_of(io)->ports, domain->generation->slot, settings, on_probed, io);
     else if (health->method)
         ask_method(io, health->method);
     else
@@ -181,7 +186,7 @@ static void try_step(struct domain_io *io)
         retry(io, NULL);
     else if (checks->step == CHECK_ACCEPTING && settings->listen.count && !settings->module)
         checks->probe = probe_accepting(app_of(io)->ports, io->domain->generation->slot, settings,
-                                        conclude, io);
+                                        on_probed, io);
     else if (checks->step == CHECK_ALIVE && to_live > 0)
         loop_set(checks->timer, to_live);
     else if (checks->step == CHECK_HEALTH)
@@ -224,7 +229,7 @@ void checks_begin(struct domain_io *io)
 ON_EVENT(on_notification, context)
 {
     struct domain_io *io = context;
-    struct notice notice = notify_read(io->notify_fd, io->uid);
+    struct notify_report notice = notify_read(io->notify_fd, io->uid);
     if (notice.alive && io->checks.watchdog)
         loop_set(io->checks.watchdog, settings_of(io)->watchdog);
     if (notice.ready && !io->notified) {

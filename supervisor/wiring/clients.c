@@ -199,7 +199,7 @@ void client_save(struct buffer *out, const char *name, const struct client *clie
         add_texts_member(out, "holds", &client->holds);
     add_json_member(out, "handles", client->handles);
     if (leaving)
-        add_new_json_member(out, "transit", peer_save(client->peer));
+        peer_save(out, "transit", client->peer);
     close_object(out);
 }
 
@@ -249,8 +249,10 @@ void control_clients_save(struct buffer *out, bool leaving)
     /* Those that have finished asking, and still wait for answers. */
     for (struct peer *peer = NULL; leaving && (peer = peer_next_lingering(peer));) {
         kept_add(peer_fd(peer));
-        add_new_json_member(out, NULL,
-                            json_pack("{siso}", "fd", peer_fd(peer), "transit", peer_save(peer)));
+        open_object(out, NULL);
+        add_number_member(out, "fd", peer_fd(peer));
+        peer_save(out, "transit", peer);
+        close_object(out);
     }
     close_array(out);
 }

@@ -151,9 +151,9 @@ static void on_gone(void *context)
 
 static const struct tree_callbacks tree_callbacks = {on_exited, on_gone};
 
-void condemn_for_handover(void *io, const char *reason)
+void condemn_for_handover(void *io, const struct failure *failure)
 {
-    condemn_domain(io, reason);
+    condemn_domain(io, failure->text);
 }
 
 /* Takes up whatever the domain's state says is in progress. */
@@ -207,7 +207,7 @@ void domain_io_save(struct buffer *out, const struct domain_io *io, bool leaving
     if (io->capture)
         capture_save(out, "capture", io->capture, leaving);
     if (io->handover)
-        add_new_json_member(out, "handover", handover_save(io->handover));
+        handover_save(out, "handover", io->handover);
     if (io->orders)
         orders_save(out, io, leaving);
     if (io->template_pid)

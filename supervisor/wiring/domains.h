@@ -117,7 +117,7 @@ void add_unmet_checks(struct buffer *text, const struct domain_io *io);
 void condemn_domain(struct domain_io *io, const char *what);
 void domain_io_save(struct buffer *out, const struct domain_io *io, bool leaving);
 void domain_io_resume(struct domain *domain, const json_t *saved);
-void condemn_for_handover(void *io, const char *reason);
+void condemn_for_handover(void *io, const struct failure *failure);
 void lend_terminal(bool lend);
 bool terminal_is_lent(void);
 

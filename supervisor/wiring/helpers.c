@@ -76,8 +76,11 @@ struct helper *helper_run(struct launch *launch, const char *input, millis timeo
     launch->fds[1] = launch->fds[2] = out;
     launch->fd_count = 3;
     AUTO_FREE struct helper *helper = NEW(struct helper);
-    if (!(helper->tree = tree_launch(launch, state_next_id(), &callbacks, helper, error)))
+    AUTO_FAILURE struct failure failure = {0};
+    if (!(helper->tree = tree_launch(launch, state_next_id(), &callbacks, helper, &failure))) {
+        set_error(error, "%s", failure.text);
         return NULL;
+    }
     helper->output = take_fd(&out);
     helper->done = done;
     helper->context = context;

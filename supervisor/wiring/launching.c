@@ -53,8 +53,9 @@ static bool plan_notifications(struct domain_io *io, struct launch *launch, char
         return true;
     AUTO_FREE char *directory = state_path("notify");
     AUTO_FREE char *address = NULL;
-    if ((io->notify_fd = notify_open(directory, io->domain->id, io->uid, &address, error)) < 0)
-        return false;
+    AUTO_FAILURE struct failure failure = {0};
+    if ((io->notify_fd = notify_open(directory, io->domain->id, io->uid, &address, &failure)) < 0)
+        return FAIL(error, "%s", failure.text);
     kept_add(io->notify_fd);
     watch_notify_socket(io);
     set_variable(launch, "NOTIFY_SOCKET", "%s", address);
@@ -148,8 +149,9 @@ bool launch_domain(struct domain_io *io, const struct tree_callbacks *callbacks,
         return false;
     if (share_template(io, launch, callbacks))
         return true;
-    if (!(io->tree = tree_launch(launch, domain->id, callbacks, io, error)))
-        return false;
+    AUTO_FAILURE struct failure failure = {0};
+    if (!(io->tree = tree_launch(launch, domain->id, callbacks, io, &failure)))
+        return FAIL(error, "%s", failure.text);
     if (launch->filter)
         io->handover = handover_open(launch->listener, app_of(io)->ports, generation->slot,
                                      generation->release.settings, condemn_for_handover, io);

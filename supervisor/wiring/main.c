@@ -8,10 +8,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "supervisor/loop/heap.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/work.h"
-#include "supervisor/process/staging.h"
 #include "supervisor/source/selection.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/wiring/clients.h"
@@ -47,7 +45,6 @@ static void set_up_process(void)
     sigaddset(&blocked, SIGRTMIN);
     sigprocmask(SIG_SETMASK, &blocked, NULL);
     prctl(PR_SET_NAME, "molt-supervisor");
-    heap_init();
     launch_init();
 }
 
@@ -63,7 +60,6 @@ static bool take_descriptors(bool *resuming, bool upgraded, char **error)
         dup3(KEEPER_LOCK_FD, RUNNER_FD, O_CLOEXEC);
     if ((supervisor.null_fd = open("/dev/null", O_RDWR | O_CLOEXEC)) < 0)
         return FAIL(error, "cannot open /dev/null: %s", strerror(errno));
-    staging_init(supervisor.null_fd);
     if (has_runner && !upgraded)
         return true;
     AUTO_CLOSE int runner = open_runner(error);

@@ -336,7 +336,6 @@ static void invoke(struct ask *ask, const struct method *method)
 
 void dispatch(struct client *client, const struct message *message)
 {
-    loop_expect_more();
     struct ask ask = {client, request_new(client->peer, message->id), message->params, NULL};
     const struct method *method = methods;
     while (method < methods + COUNT(methods) && !value_is(message->method, method->name))

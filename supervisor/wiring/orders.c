@@ -194,7 +194,7 @@ void orders_save(struct buffer *out, const struct domain_io *io, bool leaving)
     add_number_member(out, "fd", peer_fd(io->orders));
     add_number_member(out, "far_end", io->far_end);
     if (leaving)
-        add_new_json_member(out, "transit", peer_save(io->orders));
+        peer_save(out, "transit", io->orders);
     if (io->requests)
         client_save(out, "requests", io->requests, leaving);
     add_json_member(out, "handles", io->handles);

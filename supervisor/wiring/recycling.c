@@ -93,7 +93,7 @@ ON_EVENT(on_timer, unused)
         }
         if ((live = io->app->live) && live->release.settings->recycle.memory) {
             if (!surveyed)
-                trees_survey();
+                trees_find_orphans();
             surveyed = true;
             review_memory(io, live);
             next = MEMORY_STEP < next ? MEMORY_STEP : next;

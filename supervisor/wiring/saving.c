@@ -56,7 +56,7 @@ static void save_app(struct app_io *io, bool leaving)
     if (io->held)
         held_save(&out, io->held);
     if (io->ports)
-        add_new_json_member(&out, "ports", ports_save(io->ports));
+        ports_save(&out, "ports", io->ports);
     if (leaving) {
         add_new_json_member(&out, "tickets", tickets_save(app));
         /* Only now is it sure that state.json has been written. */

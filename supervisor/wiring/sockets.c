@@ -9,7 +9,7 @@ static void on_client(void *io)
     app_client_came(((struct app_io *)io)->app);
 }
 
-static void on_deaf(void *context, int slot)
+static void on_shut_down(void *context, int slot)
 {
     struct app *app = ((struct app_io *)context)->app;
     if (app->live && app->live->slot == slot && app_state(app) == APP_RUNNING)
@@ -21,7 +21,7 @@ static void on_changed(void *io)
     mark_changed(io);
 }
 
-static const struct ports_callbacks callbacks = {on_client, on_deaf, on_changed};
+static const struct ports_callbacks callbacks = {on_client, on_shut_down, on_changed};
 
 static struct ports *ports_of(struct app *app)
 {
@@ -38,26 +38,28 @@ void resume_ports(struct app_io *io, const json_t *saved)
 }
 
 static bool find_owner(struct app *app, const struct settings *settings, const char *snapshot,
-                       uid_t *owner, char **error)
+                       struct socket_owner *owner, char **error)
 {
     struct identity user;
     bool found = find_user(io_of(app), settings, snapshot, &user, error);
-    *owner = user.uid;
+    *owner = (struct socket_owner){user.uid, (gid_t)-1};
     identity_free(&user);
-    return found;
+    return found && (!settings->socket_group || !listens_on_a_path(settings) ||
+                     group_find(settings->socket_group, &owner->group, error));
 }
 
 bool world_lend(struct generation *generation, bool take_front, char **error)
 {
     struct app *app = generation->app;
     const struct release *release = &generation->release;
-    uid_t owner;
+    struct socket_owner owner;
     if (!find_owner(app, release->settings, release->snapshot, &owner, error))
         return false;
-    generation->slot = ports_lend(ports_of(app), release->settings, owner, take_front, error);
+    AUTO_FAILURE struct failure failure = {0};
+    generation->slot = ports_lend(ports_of(app), release->settings, owner, take_front, &failure);
     if (take_front && generation->slot != NO_SLOT)
         io_of(app)->front = generation->slot;
-    return generation->slot != NO_SLOT;
+    return generation->slot != NO_SLOT || FAIL(error, "%s", failure.text);
 }
 
 void switch_clients(struct generation *live)
@@ -83,16 +85,10 @@ static bool park_clients(struct app *app)
 {
     const struct generation *leaver =
         app->live ? app->live : TAILQ_LAST(&app->retired, generations);
-    if (!leaver || !listens_on_a_path(leaver->release.settings))
-        return false;
-    struct app_io *io = io_of(app);
-    struct generation stand_in = {.app = app, .release = leaver->release};
-    AUTO_FREE char *error = NULL;
-    if (!world_lend(&stand_in, false, &error))
-        return false;
-    ports_switch(io->ports, io->front = stand_in.slot);
-    ports_give_back(io->ports, stand_in.slot);
-    return true;
+    int slot = leaver ? ports_park(ports_of(app), leaver->release.settings) : NO_SLOT;
+    if (slot != NO_SLOT)
+        io_of(app)->front = slot;
+    return slot != NO_SLOT;
 }
 
 static void take_parked_clients(struct generation *live)
@@ -132,10 +128,12 @@ bool world_clients_connected(struct app *app, int slot)
 
 bool world_await_client(struct app *app, char **error)
 {
-    uid_t owner;
-    if (!app->live && (!find_owner(app, app->settings, app->latest.snapshot, &owner, error) ||
-                       !ports_open(ports_of(app), app->settings, owner, error)))
+    struct socket_owner owner;
+    if (!app->live && !find_owner(app, app->settings, app->latest.snapshot, &owner, error))
         return false;
+    AUTO_FAILURE struct failure failure = {0};
+    if (!app->live && !ports_open(ports_of(app), app->settings, owner, &failure))
+        return FAIL(error, "%s", failure.text);
     ports_listen_for_client(ports_of(app));
     return true;
 }

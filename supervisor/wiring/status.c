@@ -85,7 +85,7 @@ static void add_domain(struct buffer *out, const struct domain *domain, bool usa
     add_number_member(out, "generation", domain->generation->number);
     add_number_member(out, "uptime_ms", monotonic_now() - domain->launched_at);
     if (usage) {
-        struct usage used = tree_usage(io->tree);
+        struct tree_usage used = tree_usage(io->tree);
         add_number_member(out, "memory", (int64_t)used.memory);
         add_number_member(out, "cpu_ms", (int64_t)used.cpu_ms);
     }
@@ -191,7 +191,7 @@ void answer_status(struct request *request, struct app_io *only, bool usage)
     if (!request)
         return;
     if (usage)
-        trees_survey();
+        trees_find_orphans();
     if (only) {
         struct buffer text = {0};
         open_status(&text);

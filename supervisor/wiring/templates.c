@@ -169,8 +169,11 @@ static struct warm_template *start_template(const char *key, struct launch *laun
         launch->fds[launch->fd_count++] = supervisor.null_fd;
     launch->fds[launch->fd_count++] = far;
     AUTO_FREE struct warm_template *warm = NEW(struct warm_template);
-    if (!(warm->tree = tree_launch(launch, state_next_id(), &callbacks, warm, error)))
+    AUTO_FAILURE struct failure failure = {0};
+    if (!(warm->tree = tree_launch(launch, state_next_id(), &callbacks, warm, &failure))) {
+        set_error(error, "%s", failure.text);
         return NULL;
+    }
     warm->key = copy_string(key);
     warm->references = 1;
     warm->fd = take_fd(&near);

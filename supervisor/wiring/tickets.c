@@ -69,15 +69,20 @@ void show_progress(struct app_io *io)
 
 json_t *tickets_save(const struct app *app)
 {
-    json_t *saved = json_array();
+    AUTO_BUFFER struct buffer out = {0};
+    open_array(&out, NULL);
     EACH (waiter, &app->waiters) {
         const struct ticket *ticket = ticket_of(waiter);
         /* The snapshot being taken is given up, and the next one takes its place. */
         enum wait wait = waiter->wait == WAIT_SNAPSHOT ? WAIT_NEXT_SNAPSHOT : waiter->wait;
-        json_array_append_new(saved, json_pack("{sosisb}", "request", request_save(ticket->request),
-                                               "wait", wait, "progress", ticket->wants_progress));
+        open_object(&out, NULL);
+        request_save(&out, "request", ticket->request);
+        add_number_member(&out, "wait", wait);
+        add_flag_member(&out, "progress", ticket->wants_progress);
+        close_object(&out);
     }
-    return saved;
+    close_array(&out);
+    return json_loads(out.bytes, 0, NULL);
 }
 
 void tickets_resume(struct app *app, const json_t *saved)

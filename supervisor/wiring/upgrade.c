@@ -138,7 +138,9 @@ void advance_upgrade(void)
 
 json_t *upgrade_save(void)
 {
-    return request_save(asker);
+    AUTO_BUFFER struct buffer out = {0};
+    request_save(&out, NULL, asker);
+    return json_loads(out.bytes, JSON_DECODE_ANY, NULL);
 }
 
 void upgrade_resume(const json_t *saved, bool upgraded)

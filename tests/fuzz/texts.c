@@ -58,7 +58,7 @@ void fuzz_notice(struct slice input)
 {
     AUTO_FREE char *text = copy_bytes(input.bytes, input.length);
     bool mentioned = strstr(text, "READY=1");
-    struct notice notice = {0};
+    struct notify_report notice = {0};
     notify_parse(text, &notice);
     INSIST(mentioned || !notice.ready);
 }

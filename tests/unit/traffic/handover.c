@@ -19,6 +19,7 @@ struct program {
     atomic_bool done;
     struct handover *handover;
     const char *failure;
+    int cause;
 };
 
 static void *bind_and_listen(void *context)
@@ -34,9 +35,10 @@ static void *bind_and_listen(void *context)
     return NULL;
 }
 
-static void note_failure(void *program, const char *reason)
+static void note_failure(void *program, const struct failure *failure)
 {
-    ((struct program *)program)->failure = text("%s", reason);
+    ((struct program *)program)->failure = text("%s", failure->text);
+    ((struct program *)program)->cause = failure->cause;
 }
 
 static struct program *new_program(const char *host, unsigned port, int type)
@@ -157,5 +159,6 @@ TrafficTest(handover, a_port_that_was_taken_meanwhile_fails_the_domain)
     struct program *program = run(new_program("0.0.0.0", port, SOCK_STREAM), slot, settings);
     cr_assert_eq(program->error, EADDRINUSE);
     ASSERT_SAYS(program->failure, "already in use");
+    cr_assert_eq(program->cause, EADDRINUSE);
     handover_close(program->handover);
 }

@@ -9,9 +9,9 @@ TrafficTest(mending, a_listener_that_is_shut_down_is_replaced_and_reported)
     for (size_t i = 0; i < COUNT(addresses); i++) {
         struct settings *settings = inheriting(addresses[i]);
         int slot = go_live(settings);
-        deaf_slots = 0;
+        shut_down_slots = 0;
         shutdown(socket_of(slot, settings), SHUT_RD);
-        TURN_UNTIL(deaf_slots == 1U << slot);
+        TURN_UNTIL(shut_down_slots == 1U << slot);
         assert_reaches(addresses[i], socket_of(slot, settings));
     }
 }
@@ -23,7 +23,7 @@ TrafficTest(mending, a_client_that_comes_before_the_mending_is_kept)
     int slot = go_live(settings);
     shutdown(socket_of(slot, settings), SHUT_RDWR);
     client_of(address);
-    TURN_UNTIL(deaf_slots);
+    TURN_UNTIL(shut_down_slots);
     cr_assert(has_waiting(socket_of(slot, settings)));
 }
 
@@ -47,17 +47,17 @@ TrafficTest(mending, every_slot_keeps_its_place_whatever_is_shut_down_or_renewed
     for (int round = 0; round < 40; round++) {
         for (size_t i = 0; i < LENT; i++)
             fds[i] = socket_of(slots[i], settings);
-        unsigned hit = deaf_slots = 0;
+        unsigned hit = shut_down_slots = 0;
         for (unsigned left = next_random(&seed, 4); left > 0; left--) {
             unsigned victim = next_random(&seed, LENT);
             shutdown(fds[victim], SHUT_RDWR);
             hit |= 1U << slots[victim];
         }
         if (round % 4 == 0) {
-            AUTO_JSON json_t *saved = ports_save(ports);
+            AUTO_JSON json_t *saved = saved_ports();
             resume_ports(saved);
         }
-        TURN_UNTIL(deaf_slots == hit);
+        TURN_UNTIL(shut_down_slots == hit);
 
         unsigned leaving = next_random(&seed, LENT);
         int fresh = go_live(settings);
@@ -76,12 +76,12 @@ TrafficTest(mending, the_next_supervisor_goes_back_to_what_was_saved)
     struct settings *settings = inheriting(address);
     int live = go_live(settings), candidate = lend(settings);
     ports_listen_for_client(ports);
-    AUTO_JSON json_t *saved = ports_save(ports);
+    AUTO_JSON json_t *saved = saved_ports();
     ports_switch(ports, candidate);
     resume_ports(saved);
     assert_reaches(address, socket_of(live, settings));
     TURN_UNTIL(clients_heard == 1);
-    AUTO_JSON json_t *again = ports_save(ports);
+    AUTO_JSON json_t *again = saved_ports();
     json_object_set_new(again, "wants_client", json_true());
     cr_assert(json_equal(saved, again));
 }

@@ -1,9 +1,8 @@
-#include <poll.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "supervisor/traffic/inet.h"
 #include "tests/unit/traffic/rig.h"
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
 
 static char request[1024];
 
@@ -20,6 +19,7 @@ static const char *failure_for(struct settings *settings, int slot, const char *
         shutdown(server, SHUT_WR);
     TURN_UNTIL(verdict.given);
     close(server);
+    cr_assert_eq(verdict.cause, 0, "no answer is the system's refusal");
     return verdict.failure;
 }
 
@@ -75,6 +75,7 @@ TrafficTest(probes, one_that_nobody_accepts_fails_when_its_socket_goes)
     ports_give_back(ports, slot);
     TURN_UNTIL(verdict.given);
     ASSERT_SAYS(verdict.failure, "reset");
+    cr_assert_eq(verdict.cause, ECONNRESET);
 }
 
 TrafficTest(probes, one_fails_before_the_bind_and_never_within_the_call)

@@ -8,7 +8,7 @@
 #include "supervisor/traffic/slots.h"
 
 struct ports *ports;
-unsigned clients_heard, deaf_slots;
+unsigned clients_heard, shut_down_slots;
 static struct config *configs[32];
 static size_t config_count;
 
@@ -18,10 +18,10 @@ static void on_client(void *context)
     clients_heard++;
 }
 
-static void on_deaf(void *context, int slot)
+static void on_shut_down(void *context, int slot)
 {
     (void)context;
-    deaf_slots |= 1U << slot;
+    shut_down_slots |= 1U << slot;
 }
 
 static void on_change(void *context)
@@ -29,7 +29,7 @@ static void on_change(void *context)
     (void)context;
 }
 
-const struct ports_callbacks rig_callbacks = {on_client, on_deaf, on_change};
+const struct ports_callbacks rig_callbacks = {on_client, on_shut_down, on_change};
 
 void rig_open(void)
 {
@@ -50,6 +50,13 @@ void turn(void)
 {
     event_base_loop(loop_base(), EVLOOP_ONCE | EVLOOP_NONBLOCK);
     pause_for(1);
+}
+
+json_t *saved_ports(void)
+{
+    AUTO_BUFFER struct buffer out = {0};
+    ports_save(&out, NULL, ports);
+    return json_loads(out.bytes, 0, NULL);
 }
 
 void resume_ports(const json_t *saved)
@@ -89,11 +96,16 @@ struct settings *inheriting(const char *address)
     return app("'sockets': 'inherit', 'listen': ['%s']", address);
 }
 
+struct socket_owner own_user(void)
+{
+    return (struct socket_owner){geteuid(), (gid_t)-1};
+}
+
 int lend(const struct settings *settings)
 {
-    char *error = NULL;
-    int slot = ports_lend(ports, settings, geteuid(), false, &error);
-    cr_assert(slot != NO_SLOT, "%s", error);
+    struct failure failure = {0};
+    int slot = ports_lend(ports, settings, own_user(), false, &failure);
+    cr_assert(slot != NO_SLOT, "%s", failure.text);
     return slot;
 }
 
@@ -106,9 +118,9 @@ int go_live(const struct settings *settings)
 
 const char *lend_error(const struct settings *settings)
 {
-    char *error = NULL;
-    cr_assert(ports_lend(ports, settings, geteuid(), false, &error) == NO_SLOT);
-    return until_test_ends(error);
+    struct failure failure = {0};
+    cr_assert(ports_lend(ports, settings, own_user(), false, &failure) == NO_SLOT);
+    return until_test_ends(failure.text);
 }
 
 int socket_of(int slot, const struct settings *settings)
@@ -157,9 +169,11 @@ void assert_reaches(const char *address, int listener)
     cr_assert(read(accepted, &byte, 1) == 1 && byte == 'x');
 }
 
-void note_verdict(void *verdict, const char *failure)
+void note_verdict(void *verdict, const struct failure *failure)
 {
-    *(struct verdict *)verdict = (struct verdict){true, failure ? text("%s", failure) : NULL};
+    *(struct verdict *)verdict =
+        failure ? (struct verdict){true, text("%s", failure->text), failure->cause}
+                : (struct verdict){.given = true};
 }
 
 void assert_says(int line, const char *message, const char *part)

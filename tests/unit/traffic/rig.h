@@ -20,11 +20,12 @@ void assert_says(int line, const char *message, const char *part);
 
 extern struct ports *ports;
 extern const struct ports_callbacks rig_callbacks;
-extern unsigned clients_heard, deaf_slots;
+extern unsigned clients_heard, shut_down_slots;
 
 void rig_open(void);
 void rig_close(void);
 void turn(void);
+json_t *saved_ports(void);
 /* As a new supervisor would find them. The old ones are abandoned, as by a kill. */
 void resume_ports(const json_t *saved);
 
@@ -32,6 +33,8 @@ void resume_ports(const json_t *saved);
 PRINTF(1, 2) struct settings *app(const char *keys, ...);
 struct settings *inheriting(const char *address);
 
+/* This user, with no `socket_group`. */
+struct socket_owner own_user(void);
 int lend(const struct settings *settings);
 /* Lends a slot and makes it the front. */
 int go_live(const struct settings *settings);
@@ -52,5 +55,6 @@ void assert_reaches(const char *address, int listener);
 struct verdict {
     bool given;
     const char *failure;
+    int cause;
 };
-void note_verdict(void *verdict, const char *failure);
+void note_verdict(void *verdict, const struct failure *failure);

@@ -68,12 +68,12 @@ TrafficTest(steering, clients_wait_in_the_front_while_nobody_has_it)
 {
     const char *address = free_address();
     struct settings *settings = inheriting(address);
-    char *error = NULL;
-    cr_assert(ports_open(ports, settings, geteuid(), &error));
+    struct failure failure = {0};
+    cr_assert(ports_open(ports, settings, own_user(), &failure));
     client_of(address);
     TURN_UNTIL(ports_queued(ports, NO_SLOT));
     for (int i = 0; i < 2; i++) {
-        int slot = ports_lend(ports, settings, geteuid(), true, &error);
+        int slot = ports_lend(ports, settings, own_user(), true, &failure);
         cr_assert(has_waiting(socket_of(slot, settings)));
         ports_give_back(ports, slot);
     }

@@ -13,10 +13,21 @@ static const char *unix_address(const char *path)
 TrafficTest(unix_sockets, have_their_mode_and_group_and_leave_nothing_behind)
 {
     gid_t group = geteuid() == 0 ? 12345 : getegid();
-    go_live(app("'sockets': 'inherit', 'listen': ['unix:web.sock'], 'socket_mode': '0604', "
-                "'socket_group': '%u'",
-                group));
+    struct settings *settings =
+        app("'sockets': 'inherit', 'listen': ['unix:web.sock'], 'socket_mode': '0604'");
+    struct failure failure = {0};
+    int slot = ports_lend(ports, settings, (struct socket_owner){geteuid(), group}, true, &failure);
     struct stat status;
+    cr_assert(lstat("web.sock", &status) == 0);
+    cr_assert(status.st_mode == (S_IFSOCK | 0604) && status.st_gid == group);
+
+    /* Parked clients get the same, whatever a candidate has asked for since. */
+    ports_give_back(
+        ports,
+        lend(app("'sockets': 'inherit', 'listen': ['unix:web.sock'], 'socket_mode': '0666'")));
+    int parked = ports_park(ports, settings);
+    cr_assert(parked != NO_SLOT && parked != slot);
+    assert_reaches(unix_address("web.sock"), socket_of(parked, settings));
     cr_assert(lstat("web.sock", &status) == 0);
     cr_assert(status.st_mode == (S_IFSOCK | 0604) && status.st_gid == group);
     ports_free(take_pointer(&ports));
@@ -35,12 +46,12 @@ TrafficTest(unix_sockets, come_back_when_they_are_removed)
         TURN_UNTIL(exists(path));
         assert_reaches(unix_address(path), socket_of(slot, settings));
     }
-    cr_assert_eq(deaf_slots, 0);
+    cr_assert_eq(shut_down_slots, 0);
 
     remove_tree(directory);
     turn();
     make_directory(directory);
-    TURN_UNTIL(deaf_slots);
+    TURN_UNTIL(shut_down_slots);
     assert_reaches(unix_address(path), socket_of(slot, settings));
 }
 
