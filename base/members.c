@@ -1,22 +1,18 @@
 #include "base/members.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/text.h"
 
 void begin_member(struct buffer *out, const char *name)
 {
-    const char *last = out->length ? &out->bytes[out->length - 1] : "{";
-    bool follows = *last != '{' && *last != '[';
-    size_t length = name ? strlen(name) : 0;
-    char *start = buffer_reserve(out, length + strlen(",\"\":")), *at = start;
-    if (follows)
-        *at++ = ',';
+    if (out->length && !strchr("{[", out->bytes[out->length - 1]))
+        buffer_add_string(out, ",");
     if (name) {
-        *at++ = '"';
-        at = stpcpy(mempcpy(at, name, length), "\":");
+        add_json_string(out, name, strlen(name));
+        buffer_add_string(out, ":");
     }
-    buffer_grew(out, (size_t)(at - start));
 }
 
 void add_raw_member(struct buffer *out, const char *name, const char *json)
@@ -54,6 +50,12 @@ void add_text_member(struct buffer *out, const char *name, const char *text)
         buffer_add_string(out, "null");
 }
 
+void add_optional_text_member(struct buffer *out, const char *name, const char *text)
+{
+    if (text)
+        add_text_member(out, name, text);
+}
+
 void add_id_member(struct buffer *out, const char *name, uint64_t id)
 {
     if (id)
@@ -73,17 +75,14 @@ void add_texts_member(struct buffer *out, const char *name, const struct strings
 /* What is not UTF-8 travels as {"bytes": [numbers]}. */
 void add_bytes_member(struct buffer *out, const char *name, const char *text)
 {
-    size_t length = text ? strlen(text) : 0, valid = 0;
-    for (size_t step; valid < length && (step = utf8_length(text + valid, length - valid));)
-        valid += step;
-    if (valid == length) {
+    if (!text || is_utf8(text)) {
         add_text_member(out, name, text);
         return;
     }
     open_object(out, name);
     open_array(out, "bytes");
-    for (size_t i = 0; i < length; i++)
-        add_number_member(out, NULL, (unsigned char)text[i]);
+    for (; *text; text++)
+        add_number_member(out, NULL, (unsigned char)*text);
     close_array(out);
     close_object(out);
 }
@@ -98,8 +97,8 @@ void add_byte_strings_member(struct buffer *out, const char *name, const struct 
 
 void add_number_member(struct buffer *out, const char *name, int64_t number)
 {
-    add_raw_member(out, name, number < 0 ? "-" : "");
-    add_number(out, number < 0 ? -(uint64_t)number : (uint64_t)number);
+    begin_member(out, name);
+    buffer_format(out, "%" PRId64, number);
 }
 
 void add_flag_member(struct buffer *out, const char *name, bool flag)

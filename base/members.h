@@ -1,8 +1,7 @@
-/* Writing JSON straight to text, for what is written too often to build a tree of values first.
+/* The way to write JSON: straight to text.
  *
  * Each function appends a member to the object that is open, with the comma that it needs. With a
- * NULL name it appends an item to the array that is open, or begins an empty buffer. A name must
- * need no escapes. */
+ * NULL name it appends an item to the array that is open, or begins an empty buffer. */
 #pragma once
 
 #include <stdint.h>
@@ -23,6 +22,8 @@ void add_raw_member(struct buffer *out, const char *name, const char *json);
 /* NULL, and an id of 0, are null. */
 void add_text_member(struct buffer *out, const char *name, const char *text);
 void add_id_member(struct buffer *out, const char *name, uint64_t id);
+/* NULL adds nothing. */
+void add_optional_text_member(struct buffer *out, const char *name, const char *text);
 void add_texts_member(struct buffer *out, const char *name, const struct strings *texts);
 /* These give the same bytes back through json_bytes_value, UTF-8 or not. */
 void add_bytes_member(struct buffer *out, const char *name, const char *text);

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 size_t utf8_length(const char *bytes, size_t available)
@@ -19,6 +20,14 @@ size_t utf8_length(const char *bytes, size_t available)
         if ((at[i] & 0xc0) != 0x80)
             return 0;
     return length;
+}
+
+bool is_utf8(const char *text)
+{
+    for (size_t step; *text; text += step)
+        if (!(step = utf8_length(text, strnlen(text, 4))))
+            return false;
+    return true;
 }
 
 /* For a byte or a vector of them. Past ASCII, a signed byte is negative. */
@@ -68,12 +77,7 @@ void add_json_string(struct buffer *out, const char *bytes, size_t length)
 
 void add_number(struct buffer *out, uint64_t number)
 {
-    char digits[20];
-    size_t start = sizeof digits;
-    do
-        digits[--start] = (char)('0' + number % 10);
-    while (number /= 10);
-    buffer_add(out, digits + start, sizeof digits - start);
+    buffer_format(out, "%" PRIu64, number);
 }
 
 /* The length of the "select graphic rendition" sequence at `bytes`, or 0. */
@@ -95,7 +99,6 @@ static bool is_control(const char *bytes)
 
 void add_printable(struct buffer *out, const char *bytes, size_t length, bool colour)
 {
-    static const char digits[] = "0123456789abcdef";
     bool coloured = false;
     size_t plain = 0;
     for (size_t at = 0; (at += plain_length(bytes + at, length - at)) < length;) {
@@ -105,10 +108,9 @@ void add_printable(struct buffer *out, const char *bytes, size_t length, bool co
             continue;
         }
         buffer_add(out, bytes + plain, at - plain);
-        unsigned char byte = (unsigned char)bytes[at];
         step = colour_length(bytes + at, length - at);
         if (!step) {
-            buffer_add(out, (char[]){'\\', 'x', digits[byte >> 4], digits[byte & 15]}, 4);
+            buffer_format(out, "\\x%02x", (unsigned char)bytes[at]);
         } else if (colour) {
             buffer_add(out, bytes + at, step);
             coloured = true;

@@ -7,6 +7,7 @@
 
 /* The length of the valid UTF-8 sequence at `bytes`, or 0. */
 size_t utf8_length(const char *bytes, size_t available);
+bool is_utf8(const char *text);
 
 /* How many of the first bytes are printable ASCII, and no quote or backslash. */
 size_t plain_length(const char *bytes, size_t length);

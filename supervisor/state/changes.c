@@ -4,10 +4,6 @@
 
 #include "ipc/message.h"
 
-enum {
-    SLACK = 128 << 10
-};
-
 /* Values go into answers as they are, so one that someone has edited must still be JSON. */
 static bool is_sound(json_t *changes)
 {
@@ -35,20 +31,15 @@ json_t *changes_fold(const struct buffer *log)
     return sum;
 }
 
-char *changes_line(const json_t *changes)
+struct buffer changes_line(json_t *changes)
 {
     struct buffer line = {0};
-    add_json_member(&line, NULL, changes);
+    open_object(&line, NULL);
+    const char *key;
+    const json_t *value;
+    json_object_foreach (changes, key, value)
+        add_text_member(&line, key, json_string_value(value));
+    close_object(&line);
     buffer_add_string(&line, "\n");
-    return buffer_take(&line);
-}
-
-int64_t changes_weight(const char *key, const json_t *value)
-{
-    return json_is_string(value) ? (int64_t)(strlen(key) + json_string_length(value)) : 0;
-}
-
-bool changes_bloated(size_t length, size_t compact)
-{
-    return length > 2 * compact + SLACK;
+    return line;
 }

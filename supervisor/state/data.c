@@ -10,6 +10,7 @@
 #include "base/units.h"
 #include "fs/file.h"
 #include "supervisor/loop/work.h"
+#include "supervisor/state/append_log.h"
 #include "supervisor/state/changes.h"
 
 enum {
@@ -19,7 +20,7 @@ enum {
 };
 
 /* A worker folds the start of the log into a new file. The loop adds what was written meanwhile. */
-struct compaction {
+struct data_compaction {
     int from, to;
     size_t folded; /* bytes of `from` */
     size_t length; /* of `to`; 0 if it failed */
@@ -28,13 +29,13 @@ struct compaction {
 
 struct data {
     char *path, *compact_path;
-    int fd;
+    struct append_log log; /* opened at the first write */
     json_t *values;
-    int64_t size;           /* counted against DATA_LIMIT */
-    size_t length, compact; /* of the file: now, and when it was last folded */
-    bool stale;             /* the file is torn, or lacks something */
+    int64_t size;         /* counted against DATA_LIMIT */
+    size_t folded_length; /* of the log, when it was last folded */
+    bool stale;           /* the log lacks a write that counts */
     bool busy, unsynced, closed;
-    struct compaction compaction;
+    struct data_compaction compaction;
     struct lane lane;
 };
 
@@ -60,17 +61,15 @@ struct data *data_open(const char *path, char **error)
     struct data *data = NEW(struct data);
     *data = (struct data){.path = copy_string(path),
                           .compact_path = format("%s.compact", path),
-                          .fd = -1,
+                          .log = append_log_of(-1, log.bytes, log.length),
                           .values = json_object(),
-                          .length = log.length,
-                          .stale = log.length && log.bytes[log.length - 1] != '\n',
                           .compaction = {.from = -1, .to = -1}};
     unlink(data->compact_path); /* what the last supervisor had begun */
     /* Steady writes keep it busy for ever, and the kernel goes on with what has been written. */
     data->lane.dispensable = true;
     AUTO_JSON json_t *changes = changes_fold(&log);
     data->size = data_growth(data, NULL, changes);
-    data->compact = (size_t)data->size;
+    data->folded_length = (size_t)data->size;
     apply(data->values, changes);
     return data;
 }
@@ -90,7 +89,7 @@ void data_close(struct data *data)
     data->closed = true;
     if (data->busy)
         return;
-    close_at(&data->fd);
+    close_at(&data->log.fd);
     json_decref(data->values);
     free(data->compact_path);
     free(data->path);
@@ -102,6 +101,12 @@ const json_t *data_values(const struct data *data)
     return data->values;
 }
 
+/* What a member counts against DATA_LIMIT. */
+static int64_t weight_of(const char *key, const json_t *value)
+{
+    return json_is_string(value) ? (int64_t)(strlen(key) + json_string_length(value)) : 0;
+}
+
 int64_t data_growth(const struct data *data, const json_t *earlier, json_t *changes)
 {
     int64_t growth = 0;
@@ -109,8 +114,8 @@ int64_t data_growth(const struct data *data, const json_t *earlier, json_t *chan
     const json_t *value;
     json_object_foreach (changes, key, value) {
         const json_t *old = json_object_get(earlier, key);
-        growth += changes_weight(key, value) -
-                  changes_weight(key, old ? old : json_object_get(data->values, key));
+        growth +=
+            weight_of(key, value) - weight_of(key, old ? old : json_object_get(data->values, key));
     }
     return growth;
 }
@@ -123,15 +128,15 @@ bool data_has_room(const struct data *data, int64_t growth, char **error)
 
 static void fold_log(void *context)
 {
-    struct compaction *compaction = &((struct data *)context)->compaction;
+    struct data_compaction *compaction = &((struct data *)context)->compaction;
     AUTO_BUFFER struct buffer log = {0};
     if (!read_start(compaction->from, compaction->folded, &log) || log.length != compaction->folded)
         return;
     AUTO_JSON json_t *changes = changes_fold(&log), *values = json_object();
     apply(values, changes);
-    AUTO_FREE char *line = changes_line(values);
-    if (write_all(compaction->to, line, strlen(line)) && fdatasync(compaction->to) == 0)
-        compaction->length = strlen(line);
+    AUTO_BUFFER struct buffer line = changes_line(values);
+    if (write_all(compaction->to, line.bytes, line.length) && fdatasync(compaction->to) == 0)
+        compaction->length = line.length;
 }
 
 /* The last close of a replaced log frees its blocks, which takes a while too. */
@@ -143,43 +148,44 @@ static void sync_log(void *context)
     close_at(&data->compaction.from);
 }
 
-static void tend(void *context);
+static void sync_or_compact(void *context);
 
 static void finish_compaction(void *context)
 {
     struct data *data = context;
-    struct compaction *compaction = &data->compaction;
-    size_t rest = data->length - compaction->folded;
+    struct data_compaction *compaction = &data->compaction;
+    size_t rest = data->log.length - compaction->folded;
     if (compaction->wanted && compaction->length && !data->stale &&
         sendfile(compaction->to, compaction->from, &(off_t){(off_t)compaction->folded}, rest) ==
             (ssize_t)rest &&
         rename(data->compact_path, data->path) == 0) {
         compaction->wanted = false;
-        close_at(&data->fd);
-        data->compact = compaction->length;
-        data->length = compaction->length + rest;
+        close_at(&data->log.fd);
+        data->folded_length = compaction->length;
+        data->log = (struct append_log){.fd = -1, .length = compaction->length + rest};
     }
     abandon_compaction(data);
     close_at(&compaction->to);
-    work_submit(&data->lane, sync_log, tend, data);
+    work_submit(&data->lane, sync_log, sync_or_compact, data);
 }
 
 static bool begin_compaction(struct data *data)
 {
     /* One that fails is not tried again until the log has doubled. */
-    data->compact = data->length;
+    data->folded_length = data->log.length;
     AUTO_CLOSE int from = open(data->path, O_RDONLY | O_CLOEXEC);
     int to =
         from < 0 ? -1 : open(data->compact_path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (to < 0)
         return false;
-    data->compaction = (struct compaction){take_fd(&from), to, data->length, .wanted = true};
+    data->compaction =
+        (struct data_compaction){take_fd(&from), to, data->log.length, .wanted = true};
     work_submit(&data->lane, fold_log, finish_compaction, data);
     return true;
 }
 
 /* A write survives molt at once, and a power cut as soon as the disk has caught up. */
-static void tend(void *context)
+static void sync_or_compact(void *context)
 {
     struct data *data = context;
     data->busy = data->unsynced;
@@ -187,44 +193,38 @@ static void tend(void *context)
     if (!data->busy) {
         if (data->closed)
             data_close(data);
-    } else if (data->closed || !changes_bloated(data->length, data->compact) ||
+    } else if (data->closed || !append_log_is_bloated(&data->log, data->folded_length) ||
                !begin_compaction(data)) {
-        work_submit(&data->lane, sync_log, tend, data);
+        work_submit(&data->lane, sync_log, sync_or_compact, data);
     }
 }
 
 static bool rewrite(struct data *data)
 {
-    AUTO_FREE char *line = changes_line(data->values);
-    if (!replace_file(data->path, line, strlen(line), true))
+    AUTO_BUFFER struct buffer line = changes_line(data->values);
+    if (!replace_file(data->path, line.bytes, line.length, true))
         return false;
     abandon_compaction(data);
-    close_at(&data->fd);
-    data->length = data->compact = strlen(line);
+    close_at(&data->log.fd);
+    data->log = append_log_of(-1, line.bytes, line.length);
+    data->folded_length = line.length;
     data->stale = false;
     return true;
 }
 
-static bool append(struct data *data, const json_t *changes)
+static bool append(struct data *data, json_t *changes)
 {
-    bool overgrown = data->length > 4 * (size_t)data->size + MOST_BEHIND;
+    bool overgrown = data->log.length > 4 * (size_t)data->size + MOST_BEHIND;
     if ((data->stale || overgrown) && !rewrite(data) && data->stale)
         return false;
-    if (data->fd < 0)
-        data->fd = open(data->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    if (data->fd < 0)
+    if (data->log.fd < 0)
+        data->log.fd = open(data->path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    AUTO_BUFFER struct buffer line = changes_line(changes);
+    if (data->log.fd < 0 || !append_log_add(&data->log, line.bytes, line.length))
         return false;
-    AUTO_FREE char *line = changes_line(changes);
-    if (!write_all(data->fd, line, strlen(line))) {
-        int cause = errno;
-        data->stale = ftruncate(data->fd, (off_t)data->length) < 0;
-        errno = cause;
-        return false;
-    }
-    data->length += strlen(line);
     data->unsynced = true;
     if (!data->busy)
-        tend(data);
+        sync_or_compact(data);
     return true;
 }
 

@@ -5,10 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/strings.h"
+#include "base/members.h"
 #include "fs/file.h"
 #include "ipc/message.h"
 #include "supervisor/loop/work.h"
+#include "supervisor/state/append_log.h"
 
 enum {
     /* At this size the history becomes the older of its two files. */
@@ -34,9 +35,8 @@ static void append_line(const char *directory, const char *line)
     if (fd < 0 && make_directories(directory, 0700))
         fd = open(path, flags, 0600);
     off_t size = lseek(fd, 0, SEEK_END);
-    if (size < 0 || (!write_all(fd, line, strlen(line)) && ftruncate(fd, size) == 0))
-        return;
-    if (size >= HISTORY_SIZE) {
+    struct append_log log = {.fd = fd, .length = (size_t)size};
+    if (size >= 0 && append_log_add(&log, line, strlen(line)) && size >= HISTORY_SIZE) {
         AUTO_FREE char *older = path_from(directory, history_files[0]);
         rename(path, older);
     }
@@ -75,20 +75,18 @@ struct history_reading {
 static void read_lines(void *context)
 {
     struct history_reading *reading = context;
-    buffer_add_string(&reading->array, "[");
+    open_array(&reading->array, NULL);
     for (size_t i = 0; i < COUNT(history_files); i++) {
         AUTO_FREE char *path = path_from(reading->directory, history_files[i]);
         AUTO_BUFFER struct buffer text = {0};
         read_file(AT_FDCWD, path, 4 * HISTORY_SIZE, &text);
         for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n"));) {
             AUTO_FREE char *torn = NULL;
-            if (!value_check(slice_of(line), &torn))
-                continue;
-            buffer_add_string(&reading->array, reading->array.length > 1 ? "," : "");
-            buffer_add_string(&reading->array, line);
+            if (value_check(slice_of(line), &torn))
+                add_raw_member(&reading->array, NULL, line);
         }
     }
-    buffer_add_string(&reading->array, "]");
+    close_array(&reading->array);
 }
 
 static void deliver_lines(void *context)
