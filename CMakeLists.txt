@@ -9,6 +9,7 @@ include(cmake/Package.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(acl REQUIRED IMPORTED_TARGET libacl)
 pkg_check_modules(config REQUIRED IMPORTED_TARGET libconfig)
 pkg_check_modules(event REQUIRED IMPORTED_TARGET libevent_core)
 pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
@@ -41,7 +42,7 @@ molt_part(logs supervisor/logs loop PkgConfig::jansson PkgConfig::log4c PkgConfi
 molt_part(traffic supervisor/traffic loop ipc settings)
 molt_part(process supervisor/process loop ipc PkgConfig::jansson)
 molt_part(control supervisor/control loop ipc PkgConfig::jansson)
-molt_part(state supervisor/state loop ipc PkgConfig::xxhash)
+molt_part(state supervisor/state loop ipc PkgConfig::acl PkgConfig::xxhash)
 
 molt_program(molt bin supervisor/cli config import ipc logs)
 molt_program(molt-keeper libexec/molt supervisor/keeper ipc Threads::Threads)

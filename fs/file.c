@@ -1,12 +1,14 @@
 #include "fs/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "fs/tree.h"
 
 enum {
     READ_STEP = 4096,
@@ -56,6 +58,14 @@ bool write_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
+bool copy_content(int from, int to, off_t most)
+{
+    ssize_t sent = 1;
+    for (off_t offset = 0; sent > 0 && offset < most;)
+        sent = sendfile(to, from, &offset, (size_t)(most - offset));
+    return sent >= 0;
+}
+
 bool replace_file(const char *path, const void *bytes, size_t length, bool durable)
 {
     AUTO_FREE char *draft = format("%s.new", path);
@@ -90,13 +100,12 @@ bool make_directories(const char *path, mode_t mode)
 
 bool list_directory(const char *path, struct strings *names)
 {
-    DIR *directory = opendir(path);
-    if (!directory)
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_CHILDREN struct children children = {0};
+    if (fd < 0 || !children_read(fd, &children))
         return false;
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (!same_string(entry->d_name, ".") && !same_string(entry->d_name, ".."))
-            strings_add(names, entry->d_name);
-    closedir(directory);
+    for (size_t i = 0; i < children.count; i++)
+        strings_add(names, children.items[i]->d_name);
     return true;
 }
 
@@ -110,61 +119,4 @@ char *make_temporary_directory(const char *label, char **error)
         return take_pointer(&path);
     set_error(error, "cannot make a directory in %s: %s", parent, strerror(errno));
     return NULL;
-}
-
-char *path_from(const char *directory, const char *path)
-{
-    AUTO_FREE char *whole = path[0] == '/' ? copy_string(path) : format("%s/%s", directory, path);
-    bool absolute = whole[0] == '/';
-    struct buffer clean = {0};
-    for (char *rest = whole, *part; (part = strsep(&rest, "/"));) {
-        if (!*part || same_string(part, "."))
-            continue;
-        buffer_add_string(&clean, absolute || clean.length ? "/" : "");
-        buffer_add_string(&clean, part);
-    }
-    if (!clean.length)
-        buffer_add_string(&clean, absolute ? "/" : ".");
-    return buffer_take(&clean);
-}
-
-char *glob_from(const char *directory, const char *pattern)
-{
-    AUTO_BUFFER struct buffer escaped = {0};
-    buffer_add_string(&escaped, "");
-    for (; *directory; directory++)
-        buffer_format(&escaped, "%s%c", strchr("*?[\\", *directory) ? "\\" : "", *directory);
-    return path_from(escaped.bytes, pattern);
-}
-
-char *path_directory(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return copy_bytes(".", 1);
-    return copy_bytes(path, slash == path ? 1 : (size_t)(slash - path));
-}
-
-const char *path_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-const char *path_below(const char *path, const char *directory)
-{
-    const char *rest = after_prefix(path, directory);
-    if (!rest || !*rest || has_suffix(directory, "/"))
-        return rest;
-    return *rest == '/' ? rest + 1 : NULL;
-}
-
-char *path_join(const char *directory, const char *name)
-{
-    char *path = reallocate(NULL, strlen(directory) + strlen(name) + 2, 1);
-    char *end = stpcpy(path, directory);
-    if (*directory && end[-1] != '/')
-        *end++ = '/';
-    stpcpy(end, name);
-    return path;
 }

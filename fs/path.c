@@ -2,8 +2,73 @@
 
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/strings.h"
-#include "fs/file.h"
+
+char *path_from(const char *directory, const char *path)
+{
+    AUTO_FREE char *whole = path[0] == '/' ? copy_string(path) : format("%s/%s", directory, path);
+    bool absolute = whole[0] == '/';
+    struct buffer clean = {0};
+    for (char *rest = whole, *part; (part = strsep(&rest, "/"));) {
+        if (!*part || same_string(part, "."))
+            continue;
+        buffer_add_string(&clean, absolute || clean.length ? "/" : "");
+        buffer_add_string(&clean, part);
+    }
+    if (!clean.length)
+        buffer_add_string(&clean, absolute ? "/" : ".");
+    return buffer_take(&clean);
+}
+
+char *glob_from(const char *directory, const char *pattern)
+{
+    AUTO_BUFFER struct buffer escaped = {0};
+    buffer_add_string(&escaped, "");
+    for (; *directory; directory++)
+        buffer_format(&escaped, "%s%c", strchr("*?[\\", *directory) ? "\\" : "", *directory);
+    return path_from(escaped.bytes, pattern);
+}
+
+char *path_directory(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return copy_bytes(".", 1);
+    return copy_bytes(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+const char *path_below(const char *path, const char *directory)
+{
+    const char *rest = after_prefix(path, directory);
+    if (!rest || !*rest || has_suffix(directory, "/"))
+        return rest;
+    return *rest == '/' ? rest + 1 : NULL;
+}
+
+char *path_join(const char *directory, const char *name)
+{
+    char *path = reallocate(NULL, strlen(directory) + strlen(name) + 2, 1);
+    char *end = stpcpy(path, directory);
+    if (*directory && end[-1] != '/')
+        *end++ = '/';
+    stpcpy(end, name);
+    return path;
+}
+
+size_t path_depth(const char *path)
+{
+    size_t slashes = 0;
+    for (; *path; path++)
+        slashes += *path == '/';
+    return slashes;
+}
 
 char *path_collapsed(const char *directory, const char *path)
 {
@@ -24,7 +89,7 @@ char *path_collapsed(const char *directory, const char *path)
     return collapsed;
 }
 
-const char *path_in_source(const struct spellings *source, const char *path)
+const char *path_in_source(const struct source_paths *source, const char *path)
 {
     const char *rest = path_below(path, source->resolved);
     return rest ? rest : path_below(path, source->given);
@@ -37,9 +102,8 @@ char *path_between(const char *from, const char *to)
         to += length + 1;
     }
     struct buffer way = {0};
-    for (; *from; from++)
-        if (*from == '/')
-            buffer_add_string(&way, "../");
+    for (size_t levels = path_depth(from); levels > 0; levels--)
+        buffer_add_string(&way, "../");
     buffer_add_string(&way, *to ? to : ".");
     return buffer_take(&way);
 }

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/strings.h"
-#include "fs/file.h"
+#include "fs/path.h"
 #include "fs/rights.h"
 #include "fs/tree.h"
 
@@ -22,7 +22,7 @@ static bool fail_with(int cause)
 
 static bool add_controller(struct route *route, uid_t uid)
 {
-    if (uid == 0 || geteuid() != 0 || !is_ordinary_user(uid))
+    if (route->unguarded || uid == 0 || geteuid() != 0 || !is_ordinary_user(uid))
         return true;
     for (size_t i = 0; i < route->controller_count; i++)
         if (route->controllers[i] == uid)
@@ -55,12 +55,12 @@ static bool arrive(struct route *route, int fd, char *path, const struct stat *s
     return add_controller(route, status->st_uid);
 }
 
-static bool go_to_root(struct route *route)
+static bool start_at(struct route *route, const char *path)
 {
-    AUTO_CLOSE int fd = open("/", O_PATH | O_CLOEXEC);
+    AUTO_CLOSE int fd = open(path, O_PATH | O_CLOEXEC);
     struct stat status;
     return fd >= 0 && fstat(fd, &status) == 0 &&
-           arrive(route, take_fd(&fd), copy_string("/"), &status);
+           arrive(route, take_fd(&fd), copy_string(path), &status);
 }
 
 /* Takes one step. A link is not followed; its target is left in `*target`. */
@@ -85,6 +85,7 @@ static bool step(struct route *route, const char *name, bool last, char **target
     if (!last)
         return fail_with(ENOTDIR);
     route->leaf = copy_string(name);
+    route->leaf_fd = take_fd(&fd);
     route->last = status;
     return true;
 }
@@ -93,7 +94,7 @@ static bool follow(struct route *route, const char *path, unsigned links)
 {
     if (links > MOST_LINKS)
         return fail_with(ELOOP);
-    if (*path == '/' && !go_to_root(route))
+    if ((*path == '/' || !route->path) && !start_at(route, *path == '/' ? "/" : "."))
         return false;
     for (path += strspn(path, "/"); *path;) {
         size_t length = strcspn(path, "/");
@@ -113,10 +114,17 @@ static bool follow(struct route *route, const char *path, unsigned links)
     return true;
 }
 
-bool route_follow(struct route *route, const char *path)
+static void forget_end(struct route *route)
 {
+    if (route->leaf)
+        close_at(&route->leaf_fd);
     free(take_pointer(&route->leaf));
     free(take_pointer(&route->missing));
+}
+
+bool route_follow(struct route *route, const char *path)
+{
+    forget_end(route);
     return follow(route, path, 0);
 }
 
@@ -164,7 +172,7 @@ int route_open(const struct route *route)
 static bool give_away(int parent, const char *name, uid_t uid, gid_t gid)
 {
     AUTO_CLOSE int fd = open_directory(parent, name);
-    AUTO_CHILDREN struct children children = {0};
+    AUTO_CHILDREN struct children children = {.only_some = true};
     if (fd < 0 || !children_read(fd, &children))
         return false;
     return children.count ? fail_with(ENOTEMPTY) : fchown(fd, uid, gid) == 0;
@@ -190,7 +198,6 @@ void route_free(struct route *route)
     if (route->path)
         close_at(&route->fd);
     free(route->path);
-    free(route->leaf);
-    free(route->missing);
+    forget_end(route);
     *route = (struct route){0};
 }

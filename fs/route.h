@@ -24,17 +24,20 @@ struct route {
     char *path; /* of that directory, without links */
     struct stat directory;
     char *leaf;       /* if the route ends in something else, its name in that directory */
+    int leaf_fd;      /* and that, as O_PATH */
     char *missing;    /* if a name was not found: that one and the rest of the path */
     struct stat last; /* of where it ends */
     uid_t controllers[MOST_CONTROLLERS];
     size_t controller_count;
+    bool unguarded;       /* for a visitor with a rule of its own: nobody counts as a controller */
     route_visitor *visit; /* may be NULL */
     void *context;
 };
 
 #define AUTO_ROUTE __attribute__((cleanup(route_free)))
 
-/* All zeros, but for the visitor, is a route not yet begun: it takes an absolute path. */
+/* All zeros, but for the last three members, is a route not yet begun. A relative path takes it
+ * from the working directory, and leaves its `path` meaningless. */
 bool route_follow(struct route *route, const char *path);
 /* As route_follow, for a path that must end in a directory. */
 bool route_enter(struct route *route, const char *path);

@@ -3,16 +3,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/strings.h"
+#include "fs/path.h"
 
 enum {
     READ_STEP = 32 * 1024,
-    DIRECTORY_FLAGS = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
+    MOST_DELETED_DEPTH = 2 * MOST_DEPTH, /* each level holds a descriptor */
 };
 
 static int by_name(const void *a, const void *b)
@@ -24,10 +27,12 @@ static int by_name(const void *a, const void *b)
 bool children_read(int directory, struct children *children)
 {
     struct buffer *records = &children->records;
-    for (ssize_t got; (got = getdents64(directory, buffer_reserve(records, READ_STEP), READ_STEP));
-         buffer_grew(records, (size_t)got))
-        if (got < 0)
+    ssize_t got;
+    do {
+        if ((got = getdents64(directory, buffer_reserve(records, READ_STEP), READ_STEP)) < 0)
             return false;
+        buffer_grew(records, (size_t)got);
+    } while (got && !children->only_some);
     size_t most = records->length / offsetof(struct dirent64, d_name);
     children->items = reallocate(NULL, most, sizeof(struct dirent64 *));
     for (size_t at = 0; at < records->length;) {
@@ -47,24 +52,39 @@ void children_free(struct children *children)
     *children = (struct children){0};
 }
 
-int open_directory(int root, const char *path)
+int open_beneath(int root, const char *path, int flags)
 {
-    if (!strchr(path, '/'))
-        return openat(root, *path ? path : ".", DIRECTORY_FLAGS);
-    AUTO_FREE char *names = copy_string(path);
-    int fd = -1;
-    for (char *rest = names, *name; (name = strsep(&rest, "/"));) {
-        AUTO_CLOSE int parent = fd;
-        fd = openat(parent < 0 ? root : parent, name, DIRECTORY_FLAGS);
-        if (fd < 0)
-            break;
+    /* A tree may be deeper than one call can name. */
+    const char *slash = strlen(path) >= PATH_MAX ? memrchr(path, '/', PATH_MAX) : NULL;
+    if (slash) {
+        AUTO_FREE char *start = copy_bytes(path, (size_t)(slash - path));
+        AUTO_CLOSE int part =
+            open_beneath(root, start, O_PATH | O_DIRECTORY | (flags & O_NOFOLLOW));
+        return part < 0 ? -1 : open_beneath(part, slash + 1, flags);
     }
+    struct open_how how = {.flags = (unsigned)(flags | O_CLOEXEC),
+                           .resolve =
+                               RESOLVE_BENEATH | (flags & O_NOFOLLOW ? RESOLVE_NO_SYMLINKS : 0)};
+    int fd = (int)syscall(SYS_openat2, root, *path ? path : ".", &how, sizeof how);
+    if (fd < 0 && errno == ELOOP && (flags & O_NOFOLLOW) && (flags & O_DIRECTORY))
+        errno = ENOTDIR;
     return fd;
 }
 
-int open_file(int directory, const char *name)
+int open_directory(int root, const char *path)
 {
-    return openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    return open_beneath(root, path, DIRECTORY_FLAGS);
+}
+
+int open_parent(int root, const char *path)
+{
+    AUTO_FREE char *directory = path_directory(path);
+    return open_beneath(root, directory, O_PATH | O_DIRECTORY | O_NOFOLLOW);
+}
+
+int open_file(int root, const char *path)
+{
+    return open_beneath(root, path, FILE_FLAGS);
 }
 
 char *read_link(int directory, const char *name)
@@ -102,7 +122,7 @@ static bool delete_at_depth(int directory, const char *name, unsigned depth)
 {
     if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)
         return true;
-    if (errno != EISDIR || depth > MOST_DEPTH)
+    if (errno != EISDIR || depth > MOST_DELETED_DEPTH)
         return false;
     AUTO_CLOSE int fd = openat(directory, name, DIRECTORY_FLAGS);
     AUTO_CHILDREN struct children children = {0};

@@ -38,10 +38,10 @@ static bool make_directory_in(struct staging *staging, int parent)
 {
     close_at(&staging->parent);
     staging->parent = parent;
-    if (parent < 0 || !tree_remove(parent, staging->name) ||
+    if (parent < 0 || !delete_tree(parent, staging->name) ||
         mkdirat(parent, staging->name, 0700) < 0)
         return false;
-    AUTO_CLOSE int directory = open_subdirectory(parent, staging->name);
+    AUTO_CLOSE int directory = open_directory(parent, staging->name);
     struct stat status;
     if (directory < 0 || fstat(directory, &status) < 0 || status.st_uid != geteuid())
         return false;
@@ -54,8 +54,8 @@ static bool make_directory(struct staging *staging, char **error)
 {
     AUTO_FREE char *own = own_path("apps/%s", staging->app);
     staging->name = format(".molt-fleet-%s", staging->app);
-    return make_directory_in(staging, open_subdirectory(staging->source, "..")) ||
-           make_directory_in(staging, open_subdirectory(AT_FDCWD, own)) ||
+    return make_directory_in(staging, openat(staging->source, "..", DIRECTORY_FLAGS)) ||
+           make_directory_in(staging, open(own, DIRECTORY_FLAGS)) ||
            FAIL(error, "cannot make a directory in %s: %m", own);
 }
 
@@ -84,7 +84,7 @@ bool staging_unpack(struct staging *staging, char **error)
 void staging_close(struct staging *staging)
 {
     if (staging->directory >= 0)
-        tree_remove(staging->parent, staging->name);
+        delete_tree(staging->parent, staging->name);
     close_at(&staging->directory);
     close_at(&staging->parent);
     close_at(&staging->archive);

@@ -12,10 +12,12 @@ struct elf_needs {
 #define AUTO_ELF_NEEDS __attribute__((cleanup(elf_needs_free)))
 
 /* False for anything but a dynamic ELF file of this machine's word size and byte order. */
-bool elf_parse(const void *bytes, size_t length, struct elf_needs *needs);
-/* Reads only the few pieces that it needs. */
 bool elf_read(int fd, struct elf_needs *needs);
+bool elf_read_path(const char *path, struct elf_needs *needs);
 void elf_needs_free(struct elf_needs *needs);
 
-/* What follows "$ORIGIN" in an item of a run path, or NULL if it does not start so. */
-const char *after_origin(const char *item);
+/* The paths at which the loader looks for a library, in order, with any "$ORIGIN" left in. */
+struct strings library_candidates(const char *name, const struct strings *search_path);
+/* `origin` is the directory of the file that names `path`. NULL if the path depends on the working
+ * directory; otherwise the caller frees it. */
+char *expand_origin(const char *origin, const char *path);

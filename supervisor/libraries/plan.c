@@ -1,10 +1,8 @@
 #include "supervisor/libraries/plan.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "fs/file.h"
 #include "fs/path.h"
 #include "supervisor/libraries/elf.h"
 
@@ -20,94 +18,70 @@ struct planner {
     struct library_plan *plan;
 };
 
-/* An item of a run path, and what it should mean in the snapshot. */
-struct redirect {
-    char *directory;
-    bool needs_help;
-};
-
 static void add_once(struct strings *list, const char *text)
 {
     if (!strings_contain(list, text))
         strings_add(list, text);
 }
 
-static struct spellings spell_source(struct planner *planner)
+/* What a path that a file in `origin` names should mean in the snapshot, or NULL. `*needs_help`
+ * says whether the loader would take it for something else. */
+static char *redirect(struct planner *planner, const char *origin, const char *path,
+                      bool *needs_help)
 {
+    bool relative = *path != '/';
+    *needs_help = false;
+    AUTO_FREE char *from_origin = expand_origin(".", path);
+    if (!from_origin)
+        return NULL;
+    AUTO_FREE char *as_loaded = path_collapsed(origin, from_origin);
+    if (relative && path_below(as_loaded, planner->place))
+        return take_pointer(&as_loaded);
+
     if (!planner->resolved && !(planner->resolved = realpath(planner->source, NULL)))
         planner->resolved = copy_string(planner->source);
-    return (struct spellings){planner->source, planner->resolved};
+    AUTO_FREE char *old_origin = path_join(planner->resolved, path_below(origin, planner->place));
+    AUTO_FREE char *meant = path_collapsed(old_origin, from_origin);
+    const char *inside =
+        path_in_source(&(struct source_paths){planner->source, planner->resolved}, meant);
+    *needs_help = inside || relative;
+    return inside ? path_from(planner->place, inside) : take_pointer(&meant);
 }
 
-/* `origin` is the directory of the file, in the place. */
-static struct redirect redirect(struct planner *planner, const char *origin, const char *item)
+/* Plans for one library, and returns where it will be found, or NULL. The caller frees that. */
+static char *plan_library(struct planner *planner, const char *origin,
+                          const struct elf_needs *needs, const char *name)
 {
-    const char *relative = after_origin(item);
-    if (!relative && *item != '/')
-        return (struct redirect){0};
-    AUTO_FREE char *from_origin = relative ? format(".%s", relative) : NULL;
-    AUTO_FREE char *as_loaded = path_collapsed(origin, relative ? from_origin : item);
-    if (relative && path_below(as_loaded, planner->place))
-        return (struct redirect){take_pointer(&as_loaded), false};
-
-    struct spellings source = spell_source(planner);
-    AUTO_FREE char *old_origin = path_join(source.resolved, path_below(origin, planner->place));
-    AUTO_FREE char *meant = path_collapsed(old_origin, relative ? from_origin : item);
-    const char *inside = path_in_source(&source, meant);
-    if (inside)
-        return (struct redirect){path_from(planner->place, inside), true};
-    return (struct redirect){take_pointer(&meant), relative != NULL};
-}
-
-static void plan_file(struct planner *planner, const char *path);
-
-/* Whether the library is in that directory. */
-static bool try_directory(struct planner *planner, const struct redirect *where, const char *name)
-{
-    AUTO_FREE char *path = path_join(where->directory, name);
-    if (access(path, F_OK) < 0)
-        return false;
-    if (where->needs_help)
-        add_once(&planner->plan->directories, where->directory);
-    plan_file(planner, path);
-    return true;
-}
-
-static void plan_library(struct planner *planner, char *origin, const struct elf_needs *needs,
-                         const char *name)
-{
-    EACH_STRING (item, &needs->run_path) {
-        struct redirect where = redirect(planner, origin, item);
-        AUTO_FREE char *directory = where.directory;
-        if (!directory || !try_directory(planner, &where, name))
+    struct library_plan *plan = planner->plan;
+    bool by_path = strchr(name, '/'), needs_help;
+    AUTO_STRINGS struct strings candidates = library_candidates(name, &needs->run_path);
+    EACH_STRING (candidate, &candidates) {
+        AUTO_FREE char *path = redirect(planner, origin, candidate, &needs_help);
+        if (!path || access(path, F_OK) < 0)
             continue;
-        if (where.needs_help && needs->overriding && path_below(directory, planner->place)) {
-            /* A bare name also serves a library with no soname, but a program's own DT_RPATH
-             * would decide where it is found. */
-            AUTO_FREE char *path = path_join(directory, name);
-            add_once(&planner->plan->preload, planner->siblings ? name : path);
-        }
-        return;
+        AUTO_FREE char *directory = path_directory(path);
+        if (needs_help && !by_path)
+            add_once(&plan->directories, directory);
+        /* The loader opens such a path whatever the plan says, but takes symbols from what is
+         * preloaded. A bare name also serves a library with no soname, but a program's own
+         * DT_RPATH would decide where it is found. */
+        if (needs_help && (by_path || needs->overriding) && path_below(path, planner->place))
+            add_once(&plan->preload, planner->siblings && !by_path ? name : path);
+        return take_pointer(&path);
     }
-    if (planner->siblings && try_directory(planner, &(struct redirect){origin, true}, name))
-        return;
+    if (by_path)
+        return NULL;
+    AUTO_FREE char *sibling = path_join(origin, name);
+    if (planner->siblings && access(sibling, F_OK) == 0) {
+        add_once(&plan->directories, origin);
+        return take_pointer(&sibling);
+    }
     /* What the plan has so far serves the libraries' libraries too. */
-    for (size_t i = 0; i < planner->plan->directories.count; i++)
-        if (try_directory(planner, &(struct redirect){planner->plan->directories.items[i], false},
-                          name))
-            return;
-}
-
-/* The loader opens such a path whatever the plan says, but takes symbols from what is preloaded. */
-static void plan_named_by_path(struct planner *planner, const char *origin, const char *name)
-{
-    struct redirect where = redirect(planner, origin, name);
-    AUTO_FREE char *path = where.directory;
-    if (!path || !path_below(path, planner->place) || access(path, F_OK) < 0)
-        return;
-    if (where.needs_help)
-        add_once(&planner->plan->preload, path);
-    plan_file(planner, path);
+    AUTO_STRINGS struct strings planned = library_candidates(name, &plan->directories);
+    EACH_STRING (path, &planned)
+        if (access(path, F_OK) == 0)
+            return copy_string(path);
+    return NULL;
 }
 
 static void plan_file(struct planner *planner, const char *path)
@@ -117,22 +91,19 @@ static void plan_file(struct planner *planner, const char *path)
         return;
     strings_add(&planner->seen, path);
     AUTO_ELF_NEEDS struct elf_needs needs = {0};
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (fd < 0 || !elf_read(fd, &needs))
+    if (!elf_read_path(path, &needs))
         return;
-    close_at(&fd);
     AUTO_FREE char *origin = path_directory(path);
     EACH_STRING (name, &needs.libraries) {
-        if (strchr(name, '/'))
-            plan_named_by_path(planner, origin, name);
-        else
-            plan_library(planner, origin, &needs, name);
+        AUTO_FREE char *library = plan_library(planner, origin, &needs, name);
+        if (library)
+            plan_file(planner, library);
     }
     /* For what it opens later, with dlopen. */
     EACH_STRING (item, &needs.run_path) {
-        struct redirect where = redirect(planner, origin, item);
-        AUTO_FREE char *directory = where.directory;
-        if (where.needs_help)
+        bool needs_help;
+        AUTO_FREE char *directory = redirect(planner, origin, item, &needs_help);
+        if (needs_help)
             add_once(&planner->plan->directories, directory);
     }
 }

@@ -122,7 +122,7 @@ bool audit_place(const struct storage *storage, const char *place, struct copy_p
     if (!is_place(place))
         return true;
     AUTO_FREE char *path = storage_tree(storage, place);
-    audit->fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    audit->fd = open(path, DIRECTORY_FLAGS);
     if (audit->fd < 0)
         return errno == ENOENT || errno == ENOTDIR || fail_to(error, "read", path);
     AUTO_FREE char *manifest = storage_manifest(storage, place);

@@ -10,7 +10,7 @@ struct content_transfer {
     int to; /* -1 to hash only */
     struct copy_progress *progress;
     /* If set, a "#!" line that names one of the listing's files is rewritten. */
-    const struct spellings *source;
+    const struct source_paths *source;
     const struct listing *listing;
 };
 

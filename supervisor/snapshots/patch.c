@@ -121,7 +121,7 @@ static bool fill_from_source(struct share *share, int fd, struct listing_entry *
     struct stat status;
     if (entry->inode && fstat(from, &status) == 0)
         entry->size = (uint64_t)status.st_size;
-    struct content_transfer transfer = {from, fd, patch->progress, &patch->source->spellings,
+    struct content_transfer transfer = {from, fd, patch->progress, &patch->source->paths,
                                         patch->wanted};
     return content_transfer(&transfer, entry, &share->error);
 }

@@ -17,7 +17,7 @@ static bool holds_file(const struct storage *storage, const char *place,
                        const struct listing_entry *file)
 {
     AUTO_FREE char *tree = storage_tree(storage, place);
-    AUTO_CLOSE int root = open(tree, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    AUTO_CLOSE int root = open(tree, DIRECTORY_FLAGS);
     AUTO_CURSOR struct cursor cursor = {.root = root};
     struct stat status;
     return fstatat(cursor_parent(&cursor, file->path), path_name(file->path), &status,
@@ -85,8 +85,12 @@ void prune_places(struct storage *storage, const struct strings *keep,
 {
     AUTO_FREE char *staging = path_join(storage->directory, "staging");
     AUTO_FREE char *trash = path_join(staging, "trash");
-    AUTO_STRINGS struct strings manifests = storage_names(storage, "manifests");
-    AUTO_STRINGS struct strings trees = storage_names(storage, "snapshots");
+    AUTO_FREE char *manifests_path = storage_manifest(storage, "");
+    AUTO_FREE char *trees_path = storage_tree(storage, "");
+    AUTO_STRINGS struct strings manifests = {0};
+    AUTO_STRINGS struct strings trees = {0};
+    list_directory(manifests_path, &manifests);
+    list_directory(trees_path, &trees);
     mkdir(staging, 0700);
     delete_tree(AT_FDCWD, trash);
     EACH_STRING (name, &manifests) {

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Where the interpreter at `text` lies in the snapshot, or NULL. */
-static char *copied_interpreter(const struct spellings *source, const struct listing *listing,
+static char *copied_interpreter(const struct source_paths *source, const struct listing *listing,
                                 const char *text, size_t length)
 {
     AUTO_FREE char *written = copy_bytes(text, length);
@@ -23,7 +23,7 @@ static char *copied_interpreter(const struct spellings *source, const struct lis
     return copied && !strpbrk(inside, "'\\") ? copy_string(inside) : NULL;
 }
 
-static size_t rewrite_trampoline(const struct spellings *source, const struct listing *listing,
+static size_t rewrite_trampoline(const struct source_paths *source, const struct listing *listing,
                                  const char *head, struct buffer *replacement)
 {
     const char *start = head + strlen(TRAMPOLINE);
@@ -38,7 +38,7 @@ static size_t rewrite_trampoline(const struct spellings *source, const struct li
     return (size_t)(end - head) + quoted;
 }
 
-static size_t rewrite_line(const struct spellings *source, const struct listing *listing,
+static size_t rewrite_line(const struct source_paths *source, const struct listing *listing,
                            char *line, struct buffer *replacement)
 {
     size_t length = strlen(line);
@@ -57,7 +57,7 @@ static size_t rewrite_line(const struct spellings *source, const struct listing 
     return length;
 }
 
-size_t shebang_rewrite(const struct spellings *source, const struct listing *listing,
+size_t shebang_rewrite(const struct source_paths *source, const struct listing *listing,
                        const char *bytes, size_t length, struct buffer *replacement)
 {
     if (length < 2 || memcmp(bytes, "#!", 2) != 0)

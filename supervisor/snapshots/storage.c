@@ -45,18 +45,6 @@ bool is_place(const char *name)
     return !*rest || (*rest == '-' && !rest[1 + strspn(rest + 1, "0123456789")]);
 }
 
-struct strings storage_names(const struct storage *storage, const char *part)
-{
-    struct strings names = {0};
-    AUTO_FREE char *path = path_join(storage->directory, part);
-    AUTO_CLOSE int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    AUTO_CHILDREN struct children children = {0};
-    if (fd >= 0 && children_read(fd, &children))
-        for (size_t i = 0; i < children.count; i++)
-            strings_add(&names, children.items[i]->d_name);
-    return names;
-}
-
 static bool make_part(const struct storage *storage, const char *part, mode_t mode,
                       struct copy_error *error)
 {
@@ -74,8 +62,7 @@ bool spare_tree_open(struct storage *storage, const struct listing *known,
         return false;
     AUTO_FREE char *spare = storage_spare(storage);
     bool made = mkdir(spare, 0700) == 0;
-    if ((!made && errno != EEXIST) ||
-        (spare_tree->fd = open(spare, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)) < 0)
+    if ((!made && errno != EEXIST) || (spare_tree->fd = open(spare, DIRECTORY_FLAGS)) < 0)
         return fail_to(error, "make", spare);
     storage->spare = (struct snapshot_id){0};
     spare_tree->present = known && !made ? known : &spare_tree->scanned;

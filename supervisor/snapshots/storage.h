@@ -28,8 +28,6 @@ NEVER_NULL char *storage_spare(const struct storage *storage);
 
 struct snapshot_id snapshot_of(const char *place);
 bool is_place(const char *name);
-/* The names in "snapshots" or "manifests". */
-struct strings storage_names(const struct storage *storage, const char *part);
 
 /* A tree under construction. */
 struct spare_tree {

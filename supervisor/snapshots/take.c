@@ -126,7 +126,7 @@ static bool hash_source_file(struct take *take, struct cursor *cursor, struct li
     if (fd < 0)
         return false;
     entry->detail = acl_read(fd);
-    struct content_transfer transfer = {fd, -1, take->progress, &take->source.spellings,
+    struct content_transfer transfer = {fd, -1, take->progress, &take->source.paths,
                                         &take->listing};
     struct listing_entry copy = *entry;
     if (!content_transfer(&transfer, &copy, error))

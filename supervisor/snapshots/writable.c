@@ -26,16 +26,14 @@ static bool holds_data(const struct route *route)
     if (route->missing || route->leaf)
         return route->leaf && route->last.st_size > 0;
     AUTO_CLOSE int fd = open_directory(route->fd, "");
-    char records[4096] __attribute__((aligned(8)));
-    ssize_t length = fd < 0 ? 0 : getdents64(fd, records, sizeof records);
-    for (ssize_t at = 0; at < length;) {
-        const struct dirent64 *child = (const void *)(records + at);
-        const char *name = child->d_name;
+    AUTO_CHILDREN struct children children = {.only_some = true};
+    if (fd < 0 || !children_read(fd, &children))
+        return false;
+    for (size_t i = 0; i < children.count; i++) {
         /* A marker that keeps an empty directory in version control is no data. */
-        if (!same_string(name, ".") && !same_string(name, "..") && !same_string(name, ".keep") &&
-            !after_prefix(name, ".git"))
+        const char *name = children.items[i]->d_name;
+        if (!same_string(name, ".keep") && !after_prefix(name, ".git"))
             return true;
-        at += child->d_reclen;
     }
     return false;
 }
@@ -43,7 +41,7 @@ static bool holds_data(const struct route *route)
 /* Whether a route that went through one of the source's links ends among what is copied. */
 static bool ends_in_copy(const struct source_reader *source, const char *end)
 {
-    const char *inside = path_in_source(&source->spellings, end);
+    const char *inside = path_in_source(&source->paths, end);
     EACH_STRING (path, &source->selection.left_out)
         if (inside && path_below(inside, path))
             return false;
@@ -76,15 +74,6 @@ bool persist_add_links(const struct source_reader *source, struct listing *listi
     return true;
 }
 
-static size_t count_names(const char *path)
-{
-    AUTO_FREE char *clean = path_from(".", path);
-    size_t count = 1;
-    for (const char *at = clean; *at; at++)
-        count += *at == '/';
-    return count;
-}
-
 static bool make_directories_for(const struct source_reader *source, const char *item, uid_t uid,
                                  gid_t gid, struct copy_error *error)
 {
@@ -92,7 +81,8 @@ static bool make_directories_for(const struct source_reader *source, const char 
         AUTO_ROUTE struct route route = {0};
         if (!follow_item(source, item, &route, error))
             return false;
-        size_t missing = route.missing ? count_names(route.missing) - !item_is_directory(item) : 0;
+        AUTO_FREE char *rest = route.missing ? path_from(".", route.missing) : NULL;
+        size_t missing = rest ? path_depth(rest) + item_is_directory(item) : 0;
         if (!missing)
             break;
         /* The last is the app's. Those above it stay with whoever deploys. */

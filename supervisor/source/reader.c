@@ -20,7 +20,7 @@ bool source_reader_open(struct source_reader *source, const struct settings *set
     /* There, what may be read depends on the process that reads, and not on modes. */
     if (system.f_type == PROC_SUPER_MAGIC)
         return FAIL_COPY(error, "the source %s leads into /proc", settings->source);
-    source->spellings = (struct spellings){settings->source, source->route.path};
+    source->paths = (struct source_paths){settings->source, source->route.path};
     selection_init(&source->selection, settings, source->route.path);
     return true;
 }
@@ -49,9 +49,7 @@ bool list_source(const struct source_reader *source, const struct copy_progress 
 
 static bool climbs_out(const char *link, const char *target)
 {
-    int depth = 0;
-    for (; *link; link++)
-        depth += *link == '/';
+    int depth = (int)path_depth(link);
     AUTO_FREE char *names = path_from(".", target);
     for (char *rest = names, *name; depth >= 0 && (name = strsep(&rest, "/"));)
         depth += same_string(name, "..") ? -1 : 1;
@@ -64,9 +62,9 @@ static void adapt_link(const struct source_reader *source, const struct listing 
     bool absolute = link->detail[0] == '/';
     if (!absolute && !climbs_out(link->path, link->detail))
         return;
-    AUTO_FREE char *directory = format("%s/%s/..", source->spellings.resolved, link->path);
+    AUTO_FREE char *directory = format("%s/%s/..", source->paths.resolved, link->path);
     AUTO_FREE char *target = path_collapsed(directory, link->detail);
-    const char *inside = path_in_source(&source->spellings, target);
+    const char *inside = path_in_source(&source->paths, target);
     if (inside && listing_reaches(listing, inside)) {
         free(link->detail);
         link->detail = path_between(link->path, inside);

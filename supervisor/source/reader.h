@@ -9,7 +9,7 @@
 struct source_reader {
     const struct settings *settings;
     struct route route;
-    struct spellings spellings;
+    struct source_paths paths;
     struct selection selection;
     bool patient;
 };

@@ -8,23 +8,23 @@
 #include "supervisor/source/acl.h"
 #include "supervisor/source/writers.h"
 
-struct walk {
+struct tree_scan {
     const struct scan_options *scan;
     struct listing *listing;
     struct copy_error *error;
     unsigned depth;
 };
 
-static bool add_directory(struct walk *walk, int parent, const char *name, char *path);
+static bool add_directory(struct tree_scan *walk, int parent, const char *name, char *path);
 
 /* What vanishes or changes its type under the scan is left out; a second scan shows it. */
-static bool vanished_or_fail(struct walk *walk, const char *path)
+static bool vanished_or_fail(struct tree_scan *walk, const char *path)
 {
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EINVAL ||
            fail_to(walk->error, "read", path);
 }
 
-static bool add_child(struct walk *walk, int directory, const char *directory_path,
+static bool add_child(struct tree_scan *walk, int directory, const char *directory_path,
                       const struct dirent64 *child)
 {
     const struct scan_options *scan = walk->scan;
@@ -57,7 +57,7 @@ static bool add_child(struct walk *walk, int directory, const char *directory_pa
     return true;
 }
 
-static bool add_children(struct walk *walk, int directory, const char *path)
+static bool add_children(struct tree_scan *walk, int directory, const char *path)
 {
     AUTO_CHILDREN struct children children = {0};
     if (!children_read(directory, &children))
@@ -76,7 +76,7 @@ static bool add_children(struct walk *walk, int directory, const char *path)
 
 /* A directory is described by the descriptor that is read, so that its owner and mode are those
  * that guarded its content. */
-static bool add_directory(struct walk *walk, int parent, const char *name, char *path)
+static bool add_directory(struct tree_scan *walk, int parent, const char *name, char *path)
 {
     AUTO_FREE char *owned = path;
     if (walk->depth > MOST_DEPTH)
@@ -98,7 +98,7 @@ static bool add_directory(struct walk *walk, int parent, const char *name, char 
 bool scan_tree(int root, const struct scan_options *scan, struct listing *listing,
                struct copy_error *error)
 {
-    struct walk walk = {.scan = scan, .listing = listing, .error = error};
+    struct tree_scan walk = {.scan = scan, .listing = listing, .error = error};
     return add_directory(&walk, root, "", copy_bytes("", 0));
 }
 

@@ -66,7 +66,7 @@ void selection_init(struct selection *selection, const struct settings *settings
             continue;
         AUTO_FREE char *target = path_collapsed("/", item_target(item));
         leave_out(selection, item,
-                  path_in_source(&(struct spellings){settings->source, root}, target));
+                  path_in_source(&(struct source_paths){settings->source, root}, target));
     }
     pthread_mutex_lock(&own_lock);
     EACH_STRING (path, &own_paths) {

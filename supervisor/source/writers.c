@@ -47,6 +47,6 @@ enum writers writers_at(int directory, const char *path)
     struct stat status;
     if (fstatat(directory, path, &status, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(status.st_mode))
         return WRITERS_NONE;
-    AUTO_CLOSE int fd = open_file(directory, path);
+    AUTO_CLOSE int fd = openat(directory, path, FILE_FLAGS);
     return fd < 0 ? WRITERS_UNKNOWN : writers_of(fd);
 }

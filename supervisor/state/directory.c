@@ -1,13 +1,10 @@
 #include "supervisor/state/directory.h"
 
-#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/posix_acl.h>
-#include <linux/posix_acl_xattr.h>
 #include <string.h>
+#include <sys/acl.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -15,8 +12,7 @@
 
 enum {
     /* Ids are reserved on disk so many at a time; a supervisor's unused ones are skipped. */
-    ID_BLOCK = 100,
-    MOST_ADMITTED = 60,
+    ID_BLOCK = 100
 };
 
 static char *root;
@@ -104,42 +100,45 @@ bool state_make_app_directory(const char *path, bool open_to_all)
     return mode == (status.st_mode & 0777) || chmod(path, mode) == 0;
 }
 
-struct access_list {
-    struct posix_acl_xattr_header header;
-    struct posix_acl_xattr_entry entries[MOST_ADMITTED + 4];
-};
-
-static struct posix_acl_xattr_entry entry(uint16_t tag, uint16_t rights, uint32_t id)
+/* Appends, as text, the users whom the directory admits. Returns whether `uid` is among them. */
+static bool list_admitted(const char *path, uid_t uid, struct buffer *text)
 {
-    return (struct posix_acl_xattr_entry){htole16(tag), htole16(rights), htole32(id)};
+    acl_t list = acl_get_file(path, ACL_TYPE_ACCESS);
+    if (!list)
+        return false;
+    bool found = false;
+    acl_entry_t entry;
+    acl_tag_t tag;
+    for (int at = ACL_FIRST_ENTRY; acl_get_entry(list, at, &entry) == 1; at = ACL_NEXT_ENTRY) {
+        uid_t *user =
+            acl_get_tag_type(entry, &tag) == 0 && tag == ACL_USER ? acl_get_qualifier(entry) : NULL;
+        if (!user)
+            continue;
+        found |= *user == uid;
+        buffer_format(text, "u:%u:--x,", *user);
+        acl_free(user);
+    }
+    acl_free(list);
+    return found;
 }
 
 /* Also while all may enter, which can end under a running app. On a file system with no access
  * lists, the user's group is the nearest thing. */
 bool state_admit(const char *path, uid_t uid, gid_t gid)
 {
-    static const char attribute[] = "system.posix_acl_access";
-    const uint32_t nobody = (uint32_t)ACL_UNDEFINED_ID;
+    AUTO_BUFFER struct buffer text = {0};
+    if (uid == geteuid() || list_admitted(path, uid, &text))
+        return true;
     struct stat status;
-    if (uid == geteuid())
-        return true;
-    uint16_t others = stat(path, &status) == 0 && status.st_mode & S_IXOTH ? ACL_EXECUTE : 0;
-    struct access_list list = {.header = {htole32(POSIX_ACL_XATTR_VERSION)}};
-    getxattr(path, attribute, &list, sizeof list);
-    size_t count = 1;
-    while (count < MOST_ADMITTED && list.entries[count].e_tag == htole16(ACL_USER))
-        if (list.entries[count++].e_id == htole32(uid))
-            return true;
-    list.entries[0] = entry(ACL_USER_OBJ, ACL_READ | ACL_WRITE | ACL_EXECUTE, nobody);
-    list.entries[count++] = entry(ACL_USER, ACL_EXECUTE, uid);
-    list.entries[count++] = entry(ACL_GROUP_OBJ, others, nobody);
-    list.entries[count++] = entry(ACL_MASK, ACL_EXECUTE, nobody);
-    list.entries[count++] = entry(ACL_OTHER, others, nobody);
-    if (setxattr(path, attribute, &list, sizeof list.header + count * sizeof list.entries[0], 0) ==
-        0)
-        return true;
-    return others ||
-           (errno == ENOTSUP && chown(path, (uid_t)-1, gid) == 0 && chmod(path, 0710) == 0);
+    bool open_to_all = stat(path, &status) == 0 && status.st_mode & S_IXOTH;
+    const char *others = open_to_all ? "--x" : "---";
+    buffer_format(&text, "u:%u:--x,u::rwx,g::%s,m::--x,o::%s", uid, others, others);
+    acl_t list = acl_from_text(text.bytes);
+    int cause = list && acl_set_file(path, ACL_TYPE_ACCESS, list) == 0 ? 0 : errno;
+    acl_free(list);
+    errno = cause;
+    return !cause || open_to_all ||
+           (cause == ENOTSUP && chown(path, (uid_t)-1, gid) == 0 && chmod(path, 0710) == 0);
 }
 
 bool state_make_owned_directory(const char *path, uid_t uid, gid_t gid)

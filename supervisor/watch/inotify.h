@@ -32,5 +32,5 @@ bool inotify_subscribe(struct inotify_listener *listener, const char *path, uint
 void inotify_unsubscribe(struct inotify_listener *listener, const char *below);
 /* Delivers now what the kernel has queued. */
 void inotify_drain(void);
-/* What to tell the user when notify_subscribe failed so. */
+/* What to tell the user when inotify_subscribe failed so. */
 const char *inotify_explain(int cause);

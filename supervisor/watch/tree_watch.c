@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
+#include <sys/stat.h>
 
 #include "fs/file.h"
-#include "supervisor/source/listing.h"
+#include "supervisor/loop/loop.h"
 #include "supervisor/source/writers.h"
-
-#define SLICE ((millis)2)
 
 enum {
     EVENTS = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO | IN_MODIFY | IN_CLOSE_WRITE |
@@ -113,9 +111,11 @@ bool tree_watch_is_behind(const struct tree_watch *tree)
 
 void tree_watch_catch_up(struct tree_watch *tree)
 {
-    for (millis end = monotonic_now() + SLICE;
-         tree_watch_is_behind(tree) && monotonic_now() <= end;)
+    while (tree_watch_is_behind(tree)) {
         (tree->reading ? read_child : start_reading)(tree);
+        if (loop_turn_is_spent())
+            break;
+    }
     if (!tree_watch_is_behind(tree)) {
         tree->settled_in = true;
         strings_free(&tree->waiting);

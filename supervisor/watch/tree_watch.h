@@ -26,5 +26,5 @@ struct tree_watch *tree_watch_open(const struct settings *settings, const char *
 /* NULL is fine, also for the next. */
 void tree_watch_close(struct tree_watch *tree);
 bool tree_watch_is_behind(const struct tree_watch *tree);
-/* Works for about 2 ms. */
+/* Takes one step, and more while this turn of the loop has time. */
 void tree_watch_catch_up(struct tree_watch *tree);

@@ -1,5 +1,6 @@
 /* What lies in a source, and the manifests of its snapshots. */
 #include <endian.h>
+#include <sys/mman.h>
 #include <xxhash.h>
 
 #include "supervisor/libraries/elf.h"
@@ -10,9 +11,11 @@
 void fuzz_elf(struct slice input)
 {
     AUTO_ELF_NEEDS struct elf_needs needs = {0};
-    elf_parse(input.bytes, input.length, &needs);
+    AUTO_CLOSE int fd = memfd_create("elf", MFD_CLOEXEC);
+    INSIST(write_all(fd, input.bytes, input.length));
+    elf_read(fd, &needs);
     EACH_STRING (item, &needs.run_path)
-        after_origin(item);
+        free(expand_origin("/srv", item));
 }
 
 /* The checksum is added here, or no mutation would get past it. */
@@ -35,6 +38,6 @@ void fuzz_script(struct slice input)
     listing_append(&listing, copy_string(""))->mode = S_IFDIR;
     listing_append(&listing, copy_string("python"))->mode = S_IFREG;
     AUTO_BUFFER struct buffer start = {0};
-    INSIST(shebang_rewrite(&(struct spellings){"/srv/app", "/srv/v1"}, &listing, input.bytes,
+    INSIST(shebang_rewrite(&(struct source_paths){"/srv/app", "/srv/v1"}, &listing, input.bytes,
                            input.length, &start) <= input.length);
 }

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,19 +18,11 @@ static bool is_directory(const struct store *store)
     return *store->url == '/';
 }
 
-static bool copy_at_most(int from, int to, int64_t limit)
-{
-    ssize_t sent = 1;
-    for (off_t offset = 0; sent > 0 && offset < limit;)
-        sent = sendfile(to, from, &offset, (size_t)(limit - offset));
-    return sent >= 0;
-}
-
 static bool put_file(const char *path, int archive, int64_t size, char **error)
 {
     AUTO_FREE char *partial = format("%s.XXXXXX", path);
     AUTO_CLOSE int fd = mkostemp(partial, O_CLOEXEC);
-    if (fd >= 0 && copy_at_most(archive, fd, size) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 &&
+    if (fd >= 0 && copy_content(archive, fd, size) && fchmod(fd, 0644) == 0 && fsync(fd) == 0 &&
         rename(partial, path) == 0)
         return true;
     set_error(error, "the store: cannot write %s: %m", path);
@@ -105,7 +96,7 @@ bool store_get(const struct store *store, const char *name, int archive, int64_t
     AUTO_FREE char *url = format("%s/%s", store->url, name);
     if (is_directory(store)) {
         AUTO_CLOSE int fd = open(url, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-        return (fd >= 0 && copy_at_most(fd, archive, limit)) ||
+        return (fd >= 0 && copy_content(fd, archive, limit)) ||
                FAIL(error, "the store: cannot copy %s: %m", url);
     }
     struct download download = {.archive = archive, .room = limit};

@@ -4,18 +4,6 @@
 #include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/tree.h"
 
-enum {
-    MOST_DEPTH = 200 /* as in a source */
-};
-
-static size_t count_slashes(const char *path)
-{
-    size_t count = 0;
-    for (; *path; path++)
-        count += *path == '/';
-    return count;
-}
-
 bool path_stays_inside(const char *path, char **error)
 {
     AUTO_FREE char *names = copy_string(path);
@@ -25,7 +13,7 @@ bool path_stays_inside(const char *path, char **error)
         if (!*name || same_string(name, "."))
             return FAIL(error, "the path \"%s\" is not in its plain form", path);
     }
-    return count_slashes(path) <= MOST_DEPTH || FAIL(error, "the path %s is too deep", path);
+    return path_depth(path) <= MOST_DEPTH || FAIL(error, "the path %s is too deep", path);
 }
 
 /* A ".." is taken only at the start, where it climbs real directories. After a name, which may be
@@ -48,7 +36,7 @@ bool link_stays_inside(const char *path, const char *target, const struct string
                        char **error)
 {
     bool absolute = *target == '/';
-    if (!climbs_at_most(target, absolute ? 0 : count_slashes(path)))
+    if (!climbs_at_most(target, absolute ? 0 : path_depth(path)))
         return FAIL(error, "the link %s leads outside the app, or could: to %s", path, target);
     return !absolute || lies_within(target, allow_links) ||
            FAIL(error, "the link %s leads outside the app: to %s, which is not in `allow_links`",

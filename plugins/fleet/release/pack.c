@@ -1,9 +1,7 @@
 #include <archive.h>
 #include <archive_entry.h>
-#include <fcntl.h>
 #include <unistd.h>
 
-#include "fs/file.h"
 #include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/tree.h"
 
@@ -26,8 +24,8 @@ static char *portable_target(const struct packing *packing, const char *path, co
     if (!inside)
         return copy_string(target);
     struct buffer relative = {0};
-    for (; *path; path++)
-        buffer_add_string(&relative, *path == '/' ? "../" : "");
+    for (size_t levels = path_depth(path); levels > 0; levels--)
+        buffer_add_string(&relative, "../");
     buffer_add_string(&relative, *inside ? inside : ".");
     return buffer_take(&relative);
 }
@@ -44,8 +42,7 @@ static bool set_target(const struct packing *packing, const struct tree_entry *e
 
 static bool add_content(const struct packing *packing, const struct tree_entry *entry, char **error)
 {
-    AUTO_CLOSE int fd =
-        openat(entry->directory, entry->name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    AUTO_CLOSE int fd = open_file(entry->directory, entry->name);
     char block[1 << 16];
     for (ssize_t got; (got = fd < 0 ? -1 : read(fd, block, sizeof block));) {
         if (got < 0)

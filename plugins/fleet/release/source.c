@@ -4,23 +4,42 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/sendfile.h>
 #include <unistd.h>
 
-#include "fs/file.h"
+#include "fs/links.h"
 #include "plugins/fleet/release/tree.h"
 
 #define COPY_NAME ".molt-fleet-copy"
 
-static int open_content(int directory, const char *name)
+int source_open(const char *path, char **error)
 {
-    return openat(directory, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    struct link_owners links = {0};
+    AUTO_CLOSE int end = open_noting_links(path, &links);
+    if (links.several)
+        errno = EPERM;
+    AUTO_CLOSE int source = end < 0 || links.several ? -1 : open_directory(end, "");
+    if (source < 0)
+        set_error(error, "cannot open the source %s: %m", path);
+    else if (links.last && source_owner(source).uid != links.last)
+        set_error(error, "a link of user %u leads from %s to a directory that is not theirs",
+                  links.last, path);
+    else
+        return take_fd(&source);
+    return -1;
+}
+
+struct owner source_owner(int source)
+{
+    struct stat status;
+    if (geteuid() != 0 || fstat(source, &status) < 0)
+        return (struct owner){(uid_t)-1, (gid_t)-1};
+    return (struct owner){status.st_uid, status.st_gid};
 }
 
 static bool same_content(const struct tree_entry *fresh, int parent)
 {
-    AUTO_CLOSE int a = open_content(fresh->directory, fresh->name);
-    AUTO_CLOSE int b = open_content(parent, fresh->name);
+    AUTO_CLOSE int a = open_file(fresh->directory, fresh->name);
+    AUTO_CLOSE int b = open_file(parent, fresh->name);
     char blocks[2][1 << 15];
     for (;;) {
         ssize_t got = read(a, blocks[0], sizeof blocks[0]);
@@ -60,14 +79,11 @@ static bool copy_link(const struct tree_entry *fresh, int parent)
 
 static bool copy_file(const struct tree_entry *fresh, int parent)
 {
-    AUTO_CLOSE int from = open_content(fresh->directory, fresh->name);
+    AUTO_CLOSE int from = open_file(fresh->directory, fresh->name);
     AUTO_CLOSE int to = openat(parent, COPY_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    ssize_t sent = from < 0 || to < 0 ? -1 : 1;
-    while (sent > 0)
-        sent = sendfile(to, from, NULL, 1 << 30);
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, fresh->status.st_mtim};
-    return sent == 0 && take_rights(to, &fresh->status) && futimens(to, times) == 0 &&
-           fsync(to) == 0;
+    return from >= 0 && to >= 0 && copy_content(from, to, fresh->status.st_size) &&
+           take_rights(to, &fresh->status) && futimens(to, times) == 0 && fsync(to) == 0;
 }
 
 /* A source that is a mount point has nothing beside it on the same file system. */
@@ -86,7 +102,7 @@ static bool make_directory(const struct tree_entry *fresh, int parent)
 {
     if (mkdirat(parent, fresh->name, 0700) < 0)
         return false;
-    AUTO_CLOSE int fd = open_subdirectory(parent, fresh->name);
+    AUTO_CLOSE int fd = open_directory(parent, fresh->name);
     return fd >= 0 && take_rights(fd, &fresh->status);
 }
 
@@ -96,7 +112,7 @@ static bool keep_directory(const struct update *update, const struct tree_entry 
 {
     if (!((old->st_mode ^ fresh->status.st_mode) & 0555) || leads_to(fresh->path, update->spared))
         return true;
-    AUTO_CLOSE int fd = open_subdirectory(parent, fresh->name);
+    AUTO_CLOSE int fd = open_directory(parent, fresh->name);
     return fd >= 0 && take_rights(fd, &fresh->status);
 }
 

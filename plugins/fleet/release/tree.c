@@ -1,36 +1,6 @@
 #include "plugins/fleet/release/tree.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
-
-#include "fs/file.h"
-
-int open_subdirectory(int directory, const char *name)
-{
-    return openat(directory, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-}
-
-int open_parent(int root, const char *path)
-{
-    AUTO_FREE char *names = copy_string(path);
-    int directory = open_subdirectory(root, ".");
-    for (char *rest = names, *name; directory >= 0 && (name = strsep(&rest, "/")) && rest;) {
-        AUTO_CLOSE int above = directory;
-        directory = open_subdirectory(above, name);
-    }
-    return directory;
-}
-
-char *read_link(int directory, const char *name)
-{
-    char target[PATH_MAX];
-    ssize_t length = readlinkat(directory, name, target, sizeof target);
-    return length < 0 ? NULL : copy_bytes(target, (size_t)length);
-}
 
 static int compare_paths(const void *a, const void *b)
 {
@@ -57,40 +27,24 @@ bool sorted_paths_have(const struct strings *paths, const char *path)
     return paths->count && bsearch(&path, paths->items, paths->count, sizeof path, compare_paths);
 }
 
-static bool list_names(int directory, struct strings *names)
+static bool walk(int parent, const char *name, const char *above, visitor *visit, void *context,
+                 char **error)
 {
-    AUTO_CLOSE int fd = open_subdirectory(directory, ".");
-    DIR *stream = fd < 0 ? NULL : fdopendir(fd);
-    if (!stream)
-        return false;
-    take_fd(&fd);
-    for (struct dirent *child; errno = 0, (child = readdir(stream));)
-        if (!same_string(child->d_name, ".") && !same_string(child->d_name, ".."))
-            strings_add(names, child->d_name);
-    int cause = errno;
-    closedir(stream);
-    paths_sort(names);
-    errno = cause;
-    return !cause;
-}
-
-static bool walk(int directory, const char *above, visitor *visit, void *context, char **error)
-{
-    AUTO_STRINGS struct strings names = {0};
-    if (directory < 0 || !list_names(directory, &names))
+    AUTO_CLOSE int fd = open_directory(parent, name);
+    AUTO_CHILDREN struct children children = {0};
+    if (fd < 0 || !children_read(fd, &children))
         return FAIL(error, "cannot list %s: %m", *above ? above : "the top directory");
-    EACH_STRING (name, &names) {
-        AUTO_FREE char *path = format("%s%s%s", above, *above ? "/" : "", name);
-        struct tree_entry entry = {.directory = directory, .name = name, .path = path};
-        if (fstatat(directory, name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
+    for (size_t i = 0; i < children.count; i++) {
+        const char *child = children.items[i]->d_name;
+        AUTO_FREE char *path = path_join(above, child);
+        struct tree_entry entry = {.directory = fd, .name = child, .path = path};
+        if (fstatat(fd, child, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
             return FAIL(error, "cannot read %s: %m", path);
         enum visit next = visit(context, &entry, error);
         if (next == VISIT_FAILED)
             return false;
-        if (next == VISIT_PAST || !S_ISDIR(entry.status.st_mode))
-            continue;
-        AUTO_CLOSE int child = open_subdirectory(directory, name);
-        if (!walk(child, path, visit, context, error))
+        if (next == VISIT_ON && S_ISDIR(entry.status.st_mode) &&
+            !walk(fd, child, path, visit, context, error))
             return false;
     }
     return true;
@@ -98,7 +52,7 @@ static bool walk(int directory, const char *above, visitor *visit, void *context
 
 bool tree_walk(int root, visitor *visit, void *context, char **error)
 {
-    return walk(root, "", visit, context, error);
+    return walk(root, "", "", visit, context, error);
 }
 
 static enum visit add_path(void *paths, const struct tree_entry *entry, char **error)
@@ -111,20 +65,6 @@ static enum visit add_path(void *paths, const struct tree_entry *entry, char **e
 bool tree_list(int root, struct strings *paths, char **error)
 {
     return tree_walk(root, add_path, paths, error);
-}
-
-bool tree_remove(int directory, const char *name)
-{
-    if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)
-        return true;
-    AUTO_CLOSE int fd = open_subdirectory(directory, name);
-    AUTO_STRINGS struct strings names = {0};
-    if (fd < 0 || !list_names(fd, &names))
-        return false;
-    EACH_STRING (child, &names)
-        if (!tree_remove(fd, child))
-            return false;
-    return unlinkat(directory, name, AT_REMOVEDIR) == 0;
 }
 
 bool lies_within(const char *path, const struct strings *paths)

@@ -4,7 +4,8 @@
 
 #include <sys/stat.h>
 
-#include "base/strings.h"
+#include "fs/file.h"
+#include "fs/tree.h"
 
 struct tree_entry {
     int directory;
@@ -24,13 +25,6 @@ typedef enum visit visitor(void *context, const struct tree_entry *entry, char *
 bool tree_walk(int root, visitor *visit, void *context, char **error);
 /* Adds every path. */
 bool tree_list(int root, struct strings *paths, char **error);
-/* Whatever has that name, if anything does. */
-bool tree_remove(int directory, const char *name);
-
-int open_subdirectory(int directory, const char *name);
-/* The directory that holds `path`. */
-int open_parent(int root, const char *path);
-char *read_link(int directory, const char *name);
 
 /* Whether `path` is one of `paths`, or below one. */
 bool lies_within(const char *path, const struct strings *paths);

@@ -59,7 +59,7 @@ static bool make_directory(const struct unpacking *unpacking, int parent, const 
                            struct archive_entry *header, char **error)
 {
     const char *name = path_name(path);
-    AUTO_CLOSE int fd = mkdirat(parent, name, 0700) == 0 ? open_subdirectory(parent, name) : -1;
+    AUTO_CLOSE int fd = mkdirat(parent, name, 0700) == 0 ? open_directory(parent, name) : -1;
     return (fd >= 0 && set_rights(unpacking, fd, header)) ||
            FAIL(error, "cannot unpack %s: %m", path);
 }

@@ -1,9 +1,17 @@
 #include <string.h>
+#include <sys/mman.h>
 
 #include "supervisor/libraries/elf.h"
 #include "supervisor/libraries/plan.h"
 #include "supervisor/snapshots/manifest.h"
 #include "tests/unit/deploy/rig.h"
+
+static bool elf_parse(const char *bytes, size_t length, struct elf_needs *needs)
+{
+    AUTO_CLOSE int fd = memfd_create("elf", MFD_CLOEXEC);
+    cr_assert(write_all(fd, bytes, length));
+    return elf_read(fd, needs);
+}
 
 RigTest(formats, a_mangled_elf_file_is_never_read_out_of_bounds)
 {

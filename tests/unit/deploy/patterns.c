@@ -1,4 +1,3 @@
-#include "fs/path.h"
 #include "supervisor/source/pattern.h"
 #include "supervisor/source/selection.h"
 #include "tests/unit/deploy/rig.h"
@@ -42,13 +41,4 @@ RigTest(patterns, clutter_is_excluded_and_real_dot_files_are_not)
         cr_expect(selection_copies(&selection, *path, false), "%s", *path);
     cr_expect(selection_copies(&selection, "node_modules/console.log", true));
     selection_free(&selection);
-}
-
-RigTest(patterns, paths_are_collapsed_and_related_without_the_disk)
-{
-    cr_expect_str_eq(until_test_ends(path_collapsed("/a/b", "../../../c/./d/..")), "/c");
-    cr_expect_str_eq(until_test_ends(path_collapsed("/a", "..")), "/");
-    cr_expect_str_eq(until_test_ends(path_between("a/b/link", "a/c")), "../c");
-    cr_expect_str_eq(until_test_ends(path_between("ab/link", "a/c")), "../a/c");
-    cr_expect_str_eq(until_test_ends(path_between("link", "")), ".");
 }
