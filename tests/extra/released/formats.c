@@ -3,7 +3,8 @@
 #include "tests/extra/released/records.h"
 #include "tests/extra/released/scenes.h"
 
-/* Meanwhile the test's own request is answered, and candidates are again told to load or start. */
+/* Meanwhile the test's own request is answered, candidates are again told to load or start, and a
+ * call's deadline is worked out anew from the time that it has left. */
 static void check_handed_on(json_t *released)
 {
     await_sources_at_rest();
@@ -11,7 +12,8 @@ static void check_handed_on(json_t *released)
     finish_upgrade();
     check_records("the records", released, handed_on,
                   WORDS(SUPERVISOR_RECORD ".upgrade.id", SUPERVISOR_RECORD ".*.sent",
-                        "starting.*.sent", "falling-back.*.sent", "late.*.sent"));
+                        "starting.*.sent", "falling-back.*.sent", "late.*.sent",
+                        SUPERVISOR_RECORD ".calls.*.deadline"));
 }
 
 ReleasedTest(every_key_of_the_records_is_read_and_handed_on)
