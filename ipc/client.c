@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "base/text.h"
-
 bool client_connect(struct rpc_client *client, const char *state_directory)
 {
     AUTO_FREE char *path = format("%s/control.sock", state_directory);
@@ -21,6 +19,7 @@ void client_close(struct rpc_client *client)
 {
     close_at(&client->fd);
     reader_free(&client->reader);
+    free(take_pointer(&client->broken));
 }
 
 bool means_no_supervisor(int cause)
@@ -28,50 +27,72 @@ bool means_no_supervisor(int cause)
     return cause == ENOENT || cause == ECONNREFUSED || cause == ENOTDIR;
 }
 
-static bool fill(struct rpc_client *client, char **error)
+static bool fill(struct rpc_client *client)
 {
     ssize_t got = reader_fill(&client->reader, client->fd, false);
     if (got == 0 || (got < 0 && errno == ECONNRESET))
-        return FAIL(error, "the supervisor closed the connection");
+        return FAIL(&client->broken, "the supervisor closed the connection");
     if (got < 0 && errno != EINTR)
-        return FAIL(error, "cannot read from the supervisor: %s", strerror(errno));
+        return FAIL(&client->broken, "cannot read from the supervisor: %s", strerror(errno));
     return true;
 }
 
-static bool parse(enum line_status status, struct slice line, struct message *message, char **error)
-{
-    if (status == LINE_TOO_LONG)
-        return FAIL(error, "the supervisor sent more than %d MiB at once", MESSAGE_LIMIT >> 20);
-    AUTO_FREE char *cause = NULL;
-    if (message_parse(line, message, &cause) != 0)
-        return FAIL(error, "the supervisor sent something that is no message: %s", cause);
-    return true;
-}
-
-int client_receive_within(struct rpc_client *client, int wait_ms, struct message *message,
-                          char **error)
+static bool read_message(struct rpc_client *client, int wait_ms, struct message *message)
 {
     struct slice line = {0};
     enum line_status status;
     while ((status = reader_next(&client->reader, &line)) == LINE_NONE) {
         struct pollfd readable = {.fd = client->fd, .events = POLLIN};
-        if (wait_ms >= 0 && poll(&readable, 1, wait_ms) <= 0)
-            return 0;
-        if (!fill(client, error))
-            return -1;
+        if ((wait_ms >= 0 && poll(&readable, 1, wait_ms) <= 0) || !fill(client))
+            return false;
     }
-    return parse(status, line, message, error) ? 1 : -1;
+    if (status == LINE_TOO_LONG)
+        return FAIL(&client->broken, "the supervisor sent more than %d MiB at once",
+                    MESSAGE_LIMIT >> 20);
+    AUTO_FREE char *cause = NULL;
+    return message_parse(line, message, &cause) == 0 ||
+           FAIL(&client->broken, "the supervisor sent something that is no message: %s", cause);
 }
 
-bool client_receive(struct rpc_client *client, struct message *message, char **error)
+/* Takes `text` over. */
+static void answer(struct rpc_request *request, int code, char *text)
 {
-    return client_receive_within(client, -1, message, error) > 0;
+    LIST_REMOVE(request, link);
+    *request = (struct rpc_request){.answered = true, .code = code, .text = text};
 }
 
-bool response_answers(const struct message *response, uint64_t id)
+/* A response with no id, such as a refusal of the whole connection, answers the awaited request. */
+static void take_response(struct rpc_client *client, const struct message *response)
 {
-    int64_t answered;
-    return !value_integer(response->id, &answered) || (uint64_t)answered == id;
+    int code = 0;
+    AUTO_FREE char *text = response->error.bytes
+                               ? message_error(response, &code)
+                               : copy_bytes(response->result.bytes, response->result.length);
+    int64_t id;
+    bool has_id = value_integer(response->id, &id);
+    if (!has_id && client->ignores_parse_errors &&
+        (code == RPC_PARSE_ERROR || code == RPC_INVALID_REQUEST))
+        return;
+    struct rpc_request *request = LIST_FIRST(&client->unanswered);
+    while (request && !(has_id ? request->id == (uint64_t)id : request->awaited))
+        request = LIST_NEXT(request, link);
+    if (request)
+        answer(request, code, take_pointer(&text));
+}
+
+bool client_receive(struct rpc_client *client, int wait_ms)
+{
+    struct message message;
+    if (client->broken || !read_message(client, wait_ms, &message))
+        return false;
+    while (value_is(message.method, "resumed") && !LIST_EMPTY(&client->unanswered))
+        answer(LIST_FIRST(&client->unanswered), RPC_OUTCOME_UNKNOWN,
+               format("outcome unknown: the supervisor was replaced"));
+    if (!message.method.bytes)
+        take_response(client, &message);
+    else if (client->heard)
+        client->heard(&message, client->context);
+    return true;
 }
 
 /* The supervisor stops reading from a client that is far behind, so this reads as it waits. */
@@ -96,77 +117,35 @@ bool client_write(struct rpc_client *client, const struct buffer *lines)
     return true;
 }
 
-int client_send(struct rpc_client *client, const char *method, struct slice params, char **error)
+void client_send(struct rpc_client *client, struct rpc_request *request, const char *method,
+                 const char *params)
 {
-    AUTO_BUFFER struct buffer request = {0};
-    add_request(&request, ++client->last_id, method, params);
-    if (request.length > MESSAGE_LIMIT) {
-        set_error(error, "the request is larger than the limit of %d MiB", MESSAGE_LIMIT >> 20);
-        return RPC_LIMIT;
-    }
+    *request = (struct rpc_request){.id = ++client->last_id};
+    LIST_INSERT_HEAD(&client->unanswered, request, link);
+    AUTO_BUFFER struct buffer line = {0};
+    add_request(&line, request->id, method, slice_of(params));
+    if (line.length > MESSAGE_LIMIT)
+        answer(request, RPC_LIMIT,
+               format("the request is larger than the limit of %d MiB", MESSAGE_LIMIT >> 20));
     /* A supervisor that hung up may have said why, so that is read like any answer. */
-    if (client_write(client, &request) || errno == EPIPE || errno == ECONNRESET)
-        return 0;
-    set_error(error, "cannot write to the supervisor: %s", strerror(errno));
-    return RPC_FAILED;
+    else if (!client_write(client, &line) && errno != EPIPE && errno != ECONNRESET)
+        answer(request, RPC_FAILED, format("cannot write to the supervisor: %s", strerror(errno)));
 }
 
-int response_result(const struct message *response, struct slice *result, char **error)
+int client_await(struct rpc_client *client, struct rpc_request *request)
 {
-    *result = response->result;
-    if (!response->error.bytes)
-        return 0;
-    int code;
-    AUTO_FREE char *text = message_error(response, &code);
-    set_error(error, "%s", text);
-    return code ? code : RPC_FAILED;
+    request->awaited = true;
+    while (!request->answered)
+        if (!client_receive(client, -1))
+            answer(request, RPC_OUTCOME_UNKNOWN, format("outcome unknown: %s", client->broken));
+    return request->code;
 }
 
-int client_ask(struct rpc_client *client, const char *method, struct slice params,
-               struct slice *result, char **error)
+int client_ask(struct rpc_client *client, const char *method, const char *params, char **text)
 {
-    int code = client_send(client, method, params, error);
-    if (code)
-        return code;
-    AUTO_FREE char *cause = NULL;
-    for (struct message message; client_receive(client, &message, &cause);) {
-        if (!message.method.bytes && response_answers(&message, client->last_id))
-            return response_result(&message, result, error);
-        if (value_is(message.method, "resumed")) {
-            set_error(&cause, "the supervisor was replaced");
-            break;
-        }
-        if (message.method.bytes && client->heard)
-            client->heard(&message, client->context);
-    }
-    set_error(error, "outcome unknown: %s", cause);
-    return RPC_OUTCOME_UNKNOWN;
-}
-
-static void begin_param(struct buffer *params, const char *name)
-{
-    if (params->length)
-        params->bytes[params->length - 1] = ',';
-    else
-        buffer_add_string(params, "{");
-    add_json_string(params, name, strlen(name));
-    buffer_add_string(params, ":");
-}
-
-void params_add(struct buffer *params, const char *name, const char *json)
-{
-    if (!json)
-        return;
-    begin_param(params, name);
-    add_value(params, slice_of(json));
-    buffer_add_string(params, "}");
-}
-
-void params_add_string(struct buffer *params, const char *name, const char *text)
-{
-    if (!text)
-        return;
-    begin_param(params, name);
-    add_json_string(params, text, strlen(text));
-    buffer_add_string(params, "}");
+    struct rpc_request request;
+    client_send(client, &request, method, params);
+    client_await(client, &request);
+    *text = request.text;
+    return request.code;
 }

@@ -1,15 +1,31 @@
 /* A blocking client of the control socket, for one thread at a time. */
 #pragma once
 
+#include <sys/queue.h>
+
 #include "ipc/stream.h"
 
 #define SYSTEM_STATE_DIRECTORY "/var/lib/molt/system"
+
+/* Its sender keeps it in place until it is answered. */
+struct rpc_request {
+    LIST_ENTRY(rpc_request) link;
+    uint64_t id;
+    bool awaited, answered;
+    int code;   /* 0, or an enum rpc_code */
+    char *text; /* the result, or else the error; the sender frees it */
+};
 
 struct rpc_client {
     int fd;
     uint64_t last_id;
     struct line_reader reader;
-    /* Gets the requests and notifications that arrive while client_ask waits. May be NULL. */
+    LIST_HEAD(, rpc_request) unanswered; /* newest first */
+    char *broken;                        /* why the connection is of no more use, or NULL */
+    /* A refusal to parse is about the rest of a request that a killed supervisor began to read. */
+    bool ignores_parse_errors;
+    /* Gets requests and notifications. It may ask, which ends the message's validity. May be NULL.
+     */
     void (*heard)(const struct message *message, void *context);
     void *context;
 };
@@ -23,26 +39,16 @@ void client_close(struct rpc_client *client);
 /* Whether client_connect's errno means that nothing is running there. */
 bool means_no_supervisor(int cause);
 
-/* Waits for the next message, which is valid until the next call on this client. */
-bool client_receive(struct rpc_client *client, struct message *message, char **error);
-/* The same for at most `wait_ms`, or -1 for no limit: 1 with a message, 0 with none, or -1. */
-int client_receive_within(struct rpc_client *client, int wait_ms, struct message *message,
-                          char **error);
-/* A response with no id, such as a refusal of the whole connection, answers any request. */
-bool response_answers(const struct message *response, uint64_t id);
-/* Ends the validity of the last message. On failure the cause is in errno. */
+/* Deals with the next message, waiting at most `wait_ms` for it, or with -1 for as long as it
+ * takes. False if none came, or the connection is broken. */
+bool client_receive(struct rpc_client *client, int wait_ms);
+/* On failure the cause is in errno. */
 bool client_write(struct rpc_client *client, const struct buffer *lines);
 
-/* These three return 0, or an enum rpc_code and an error. */
-
-/* The request's id is then `last_id`. */
-int client_send(struct rpc_client *client, const char *method, struct slice params, char **error);
-int response_result(const struct message *response, struct slice *result, char **error);
-/* Sends, and waits for a `result` that is valid as long as a message. A connection that ends before
- * the answer is RPC_OUTCOME_UNKNOWN. */
-int client_ask(struct rpc_client *client, const char *method, struct slice params,
-               struct slice *result, char **error);
-
-/* Builds parameters. The buffer holds a whole object after each; a NULL value adds nothing. */
-void params_add(struct buffer *params, const char *name, const char *json);
-void params_add_string(struct buffer *params, const char *name, const char *text);
+/* A request that cannot be sent is answered at once. */
+void client_send(struct rpc_client *client, struct rpc_request *request, const char *method,
+                 const char *params);
+/* Returns its code. A connection that ends before the answer is RPC_OUTCOME_UNKNOWN. */
+int client_await(struct rpc_client *client, struct rpc_request *request);
+/* Both of those. The caller frees `*text`. */
+int client_ask(struct rpc_client *client, const char *method, const char *params, char **text);

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/text.h"
 #include "ipc/scan.h"
 
 static bool is_id(struct slice value)
@@ -50,58 +49,57 @@ int message_parse(struct slice line, struct message *message, char **error)
 
 char *message_error(const struct message *message, int *code)
 {
-    static const char *const names[] = {"code", "message"};
-    struct slice values[COUNT(names)];
-    value_members(message->error, names, values, COUNT(names));
     int64_t number;
-    bool usable = value_integer(values[0], &number) && number && number == (int)number;
+    bool usable = value_integer(value_member(message->error, "code"), &number) && number &&
+                  number == (int)number;
     *code = usable ? (int)number : RPC_FAILED;
-    char *text = value_string(values[1]);
+    char *text = value_string(value_member(message->error, "message"));
     return text ? text : copy_bytes(message->error.bytes, message->error.length);
 }
 
-static void add_member(struct buffer *out, const char *opening, struct slice value)
+static void open_message(struct buffer *out)
 {
-    buffer_add_string(out, opening);
-    add_value(out, value.bytes ? value : slice_of("null"));
+    /* What precedes it is an earlier line, so it takes no comma. */
+    buffer_add_string(out, "{");
+    add_text_member(out, "jsonrpc", "2.0");
 }
 
-/* Makes room at once for the envelope and `content` bytes, so that a line is not moved as it grows.
- */
-static void begin_line(struct buffer *out, size_t content)
+static void close_message(struct buffer *out)
 {
-    static const char opening[] = "{\"jsonrpc\":\"2.0\"";
-    memcpy(buffer_reserve(out, content + 100), opening, sizeof opening);
-    buffer_grew(out, strlen(opening));
+    close_object(out);
+    buffer_add_string(out, "\n");
+}
+
+static struct slice or_null(struct slice value)
+{
+    return value.bytes ? value : slice_of("null");
 }
 
 void add_request(struct buffer *out, uint64_t id, const char *method, struct slice params)
 {
-    begin_line(out, params.length);
-    if (id) {
-        buffer_add_string(out, ",\"id\":");
-        add_number(out, id);
-    }
-    buffer_add_string(out, ",\"method\":");
-    add_json_string(out, method, strlen(method));
-    if (params.bytes)
-        add_member(out, ",\"params\":", params);
-    buffer_add_string(out, "}\n");
+    open_message(out);
+    if (id)
+        add_id_member(out, "id", id);
+    add_text_member(out, "method", method);
+    add_value_member(out, "params", params);
+    close_message(out);
 }
 
 void add_result(struct buffer *out, struct slice id, struct slice result)
 {
-    begin_line(out, result.length);
-    add_member(out, ",\"id\":", id);
-    add_member(out, ",\"result\":", result);
-    buffer_add_string(out, "}\n");
+    open_message(out);
+    add_value_member(out, "id", or_null(id));
+    add_value_member(out, "result", or_null(result));
+    close_message(out);
 }
 
 void add_error(struct buffer *out, struct slice id, int code, const char *text)
 {
-    begin_line(out, strlen(text));
-    add_member(out, ",\"id\":", id);
-    buffer_format(out, ",\"error\":{\"code\":%d,\"message\":", code);
-    add_json_string(out, text, strlen(text));
-    buffer_add_string(out, "}}\n");
+    open_message(out);
+    add_value_member(out, "id", or_null(id));
+    open_object(out, "error");
+    add_number_member(out, "code", code);
+    add_text_member(out, "message", text);
+    close_object(out);
+    close_message(out);
 }

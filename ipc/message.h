@@ -4,9 +4,7 @@
  * were sent and a large value costs one pass. */
 #pragma once
 
-#include <stdint.h>
-
-#include "base/buffer.h"
+#include "base/members.h"
 
 enum {
     MESSAGE_LIMIT = 16 << 20, /* bytes in a line */
@@ -55,6 +53,8 @@ char *value_string(struct slice value);
 bool value_integer(struct slice value, int64_t *integer);
 /* Appends the value with its line breaks, which can only be white space, made spaces. */
 void add_value(struct buffer *out, struct slice value);
+/* The same as in members.h. An absent value adds nothing. */
+void add_value_member(struct buffer *out, const char *name, struct slice value);
 
 /* A request has `method`, and no `id` if it is a notification; a response has `result` or `error`.
  * Each is a JSON value inside the parsed line. */

@@ -5,7 +5,7 @@
 #include "ipc/stream.h"
 
 enum {
-    SMALL_READ = 1000, /* small enough for malloc's fastest path, and for most messages */
+    SMALL_READ = 1000, /* fits most messages, so that a connection keeps little memory */
     LARGE_READ = 256 << 10,
 };
 

@@ -141,14 +141,10 @@ static bool pass_member(struct scanner *scanner)
     start = scanner->at;
     if (!pass_value(scanner))
         return false;
-    char initial = name.bytes[1];
-    for (size_t i = 0; scanner->depth == 1 && i < scanner->count; i++) {
-        bool may_match = initial == scanner->names[i][0] || initial == '\\' || initial == '"';
-        if (may_match && value_is(name, scanner->names[i])) {
+    AUTO_FREE char *decoded = scanner->depth == 1 ? value_string(name) : NULL;
+    for (size_t i = 0; decoded && i < scanner->count; i++)
+        if (strcmp(decoded, scanner->names[i]) == 0)
             scanner->values[i] = since(scanner, start);
-            break;
-        }
-    }
     return true;
 }
 

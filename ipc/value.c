@@ -96,16 +96,6 @@ char *value_string(struct slice value)
 
 bool value_is(struct slice value, const char *text)
 {
-    value = trimmed(value);
-    if (value.length < 2 || value.bytes[0] != '"')
-        return false;
-    const char *at = value.bytes + 1, *end = at + value.length - 2, *rest = text;
-    while (at < end && *at != '\\' && *at == *rest) {
-        at++;
-        rest++;
-    }
-    if (*at != '\\')
-        return at == end && !*rest;
     AUTO_FREE char *decoded = value_string(value);
     return decoded && strcmp(decoded, text) == 0;
 }
@@ -134,4 +124,12 @@ void add_value(struct buffer *out, struct slice value)
     for (const char *ending = "\n\r"; *ending; ending++)
         for (char *at = end - value.length; (at = memchr(at, *ending, (size_t)(end - at)));)
             *at = ' ';
+}
+
+void add_value_member(struct buffer *out, const char *name, struct slice value)
+{
+    if (!value.bytes)
+        return;
+    begin_member(out, name);
+    add_value(out, value);
 }

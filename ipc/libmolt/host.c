@@ -13,26 +13,26 @@
 #include "fs/file.h"
 #include "ipc/libmolt/session.h"
 
-static char *guardian_path;
+static char *helper_path;
 
 /* While the library loads: its name may be relative to a directory that the host then leaves. */
-__attribute__((constructor)) static void find_guardian(void)
+__attribute__((constructor)) static void find_helper(void)
 {
     Dl_info library;
     AUTO_FREE char *path =
-        dladdr(&guardian_path, &library) ? realpath(library.dli_fname, NULL) : NULL;
+        dladdr(&helper_path, &library) ? realpath(library.dli_fname, NULL) : NULL;
     AUTO_FREE char *lib = path_directory(path ? path : "/usr/lib/libmolt.so");
     AUTO_FREE char *prefix = path_directory(lib);
-    guardian_path = path_from(prefix, "libexec/molt/molt-host");
+    helper_path = path_from(prefix, "libexec/molt/molt-host");
 }
 
-__attribute__((destructor)) static void forget_guardian(void)
+__attribute__((destructor)) static void forget_helper(void)
 {
-    free(guardian_path);
+    free(helper_path);
 }
 
 /* In a session of its own, so that what kills the host's process group spares it. Returns errno. */
-static int spawn_guardian(int lifeline, pid_t *pid)
+static int spawn_helper(int helper_socket, pid_t *pid)
 {
     sigset_t none, all;
     sigemptyset(&none);
@@ -45,28 +45,28 @@ static int spawn_guardian(int lifeline, pid_t *pid)
                              POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, lifeline, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&actions, helper_socket, STDIN_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-    int cause = posix_spawn(pid, guardian_path, &actions, &attributes,
-                            (char *[]){guardian_path, NULL}, environ);
+    int cause = posix_spawn(pid, helper_path, &actions, &attributes, (char *[]){helper_path, NULL},
+                            environ);
     posix_spawn_file_actions_destroy(&actions);
     posix_spawnattr_destroy(&attributes);
     return cause;
 }
 
-void end_hosting(int lifeline, pid_t guardian)
+void end_hosting(int helper_socket, pid_t helper)
 {
     /* Unlike a close, this also counts while a fork of the host has the descriptor. */
-    shutdown(lifeline, SHUT_WR);
-    for (char byte; TEMP_FAILURE_RETRY(read(lifeline, &byte, 1)) > 0;)
+    shutdown(helper_socket, SHUT_WR);
+    for (char byte; TEMP_FAILURE_RETRY(read(helper_socket, &byte, 1)) > 0;)
         continue;
-    TEMP_FAILURE_RETRY(waitpid(guardian, NULL, 0));
+    TEMP_FAILURE_RETRY(waitpid(helper, NULL, 0));
 }
 
-static molt_client *await_supervisor(int lifeline, char **error)
+static molt_client *await_supervisor(int helper_socket, char **error)
 {
     char report[2 * PATH_MAX];
-    ssize_t length = TEMP_FAILURE_RETRY(read(lifeline, report, sizeof report - 1));
+    ssize_t length = TEMP_FAILURE_RETRY(read(helper_socket, report, sizeof report - 1));
     report[length > 0 ? length : 0] = '\0';
     if (report[0] == '/')
         return molt_client_connect(report, error);
@@ -82,21 +82,21 @@ molt_client *molt_client_host(char **error)
         hand_over(0, format("cannot make a socket: %s", strerror(errno)), error);
         return NULL;
     }
-    AUTO_CLOSE int lifeline = ends[0];
-    pid_t guardian;
-    int cause = spawn_guardian(ends[1], &guardian);
+    AUTO_CLOSE int helper_socket = ends[0];
+    pid_t helper;
+    int cause = spawn_helper(ends[1], &helper);
     close(ends[1]);
     if (cause) {
-        hand_over(0, format("cannot run %s: %s", guardian_path, strerror(cause)), error);
+        hand_over(0, format("cannot run %s: %s", helper_path, strerror(cause)), error);
         return NULL;
     }
-    molt_client *client = await_supervisor(lifeline, error);
+    molt_client *client = await_supervisor(helper_socket, error);
     if (!client) {
-        end_hosting(lifeline, guardian);
+        end_hosting(helper_socket, helper);
         return NULL;
     }
-    client->lifeline = take_fd(&lifeline);
-    client->guardian = guardian;
+    client->helper_socket = take_fd(&helper_socket);
+    client->helper = helper;
     client->owner = getpid();
     return client;
 }

@@ -1,10 +1,9 @@
 /* Callbacks. One may ask, which reuses the reader's memory, so it only ever gets copies. */
 #include <sys/socket.h>
 
-#include "base/strings.h"
 #include "ipc/libmolt/session.h"
 
-static struct offer *find_offer(molt_client *client, const char *method)
+static struct offered_service *find_offer(molt_client *client, const char *method)
 {
     EACH (offer, &client->offers)
         if (same_string(offer->method, method))
@@ -12,7 +11,7 @@ static struct offer *find_offer(molt_client *client, const char *method)
     return NULL;
 }
 
-static void withdraw(molt_client *client, struct offer *offer)
+static void withdraw(molt_client *client, struct offered_service *offer)
 {
     TAILQ_REMOVE(&client->offers, offer, link);
     free(offer->method);
@@ -30,14 +29,15 @@ int molt_client_offer(molt_client *client, const char *method, molt_service *ser
 {
     if (!method)
         return hand_over(MOLT_INVALID, format("a service needs a method"), error);
-    struct offer *offer = find_offer(client, method);
+    struct offered_service *offer = find_offer(client, method);
     if (offer)
         withdraw(client, offer);
     if (!service)
         return hand_over(0, NULL, error);
     /* The first call may come right behind the answer. */
-    offer = NEW(struct offer);
-    *offer = (struct offer){.method = copy_string(method), .service = service, .context = context};
+    offer = NEW(struct offered_service);
+    *offer = (struct offered_service){
+        .method = copy_string(method), .service = service, .context = context};
     TAILQ_INSERT_TAIL(&client->offers, offer, link);
     int code = ask_for_effect(client, "serve", NULL, error);
     if (code && (offer = find_offer(client, method)))
@@ -63,7 +63,7 @@ static int run_service(molt_client *client, struct slice call, char **answer)
     AUTO_FREE char *method = value_string(members[0]);
     AUTO_FREE char *caller = value_string(members[1]);
     AUTO_FREE char *params = copy_value(members[2]);
-    const struct offer *offer = find_offer(client, method);
+    const struct offered_service *offer = find_offer(client, method);
     if (!offer) {
         set_error(answer, "the host offers no method \"%s\"", method ? method : "");
         return RPC_NO_SUCH_METHOD;
@@ -97,8 +97,9 @@ static void answer_call(molt_client *client, const struct message *request)
         shutdown(client->connection.fd, SHUT_RDWR);
 }
 
-void serve(molt_client *client, const struct message *message)
+void run_callback(const struct message *message, void *context)
 {
+    molt_client *client = context;
     if (message->id.bytes) {
         answer_call(client, message);
     } else if (client->observer) {

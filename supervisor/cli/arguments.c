@@ -82,14 +82,29 @@ static bool read_flag(struct arguments *arguments, char *const *words, size_t *a
     return true;
 }
 
+void count_operands(const char *form, size_t *least, size_t *most)
+{
+    *least = *most = 0;
+    /* What follows is another form of the same operand, or a command. */
+    for (const char *at = form; *at && !strchr("|-", *at); at += strspn(at, " ")) {
+        *least += *at != '[';
+        *most += 1;
+        at += strcspn(at, " ");
+    }
+    if (strstr(form, "..."))
+        *most = SIZE_MAX;
+}
+
 static bool check_operands(const struct arguments *arguments, char **error)
 {
     const struct verb *verb = arguments->verb;
-    if (arguments->operands.count < verb->least)
+    size_t least, most;
+    count_operands(verb->operands, &least, &most);
+    most = verb->most ? verb->most : most;
+    if (arguments->operands.count < least)
         return FAIL(error, "%s needs %s", verb->name, verb->operands);
-    if (arguments->operands.count > verb->most)
-        return FAIL(error, "%s does not expect \"%s\"%s", verb->name,
-                    operand(arguments, verb->most),
+    if (arguments->operands.count > most)
+        return FAIL(error, "%s does not expect \"%s\"%s", verb->name, operand(arguments, most),
                     verb->tail == TAIL_COMMAND ? "; a command goes after --" : "");
     return true;
 }

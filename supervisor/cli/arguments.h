@@ -30,8 +30,8 @@ struct arguments;
 
 struct verb {
     const char *name;
-    const char *operands; /* as help shows them */
-    size_t least, most;   /* operands */
+    const char *operands; /* as help shows them, which also says how many there may be */
+    size_t most;          /* a bound on those that end in "..."; 0 for none */
     enum tail tail;
     int (*perform)(const struct arguments *arguments); /* returns an enum exit_status */
     const struct flag *const *flags;                   /* ends in NULL; may be NULL */
@@ -55,6 +55,8 @@ size_t verb_position(char *const *words);
 bool arguments_read(struct arguments *arguments, char *const *words, char **error);
 void arguments_free(struct arguments *arguments);
 
+/* How many operands a form such as "APP [KEY [JSON]]" or "APP..." takes. */
+void count_operands(const char *form, size_t *least, size_t *most);
 /* NULL where it was not given. */
 const char *operand(const struct arguments *arguments, size_t index);
 const char *flag_value(const struct arguments *arguments, const char *name);

@@ -4,13 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "supervisor/cli/output.h"
 #include "supervisor/cli/project.h"
 
 enum {
     LOOKS = 100,
     MICROSECONDS_BETWEEN_LOOKS = 20000
 };
+
+struct rpc_client connection = {.fd = -1};
 
 char *meant_state_directory(const struct arguments *arguments)
 {
@@ -38,13 +39,13 @@ static void add_other_supervisors(struct buffer *text)
     }
 }
 
-static int explain_absence(const struct arguments *arguments, const char *directory)
+static _Noreturn void explain_absence(const struct arguments *arguments, const char *directory)
 {
     if (named_state_directory(arguments))
-        return complain(EXIT_NO_SUPERVISOR,
-                        "no supervisor is running in the state directory %s\n"
-                        "Start one with `molt run`.",
-                        directory);
+        quit(EXIT_NO_SUPERVISOR,
+             "no supervisor is running in the state directory %s\n"
+             "Start one with `molt run`.",
+             directory);
 
     AUTO_PROJECT struct project project = find_project();
     AUTO_BUFFER struct buffer text = {0};
@@ -59,62 +60,74 @@ static int explain_absence(const struct arguments *arguments, const char *direct
                       "--state-dir, or start a supervisor with `molt run`.",
                       directory);
     add_other_supervisors(&text);
-    return complain(EXIT_NO_SUPERVISOR, "no supervisor is running %s", text.bytes);
+    quit(EXIT_NO_SUPERVISOR, "no supervisor is running %s", text.bytes);
 }
 
-int reach(struct rpc_client *client, const struct arguments *arguments)
+void reach(const struct arguments *arguments)
 {
+    if (connection.fd >= 0)
+        return;
     AUTO_FREE char *directory = meant_state_directory(arguments);
     if (!directory)
-        return complain(EXIT_NO_SUPERVISOR,
-                        "no supervisor: you have no home directory to look in; give --state-dir");
-    if (client_connect(client, directory))
-        return EXIT_DONE;
+        quit(EXIT_NO_SUPERVISOR,
+             "no supervisor: you have no home directory to look in; give --state-dir");
+    if (client_connect(&connection, directory))
+        return;
     int cause = errno;
     if (means_no_supervisor(cause))
-        return explain_absence(arguments, directory);
-    return complain(EXIT_FAILED, "cannot reach the supervisor in %s: %s%s", directory,
-                    strerror(cause),
-                    cause == EACCES ? "\nIt admits its own user, root, and `control_group`." : "");
+        explain_absence(arguments, directory);
+    quit(EXIT_FAILED, "cannot reach the supervisor in %s: %s%s", directory, strerror(cause),
+         cause == EACCES ? "\nIt admits its own user, root, and `control_group`." : "");
 }
 
-int reach_patiently(struct rpc_client *client, const struct arguments *arguments)
+void reach_patiently(const struct arguments *arguments)
 {
     for (int look = 0; look < LOOKS; look++) {
         /* A project with no config file is known only once its state directory is made. */
         AUTO_FREE char *directory = meant_state_directory(arguments);
-        if (directory && client_connect(client, directory))
-            return EXIT_DONE;
-        if (!directory || !means_no_supervisor(errno))
+        if (!directory || client_connect(&connection, directory) || !means_no_supervisor(errno))
             break;
         usleep(MICROSECONDS_BETWEEN_LOOKS);
     }
-    return reach(client, arguments);
+    reach(arguments);
 }
 
-int ask(struct rpc_client *client, const struct arguments *arguments, const char *method,
-        const char *params, struct slice *result)
+struct buffer params_about(const char *app)
 {
-    int status = client->fd < 0 ? reach(client, arguments) : EXIT_DONE;
-    if (status != EXIT_DONE)
-        return status;
-    AUTO_FREE char *error = NULL;
-    int code = client_ask(client, method, slice_of(params), result, &error);
-    if (code == 0)
-        return EXIT_DONE;
-    return complain(code == RPC_BAD_CONFIG ? EXIT_USAGE : EXIT_FAILED, "%s", error);
+    struct buffer params = {0};
+    open_object(&params, NULL);
+    add_optional_text_member(&params, "app", app);
+    return params;
 }
 
-int add_domain_param(struct buffer *params, const struct arguments *arguments)
+void add_domain_param(struct buffer *params, const struct arguments *arguments)
 {
     const char *text = flag_value(arguments, "domain");
-    if (!text)
-        return EXIT_DONE;
-    long long id;
-    if (!parse_number(text, &id) || id == 0)
-        return complain(EXIT_USAGE, "\"%s\" is not a domain's id; `molt status APP` lists them",
-                        text);
-    AUTO_FREE char *number = format("%lld", id);
-    params_add(params, "domain", number);
-    return EXIT_DONE;
+    long long id = 0;
+    if (text && (!parse_number(text, &id) || id == 0))
+        quit(EXIT_USAGE, "\"%s\" is not a domain's id; `molt status APP` lists them", text);
+    if (text)
+        add_number_member(params, "domain", id);
+}
+
+int try_to_ask(const struct arguments *arguments, const char *method, struct buffer params,
+               const char **answer)
+{
+    static char *last_answer;
+    free(last_answer);
+    reach(arguments);
+    close_object(&params);
+    int code = client_ask(&connection, method, params.bytes, &last_answer);
+    buffer_free(&params);
+    *answer = last_answer;
+    return !code ? EXIT_DONE : code == RPC_BAD_CONFIG ? EXIT_USAGE : EXIT_FAILED;
+}
+
+const char *ask(const struct arguments *arguments, const char *method, struct buffer params)
+{
+    const char *answer;
+    int status = try_to_ask(arguments, method, params, &answer);
+    if (status != EXIT_DONE)
+        quit(status, "%s", answer);
+    return answer;
 }

@@ -1,11 +1,8 @@
 /* `molt history` and `molt events`. */
 #include <stdio.h>
-#include <string.h>
 #include <time.h>
 
-#include "base/units.h"
 #include "supervisor/cli/connection.h"
-#include "supervisor/cli/output.h"
 #include "supervisor/cli/verbs.h"
 
 static struct label local_time(const char *universal)
@@ -20,23 +17,18 @@ static struct label local_time(const char *universal)
     return label;
 }
 
-static void add_detail(struct strings *details, struct slice event, const char *name)
+static void add_detail(struct strings *details, const json_t *event, const char *name)
 {
-    int64_t number;
-    AUTO_FREE char *text = value_string(value_member(event, name));
+    const char *text = string_member(event, name);
     if (text)
         strings_push(details,
                      same_string(name, "cause") ? format("%s", text) : format("%s %s", name, text));
-    else if (value_integer(value_member(event, name), &number))
-        strings_push(details, format("%s %lld", name, (long long)number));
+    else if (json_is_integer(json_object_get(event, name)))
+        strings_push(details, format("%s %lld", name, integer_member(event, name)));
 }
 
-static void print_event(struct slice event, bool with_app)
+static void print_event(const json_t *event, const char *app)
 {
-    AUTO_FREE char *when = value_string(value_member(event, "time"));
-    AUTO_FREE char *app = with_app ? value_string(value_member(event, "app")) : NULL;
-    AUTO_FREE char *kind = value_string(value_member(event, "event"));
-    AUTO_FREE char *message = value_string(value_member(event, "message"));
     AUTO_STRINGS struct strings details = {0};
     add_detail(&details, event, "generation");
     add_detail(&details, event, "cause");
@@ -45,10 +37,11 @@ static void print_event(struct slice event, bool with_app)
     AUTO_FREE char *joined = strings_join(&details, ", ");
 
     AUTO_BUFFER struct buffer line = {0};
-    buffer_format(&line, "%s  ", local_time(when).text);
+    buffer_format(&line, "%s  ", local_time(string_member(event, "time")).text);
     if (app)
         buffer_format(&line, "%s  ", app);
-    buffer_format(&line, "%-11s  %s", kind ? kind : "-", joined);
+    buffer_format(&line, "%-11s  %s", text_or_dash(event, "event"), joined);
+    const char *message = string_member(event, "message");
     if (message && *message)
         buffer_format(&line, "%s%s", *joined ? ": " : "", message);
     AUTO_BUFFER struct buffer out = {0};
@@ -56,46 +49,37 @@ static void print_event(struct slice event, bool with_app)
     print_buffer(&out);
 }
 
-static int ask_about_app(struct rpc_client *client, const struct arguments *arguments,
-                         struct slice *result)
+static void print_history(const json_t *events)
 {
-    AUTO_BUFFER struct buffer params = {0};
-    params_add_string(&params, "app", operand(arguments, 0));
-    return ask(client, arguments, arguments->verb->name, params.bytes, result);
+    for (size_t i = 0; i < json_array_size(events); i++)
+        print_event(json_array_get(events, i), NULL);
 }
 
 int verb_history(const struct arguments *arguments)
 {
-    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
-    struct slice events;
-    int status = ask_about_app(&client, arguments, &events);
-    if (status != EXIT_DONE)
-        return status;
-    if (has_flag(arguments, "json"))
-        print_json(events);
-    else
-        for (struct slice event = {0}; value_next(events, &event);)
-            print_event(event, false);
+    const char *events = ask(arguments, "history", params_about(operand(arguments, 0)));
+    print_answer(arguments, slice_of(events), print_history);
     return EXIT_DONE;
+}
+
+static void print_event_with_app(const json_t *event)
+{
+    print_event(event, string_member(event, "app"));
+}
+
+static void on_message(const struct message *message, void *arguments)
+{
+    if (value_is(message->method, "event") && message->params.bytes)
+        print_answer(arguments, message->params, print_event_with_app);
 }
 
 int verb_events(const struct arguments *arguments)
 {
-    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
-    struct slice result;
-    int status = ask_about_app(&client, arguments, &result);
-    if (status != EXIT_DONE)
-        return status;
-    AUTO_FREE char *error = NULL;
-    for (struct message message; client_receive(&client, &message, &error);) {
-        if (!value_is(message.method, "event") || !message.params.bytes)
-            continue;
-        if (has_flag(arguments, "json"))
-            print_json(message.params);
-        else
-            print_event(message.params, true);
+    ask(arguments, "events", params_about(operand(arguments, 0)));
+    connection.heard = on_message;
+    connection.context = (void *)arguments;
+    while (client_receive(&connection, -1))
         if (fflush(stdout) != 0)
             return EXIT_FAILED;
-    }
-    return complain(EXIT_NO_SUPERVISOR, "%s", error);
+    quit(EXIT_NO_SUPERVISOR, "%s", connection.broken);
 }

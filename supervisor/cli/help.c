@@ -26,11 +26,8 @@ const struct verb *find_verb(const char *name)
     for (const struct verb *verb = verbs; verb->name; verb++)
         spelling_consider(&spelling, verb->name);
     spelling_translate(&spelling, familiar_verbs);
-    if (spelling.best)
-        complain(EXIT_USAGE, "there is no verb \"%s\"; did you mean \"%s\"?", name, spelling.best);
-    else
-        complain(EXIT_USAGE, "there is no verb \"%s\"; `molt --help` lists them", name);
-    return NULL;
+    quit(EXIT_USAGE, "there is no verb \"%s\"%s", name,
+         spelling.best ? spelling_hint(&spelling) : "; `molt --help` lists them");
 }
 
 static void print_flags(const struct flag *const *flags)
@@ -77,13 +74,9 @@ void print_help(const struct verb *verb)
 
 int verb_help(const struct arguments *arguments)
 {
-    if (!operand(arguments, 0)) {
+    if (operand(arguments, 0))
+        print_help(find_verb(operand(arguments, 0)));
+    else
         print_overview();
-        return EXIT_DONE;
-    }
-    const struct verb *verb = find_verb(operand(arguments, 0));
-    if (!verb)
-        return EXIT_USAGE;
-    print_help(verb);
     return EXIT_DONE;
 }

@@ -14,16 +14,16 @@ int verb_import(const struct arguments *arguments)
     const char *given = operand(arguments, 0);
     AUTO_FREE char *here = *given == '/' ? copy_string("/") : getcwd(NULL, 0);
     if (!here)
-        return complain(EXIT_FAILED, "cannot find the working directory: %s", strerror(errno));
+        quit(EXIT_FAILED, "cannot find the working directory: %s", strerror(errno));
     AUTO_FREE char *path = path_from(here, given);
     AUTO_FREE char *error = NULL;
     __attribute__((cleanup(notes_free))) struct notes notes = {0};
     AUTO_FREE char *config = import_file(path, &notes, &error);
     if (!config)
-        return complain(EXIT_USAGE, "%s", error);
+        quit(EXIT_USAGE, "%s", error);
     if (!write_all(STDOUT_FILENO, config, strlen(config)))
-        return complain(EXIT_FAILED, "cannot write the config: %s", strerror(errno));
+        quit(EXIT_FAILED, "cannot write the config: %s", strerror(errno));
     EACH_STRING (line, &notes.lines)
-        complain(EXIT_DONE, "%s", line);
+        complain("%s", line);
     return EXIT_DONE;
 }

@@ -1,19 +1,11 @@
 /* `molt inspect`. */
-#include "base/json.h"
-#include "base/units.h"
 #include "supervisor/cli/connection.h"
-#include "supervisor/cli/output.h"
 #include "supervisor/cli/verbs.h"
 
 static void say_text(const char *label, const char *text)
 {
     if (text && *text)
         say("  %-10s %s", label, text);
-}
-
-static struct label size_at(const json_t *memory, const char *name)
-{
-    return size_label((uint64_t)integer_member(memory, name));
 }
 
 static void say_libraries(const json_t *libraries)
@@ -42,8 +34,8 @@ static void say_domain(const json_t *domain)
         integer_member(handles, "held"));
     const json_t *memory = json_object_get(domain, "memory");
     if (json_is_object(memory))
-        say("  memory     %s private, %s shared", size_at(memory, "private").text,
-            size_at(memory, "shared").text);
+        say("  memory     %s private, %s shared", size_member(memory, "private").text,
+            size_member(memory, "shared").text);
     else
         say_text("memory", "unknown: molt cannot read the process's maps");
     say_libraries(json_object_get(domain, "libraries"));
@@ -51,18 +43,12 @@ static void say_domain(const json_t *domain)
 
 int verb_inspect(const struct arguments *arguments)
 {
-    AUTO_BUFFER struct buffer params = {0};
-    params_add_string(&params, "app", operand(arguments, 0));
-    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
-    struct slice result;
-    int status = ask(&client, arguments, "inspect", params.bytes, &result);
-    if (status != EXIT_DONE)
-        return status;
+    struct slice result = slice_of(ask(arguments, "inspect", params_about(operand(arguments, 0))));
     if (has_flag(arguments, "json")) {
         print_json(result);
         return EXIT_DONE;
     }
-    AUTO_JSON json_t *app = json_loadb(result.bytes, result.length, 0, NULL);
+    AUTO_JSON json_t *app = parse_answer(result);
     const json_t *domains = json_object_get(app, "domains"), *held = json_object_get(app, "held");
     for (size_t i = 0; i < json_array_size(domains); i++)
         say_domain(json_array_get(domains, i));

@@ -8,11 +8,13 @@
 #include <unistd.h>
 
 #include "base/terminal.h"
+#include "base/text.h"
+#include "base/timestamp.h"
 #include "fs/file.h"
 #include "supervisor/cli/connection.h"
-#include "supervisor/cli/log_lines.h"
-#include "supervisor/cli/output.h"
 #include "supervisor/cli/verbs.h"
+#include "supervisor/logs/lines.h"
+#include "supervisor/logs/merge.h"
 
 enum {
     USUAL_LINES = 100,
@@ -24,40 +26,123 @@ enum {
 
 #define ALL_LINES UINT64_MAX
 
-struct view {
+struct log_view {
     char *state_directory, *logs, *app_logs;
     const char *only; /* an app; NULL for all, and molt itself */
     struct strings apps;
     struct log_source *sources;
-    bool *stirred; /* while following: which of them may have more */
+    bool *changed; /* while following: which of them may have more */
     size_t count;
-    struct log_style style;
+    bool json, coloured;
+    size_t name_width; /* 0 for no column of names */
     uint64_t to_skip;
-    bool troubled;
+    bool failed;
 };
 
-static void view_free(struct view *view)
+struct printed_line {
+    const char *time; /* not terminated; NULL if there is none */
+    json_int_t domain;
+    const char *text;
+    size_t length;
+    json_t *parsed;
+};
+
+/* An app that logs without timestamps may print JSON of its own, which is only text. */
+static bool read_json_record(const struct log_source *source, struct printed_line *record)
+{
+    if (source->line.bytes[0] != '{' || !source->app)
+        return false;
+    record->parsed = json_loadb(source->line.bytes, source->line.length, JSON_ALLOW_NUL, NULL);
+    const json_t *text = json_object_get(record->parsed, "line");
+    if (!json_is_string(text) || !same_string(string_member(record->parsed, "app"), source->app))
+        return false;
+    const char *time = string_member(record->parsed, "time");
+    record->time = time && starts_with_timestamp(time, strlen(time)) ? time : NULL;
+    record->domain = integer_member(record->parsed, "domain");
+    record->text = json_string_value(text);
+    record->length = json_string_length(text);
+    return true;
+}
+
+static void read_text_record(const struct log_line *line, struct printed_line *record)
+{
+    bool timed =
+        starts_with_timestamp(line->bytes, line->length) && line->bytes[TIMESTAMP_LENGTH] == ' ';
+    size_t skipped = timed ? TIMESTAMP_LENGTH + 1 : 0;
+    record->time = timed ? line->bytes : NULL;
+    record->text = line->bytes + skipped;
+    record->length = without_return(record->text, line->length - skipped);
+}
+
+static void add_as_json(struct buffer *out, const char *app, const struct printed_line *record)
+{
+    open_object(out, NULL);
+    AUTO_FREE char *time = record->time ? copy_bytes(record->time, TIMESTAMP_LENGTH) : NULL;
+    add_text_member(out, "time", time);
+    add_text_member(out, "app", app);
+    if (record->domain)
+        add_number_member(out, "domain", record->domain);
+    begin_member(out, "line");
+    add_json_string(out, record->text, record->length);
+    close_object(out);
+}
+
+static void add_as_text(struct buffer *out, const struct log_source *source,
+                        const struct printed_line *record, const struct log_view *view)
+{
+    if (source->app && view->name_width)
+        add_name_column(out, source->app, view->name_width, source->index, view->coloured);
+    if (record->time) {
+        buffer_add(out, record->time, TIMESTAMP_LENGTH);
+        buffer_add_string(out, " ");
+    }
+    add_printable(out, record->text, record->length, view->coloured);
+    buffer_add_string(out, "\n");
+}
+
+static void take_line(const struct log_source *source, void *context)
+{
+    struct log_view *view = context;
+    if (view->to_skip) {
+        view->to_skip--;
+        return;
+    }
+    struct printed_line record = {0};
+    if (!read_json_record(source, &record))
+        read_text_record(&source->line, &record);
+    AUTO_BUFFER struct buffer out = {0};
+    if (view->json) {
+        add_as_json(&out, source->app, &record);
+        print_json((struct slice){out.bytes, out.length});
+    } else {
+        add_as_text(&out, source, &record, view);
+        print_buffer(&out);
+    }
+    json_decref(record.parsed);
+}
+
+static void view_free(struct log_view *view)
 {
     for (size_t i = 0; i < view->count; i++) {
         log_reader_close(view->sources[i].reader);
         free(view->sources[i].app);
     }
     free(view->sources);
-    free(view->stirred);
+    free(view->changed);
     strings_free(&view->apps);
     free(view->state_directory);
     free(view->logs);
     free(view->app_logs);
 }
 
-static void add_source(struct view *view, const char *app, const struct strings *entries,
+static void add_source(struct log_view *view, const char *app, const struct strings *entries,
                        uint64_t lines)
 {
     AUTO_FREE char *path =
         app ? format("%s/%s.log", view->app_logs, app) : format("%s/molt.log", view->logs);
     struct log_reader *reader = log_reader_open(path, entries, &lines);
     view->sources = reallocate(view->sources, view->count + 1, sizeof *view->sources);
-    view->stirred = reallocate(view->stirred, view->count + 1, sizeof *view->stirred);
+    view->changed = reallocate(view->changed, view->count + 1, sizeof *view->changed);
     view->sources[view->count++] = (struct log_source){.app = copy_string(app),
                                                        .index = (unsigned)view->apps.count,
                                                        .reader = reader,
@@ -65,12 +150,12 @@ static void add_source(struct view *view, const char *app, const struct strings 
     if (!app)
         return;
     strings_add(&view->apps, app);
-    if (!view->only && strlen(app) > view->style.name_width)
-        view->style.name_width = strlen(app);
+    if (!view->only && strlen(app) > view->name_width)
+        view->name_width = strlen(app);
 }
 
 /* Opens the logs that are not open yet, each at most `lines` before its end. */
-static void find_sources(struct view *view, uint64_t lines)
+static void find_sources(struct log_view *view, uint64_t lines)
 {
     if (!view->only && !view->count) {
         AUTO_STRINGS struct strings own = {0};
@@ -90,27 +175,19 @@ static void find_sources(struct view *view, uint64_t lines)
     }
 }
 
-static void take_line(const struct log_source *source, void *context)
-{
-    struct view *view = context;
-    if (view->to_skip)
-        view->to_skip--;
-    else
-        print_log_line(source, &view->style);
-}
-
-static void print_sources(struct view *view)
+static void print_sources(struct log_view *view)
 {
     log_merge(view->sources, view->count, take_line, view);
     view->to_skip = 0;
     for (size_t i = 0; i < view->count; i++) {
         AUTO_FREE char *trouble = log_reader_trouble(view->sources[i].reader);
         if (trouble)
-            view->troubled = complain(EXIT_FAILED, "%s", trouble) != EXIT_DONE;
+            complain("%s", trouble);
+        view->failed |= trouble != NULL;
     }
 }
 
-static void print_last(struct view *view, uint64_t lines)
+static void print_last(struct log_view *view, uint64_t lines)
 {
     uint64_t found = 0;
     for (size_t i = 0; i < view->count; i++)
@@ -120,28 +197,28 @@ static void print_last(struct view *view, uint64_t lines)
 }
 
 /* True if there may be more. */
-static bool print_news(struct view *view)
+static bool print_new_lines(struct log_view *view)
 {
     for (size_t i = 0; i < view->count; i++)
-        view->sources[i].allowance = view->stirred[i] ? TURN_LINES : 0;
+        view->sources[i].allowance = view->changed[i] ? TURN_LINES : 0;
     print_sources(view);
     bool more = false;
     for (size_t i = 0; i < view->count; i++)
-        more |= view->stirred[i] &= !view->sources[i].allowance;
+        more |= view->changed[i] &= !view->sources[i].allowance;
     return more;
 }
 
 /* An app may be called "molt" too; then both are looked at. */
-static void stir(struct view *view, const char *file)
+static void mark_changed(struct log_view *view, const char *file)
 {
     for (size_t i = 0; i < view->count; i++) {
         const char *app = view->sources[i].app, *rest = after_prefix(file, app ? app : "molt");
-        view->stirred[i] |= rest && *rest == '.';
+        view->changed[i] |= rest && *rest == '.';
     }
 }
 
 /* A directory that is missing is seen to come from the one above it. */
-static bool watch_directories(const struct view *view, int inotify)
+static bool watch_directories(const struct log_view *view, int inotify)
 {
     const uint32_t names = IN_CREATE | IN_MOVED_TO | IN_DELETE_SELF, content = names | IN_MODIFY;
     return inotify_add_watch(inotify, view->state_directory, names) >= 0 &&
@@ -149,8 +226,8 @@ static bool watch_directories(const struct view *view, int inotify)
            (inotify_add_watch(inotify, view->app_logs, content) >= 0 || errno == ENOENT);
 }
 
-/* Whether anything happened but files growing. Those are stirred. */
-static bool names_changed(struct view *view, int inotify)
+/* Whether anything happened but files growing. Those are marked as changed. */
+static bool names_changed(struct log_view *view, int inotify)
 {
     _Alignas(struct inotify_event) char events[16 * 1024];
     ssize_t got = read(inotify, events, sizeof events);
@@ -158,14 +235,14 @@ static bool names_changed(struct view *view, int inotify)
         const struct inotify_event *event = (const void *)(events + at);
         if (event->mask != IN_MODIFY)
             return true;
-        stir(view, event->len ? event->name : "");
+        mark_changed(view, event->len ? event->name : "");
         at += (ssize_t)(sizeof *event + event->len);
     }
     return false;
 }
 
 /* Returns when nobody reads the output any more. */
-static void follow(struct view *view)
+static void follow(struct log_view *view)
 {
     AUTO_CLOSE int inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK);
     for (bool watched = false;;) {
@@ -173,57 +250,51 @@ static void follow(struct view *view)
             watched = watch_directories(view, inotify);
             find_sources(view, ALL_LINES);
             for (size_t i = 0; i < view->count; i++)
-                view->stirred[i] = true;
+                view->changed[i] = true;
         }
-        int patience = print_news(view) ? 0 : watched ? -1 : LOOK_EVERY_MS;
+        int wait_ms = print_new_lines(view) ? 0 : watched ? -1 : LOOK_EVERY_MS;
         struct pollfd waits[] = {{.fd = STDOUT_FILENO},
                                  {.fd = watched ? inotify : -1, .events = POLLIN}};
-        if (fflush(stdout) != 0 || (poll(waits, COUNT(waits), patience) > 0 && waits[0].revents))
+        if (fflush(stdout) != 0 || (poll(waits, COUNT(waits), wait_ms) > 0 && waits[0].revents))
             return;
     }
 }
 
 /* An app that has said nothing has no file. Only a supervisor can tell it from a typo. */
-static int explain_silence(const struct view *view)
+static void check_app_exists(const struct log_view *view, const struct arguments *arguments)
 {
     AUTO_FREE char *path = format("%s/%s.log", view->app_logs, view->only);
     if (access(path, F_OK) == 0 || errno != ENOENT)
-        return EXIT_DONE;
-    AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
-    if (!client_connect(&client, view->state_directory))
-        return complain(EXIT_FAILED, "there is no log of an app named \"%s\" in %s", view->only,
-                        view->app_logs);
-    AUTO_BUFFER struct buffer params = {0};
-    params_add_string(&params, "app", view->only);
-    params_add(&params, "usage", "false");
-    struct slice status;
-    return ask(&client, NULL, "status", params.bytes, &status);
+        return;
+    if (!client_connect(&connection, view->state_directory))
+        quit(EXIT_FAILED, "there is no log of an app named \"%s\" in %s", view->only,
+             view->app_logs);
+    struct buffer params = params_about(view->only);
+    add_flag_member(&params, "usage", false);
+    ask(arguments, "status", params);
+    client_close(&connection);
 }
 
-static bool parse_lines(const char *text, uint64_t *lines)
+static uint64_t lines_wanted(const char *text)
 {
     long long number = USUAL_LINES;
-    bool all = same_string(text, "all");
-    if (text && !all && !parse_number(text, &number))
-        return false;
-    *lines = all ? ALL_LINES : (uint64_t)number;
-    return true;
+    if (same_string(text, "all"))
+        return ALL_LINES;
+    if (text && !parse_number(text, &number))
+        quit(EXIT_USAGE, "--lines takes a number or \"all\", not \"%s\"", text);
+    return (uint64_t)number;
 }
 
-static int locate(struct view *view, const struct arguments *arguments)
+static void locate(struct log_view *view, const struct arguments *arguments)
 {
     view->state_directory = meant_state_directory(arguments);
-    if (!view->state_directory || access(view->state_directory, X_OK) < 0) {
-        /* Then there is no reaching a supervisor either, and this says why. */
-        AUTO_CLIENT struct rpc_client client = CLIENT_UNCONNECTED;
-        int status = reach(&client, arguments);
-        return status == EXIT_DONE ? EXIT_FAILED : status;
-    }
+    /* Then there is no reaching a supervisor either, and this says why. */
+    if (!view->state_directory || access(view->state_directory, X_OK) < 0)
+        reach(arguments);
     view->logs = format("%s/logs", view->state_directory);
     view->app_logs = format("%s/apps", view->logs);
     if (access(view->logs, R_OK | X_OK) < 0 && errno != ENOENT)
-        return complain(EXIT_FAILED, "cannot read %s: %s", view->logs, strerror(errno));
-    return EXIT_DONE;
+        quit(EXIT_FAILED, "cannot read %s: %s", view->logs, strerror(errno));
 }
 
 /* Each log takes a descriptor, and there may be thousands. */
@@ -236,27 +307,20 @@ static void allow_many_files(void)
 
 int verb_logs(const struct arguments *arguments)
 {
-    __attribute__((cleanup(view_free))) struct view view = {
-        .only = operand(arguments, 0),
-        .style = {.json = has_flag(arguments, "json"), .coloured = wants_colour(STDOUT_FILENO)}};
-    uint64_t lines;
-    if (!parse_lines(flag_value(arguments, "lines"), &lines))
-        return complain(EXIT_USAGE, "--lines takes a number or \"all\", not \"%s\"",
-                        flag_value(arguments, "lines"));
+    __attribute__((cleanup(view_free))) struct log_view view = {.only = operand(arguments, 0),
+                                                                .json = has_flag(arguments, "json"),
+                                                                .coloured =
+                                                                    wants_colour(STDOUT_FILENO)};
+    uint64_t lines = lines_wanted(flag_value(arguments, "lines"));
     if (view.only && strchr(view.only, '/'))
-        return complain(EXIT_USAGE, "\"%s\" is not an app's name", view.only);
-    int status = locate(&view, arguments);
-    if (status != EXIT_DONE)
-        return status;
-
-    static char output[64 << 10];
-    setvbuf(stdout, output, _IOFBF, sizeof output);
+        quit(EXIT_USAGE, "\"%s\" is not an app's name", view.only);
+    locate(&view, arguments);
     allow_many_files();
     find_sources(&view, lines);
-    if (view.only && !view.sources[0].allowance && (status = explain_silence(&view)) != EXIT_DONE)
-        return status;
+    if (view.only && !view.sources[0].allowance)
+        check_app_exists(&view, arguments);
     print_last(&view, lines);
     if (has_flag(arguments, "follow"))
         follow(&view);
-    return view.troubled ? EXIT_FAILED : EXIT_DONE;
+    return view.failed ? EXIT_FAILED : EXIT_DONE;
 }

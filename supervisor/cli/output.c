@@ -1,7 +1,9 @@
 #include "supervisor/cli/output.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/text.h"
 
@@ -27,14 +29,30 @@ static PRINTF(3, 0) void print_lines(FILE *file, const char *prefix, const char 
     fwrite(out.bytes, 1, out.length, file);
 }
 
-int complain(int status, const char *text, ...)
+void complain(const char *text, ...)
 {
     fflush(stdout);
     va_list list;
     va_start(list, text);
     print_lines(stderr, "molt: ", text, list);
     va_end(list);
-    return status;
+}
+
+void quit(int status, const char *text, ...)
+{
+    va_list list;
+    va_start(list, text);
+    complain("%s", format_list(text, list));
+    va_end(list);
+    _exit(finish_output(status));
+}
+
+int finish_output(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    complain("cannot write the output: %s", strerror(errno));
+    return EXIT_FAILED;
 }
 
 void say(const char *text, ...)
@@ -56,8 +74,7 @@ void print_json(struct slice value)
 {
     const unsigned char *bytes = (const unsigned char *)value.bytes;
     size_t plain = 0;
-    for (size_t at = 0; (at += plain_length(value.bytes + at, value.length - at)) < value.length;
-         at++) {
+    for (size_t at = 0; at < value.length; at++) {
         bool two_bytes = bytes[at] == 0xc2 && bytes[at + 1] < 0xa0;
         if (!two_bytes && bytes[at] != 0x7f && bytes[at] != '\r')
             continue;
@@ -69,4 +86,30 @@ void print_json(struct slice value)
     }
     fwrite(bytes + plain, 1, value.length - plain, stdout);
     putchar('\n');
+}
+
+json_t *parse_answer(struct slice answer)
+{
+    return json_loadb(answer.bytes, answer.length, JSON_ALLOW_NUL, NULL);
+}
+
+void print_answer(const struct arguments *arguments, struct slice answer,
+                  void (*for_people)(const json_t *answer))
+{
+    if (has_flag(arguments, "json")) {
+        print_json(answer);
+        return;
+    }
+    AUTO_JSON json_t *parsed = parse_answer(answer);
+    for_people(parsed);
+}
+
+const char *text_or_dash(const json_t *object, const char *name)
+{
+    return string_member(object, name) ? string_member(object, name) : "-";
+}
+
+struct label size_member(const json_t *object, const char *name)
+{
+    return size_label((uint64_t)integer_member(object, name));
 }

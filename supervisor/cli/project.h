@@ -1,4 +1,4 @@
-/* Which state directory is meant. */
+/* Which state directory is meant, and taking one for a new supervisor. */
 #pragma once
 
 #include "ipc/client.h"
@@ -22,3 +22,7 @@ void project_free(struct project *project);
 
 /* Every state directory in the default places, in use or not. */
 struct strings default_state_directories(void);
+
+/* state_directory.c: makes the directory if need be, checks that it is safe to use, and locks it;
+ * or quits. Returns the descriptor that holds the lock. The caller frees `*resolved`. */
+int claim_state_directory(const char *path, char **resolved);

@@ -1,5 +1,4 @@
-#include "supervisor/cli/state_directory.h"
-
+/* Taking a state directory for a new supervisor. */
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -7,11 +6,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/strings.h"
 #include "fs/file.h"
 #include "fs/links.h"
-#include "supervisor/cli/arguments.h"
 #include "supervisor/cli/output.h"
+#include "supervisor/cli/project.h"
 
 /* Tells a directory that molt has used from one that only has entries of the same names. */
 #define MARK ".molt-state"
@@ -30,15 +28,14 @@ static mode_t private_mode(void)
     return geteuid() == 0 ? 0711 : 0700;
 }
 
-static bool check_spelling(const char *path, char **error)
+static void check_spelling(const char *path)
 {
     const char *separator = strpbrk(path, ":;");
     if (separator)
-        return FAIL(error,
-                    "the state directory %s has '%c' in its path, which a library search path "
-                    "cannot hold; choose another with --state-dir",
-                    path, *separator);
-    return true;
+        quit(EXIT_FAILED,
+             "the state directory %s has '%c' in its path, which a library search path "
+             "cannot hold; choose another with --state-dir",
+             path, *separator);
 }
 
 /* Of as much of the path as is there already. */
@@ -62,21 +59,19 @@ static void warn_of_parents(const char *path)
     if (status.st_uid == 0 && (!(status.st_mode & S_IWOTH) || status.st_mode & S_ISVTX))
         warn_of_parents(parent);
     else
-        complain(EXIT_DONE,
-                 "warning: another user can rename what is in %s, and so could replace the state "
+        complain("warning: another user can rename what is in %s, and so could replace the state "
                  "directory and gain root; choose another with --state-dir",
                  parent);
 }
 
-static bool make(const char *path, char **error)
+static void make(const char *path)
 {
     AUTO_FREE char *clean = path_from(".", path);
     AUTO_FREE char *parent = path_directory(clean);
-    if (make_directories(parent, geteuid() == 0 ? 0755 : 0700) &&
-        make_directories(clean, private_mode()))
-        return true;
-    return FAIL(error, "cannot make the state directory %s: %s; choose another with --state-dir",
-                path, strerror(errno));
+    if (!make_directories(parent, geteuid() == 0 ? 0755 : 0700) ||
+        !make_directories(clean, private_mode()))
+        quit(EXIT_FAILED, "cannot make the state directory %s: %s; choose another with --state-dir",
+             path, strerror(errno));
 }
 
 /* A new file system comes with "lost+found", and "logs" may be a volume of its own. */
@@ -92,41 +87,39 @@ static bool is_fresh(const char *path)
 }
 
 /* The mode of a directory in use is its owner's choice, and so is that of a /tmp. */
-static bool check_access(int fd, const char *path, char **error)
+static void check_access(int fd, const char *path)
 {
     struct stat status;
     if (fstat(fd, &status) < 0)
-        return FAIL(error, "cannot examine %s: %s", path, strerror(errno));
+        quit(EXIT_FAILED, "cannot examine %s: %s", path, strerror(errno));
     if (status.st_uid != geteuid())
-        return FAIL(error,
-                    "%s belongs to another user (uid %u), so molt keeps no state there; use a "
-                    "directory inside it, or another --state-dir",
-                    path, status.st_uid);
+        quit(EXIT_FAILED,
+             "%s belongs to another user (uid %u), so molt keeps no state there; use a "
+             "directory inside it, or another --state-dir",
+             path, status.st_uid);
     if (!(status.st_mode & S_IWOTH) && is_fresh(path) && fchmod(fd, private_mode()) == 0)
-        return true;
+        return;
     if (status.st_mode & (S_IWGRP | S_IWOTH))
-        return FAIL(error,
-                    "other users can write to %s, and so could choose what molt runs or writes; "
-                    "use a directory inside it, or `chmod go-w` it",
-                    path);
-    return true;
+        quit(EXIT_FAILED,
+             "other users can write to %s, and so could choose what molt runs or writes; "
+             "use a directory inside it, or `chmod go-w` it",
+             path);
 }
 
 /* A molt that has just been ended takes a moment to let go. */
-static bool lock(int fd, const char *path, char **error)
+static void lock(int fd, const char *path)
 {
     for (int tries = 1; flock(fd, LOCK_EX | LOCK_NB) < 0; tries++) {
         if (errno != EWOULDBLOCK)
-            return FAIL(error, "cannot lock the state directory %s: %s", path, strerror(errno));
+            quit(EXIT_FAILED, "cannot lock the state directory %s: %s", path, strerror(errno));
         if (tries == LOCK_TRIES)
-            return FAIL(error,
-                        "a supervisor is already running in the state directory %s\n"
-                        "`molt apply` has it read its config again, and `molt shutdown` ends it.\n"
-                        "A second one needs a --state-dir of its own.",
-                        path);
+            quit(EXIT_FAILED,
+                 "a supervisor is already running in the state directory %s\n"
+                 "`molt apply` has it read its config again, and `molt shutdown` ends it.\n"
+                 "A second one needs a --state-dir of its own.",
+                 path);
         usleep(LOCK_PAUSE_US);
     }
-    return true;
 }
 
 static bool has_entry(int directory, const char *name)
@@ -135,53 +128,52 @@ static bool has_entry(int directory, const char *name)
 }
 
 /* Whoever could plant a link among the logs could have molt append to any file. */
-static bool check_logs(int directory, const char *path, char **error)
+static void check_logs(int directory, const char *path)
 {
     struct stat entry;
     if (fstatat(directory, "logs", &entry, AT_SYMLINK_NOFOLLOW) < 0)
-        return true;
+        return;
     AUTO_FREE char *logs = path_from(path, "logs");
     if (S_ISLNK(entry.st_mode) && entry.st_uid != geteuid())
-        return FAIL(error, "%s is a link of another user (uid %u)", logs, entry.st_uid);
+        quit(EXIT_FAILED, "%s is a link of another user (uid %u)", logs, entry.st_uid);
     AUTO_CLOSE int fd = openat(directory, "logs", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        return FAIL(error, "cannot keep logs in %s: %s", logs, strerror(errno));
-    return check_access(fd, logs, error);
+        quit(EXIT_FAILED, "cannot keep logs in %s: %s", logs, strerror(errno));
+    check_access(fd, logs);
 }
 
-static bool mark(int fd, const char *path, char **error)
+static void mark(int fd, const char *path)
 {
     if (has_entry(fd, MARK))
-        return true;
+        return;
     for (size_t i = 0; i < COUNT(supervisor_entries); i++)
         if (has_entry(fd, supervisor_entries[i]))
-            return FAIL(error,
-                        "%s is not a state directory of molt's, and molt would write over its "
-                        "\"%s\"; choose another with --state-dir",
-                        path, supervisor_entries[i]);
-    if (!check_logs(fd, path, error))
-        return false;
+            quit(EXIT_FAILED,
+                 "%s is not a state directory of molt's, and molt would write over its "
+                 "\"%s\"; choose another with --state-dir",
+                 path, supervisor_entries[i]);
+    check_logs(fd, path);
     AUTO_CLOSE int file = openat(fd, MARK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
-        return FAIL(error, "cannot write in the state directory %s: %s", path, strerror(errno));
-    return true;
+        quit(EXIT_FAILED, "cannot write in the state directory %s: %s", path, strerror(errno));
 }
 
-int claim_state_directory(const char *path, char **resolved, char **error)
+int claim_state_directory(const char *path, char **resolved)
 {
-    if (!check_spelling(path, error) || !check_links(path, error) || !make(path, error))
-        return -1;
-    AUTO_FREE char *real = realpath(path, NULL);
-    AUTO_CLOSE int fd = real ? open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
-    if (fd < 0) {
-        set_error(error, "cannot open the state directory %s: %s", path, strerror(errno));
-        return -1;
-    }
-    if (!check_spelling(real, error) || !check_access(fd, real, error) || !lock(fd, real, error) ||
-        !mark(fd, real, error))
-        return -1;
+    check_spelling(path);
+    AUTO_FREE char *error = NULL;
+    if (!check_links(path, &error))
+        quit(EXIT_FAILED, "%s", error);
+    make(path);
+    char *real = *resolved = realpath(path, NULL);
+    int fd = real ? open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (fd < 0)
+        quit(EXIT_FAILED, "cannot open the state directory %s: %s", path, strerror(errno));
+    check_spelling(real);
+    check_access(fd, real);
+    lock(fd, real);
+    mark(fd, real);
     if (geteuid() == 0)
         warn_of_parents(real);
-    *resolved = take_pointer(&real);
-    return take_fd(&fd);
+    return fd;
 }

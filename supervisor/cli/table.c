@@ -1,6 +1,5 @@
 #include "supervisor/cli/table.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -18,10 +17,10 @@ static size_t count_characters(const char *text, size_t length)
     return count;
 }
 
-static void add_cell(struct table *table, const char *bytes, size_t length)
+void table_cell(struct table *table, const char *text)
 {
     size_t start = table->text.length;
-    add_printable(&table->text, bytes, length, false);
+    add_printable(&table->text, text, strlen(text), false);
     buffer_add(&table->text, "", 1);
     size_t width = count_characters(table->text.bytes + start, table->text.length - 1 - start);
     if (width > table->widths[table->column])
@@ -29,18 +28,21 @@ static void add_cell(struct table *table, const char *bytes, size_t length)
     table->column++;
 }
 
-void table_cell(struct table *table, const char *text)
+struct table table_with_headings(const char *headings)
 {
-    add_cell(table, text, strlen(text));
+    struct table table = {0};
+    AUTO_FREE char *copy = copy_string(headings);
+    for (char *rest = copy; rest;)
+        table_cell(&table, strsep(&rest, " "));
+    table_end_row(&table);
+    return table;
 }
 
-void table_value(struct table *table, struct slice value)
+void table_member(struct table *table, const json_t *object, const char *name)
 {
-    if (value.length && isdigit((unsigned char)value.bytes[0])) {
-        add_cell(table, value.bytes, value.length);
-        return;
-    }
-    AUTO_FREE char *text = value_string(value);
+    const json_t *value = json_object_get(object, name);
+    AUTO_FREE char *text = json_is_integer(value) ? format("%lld", json_integer_value(value))
+                                                  : copy_string(json_string_value(value));
     table_cell(table, text && *text ? text : "-");
 }
 
@@ -50,9 +52,8 @@ void table_end_row(struct table *table)
     table->column = 0;
 }
 
-void table_remark(struct table *table, const char *label, struct slice value)
+void table_remark(struct table *table, const char *label, const char *text)
 {
-    AUTO_FREE char *text = value_string(value);
     if (!text)
         return;
     buffer_format(&table->text, "  %s", label);
@@ -71,8 +72,7 @@ void table_print(struct table *table)
             column = 0;
         } else {
             size_t padding = table->widths[column++] + GAP - count_characters(cell, length);
-            memset(buffer_reserve(&out, padding), ' ', padding);
-            buffer_grew(&out, padding);
+            buffer_format(&out, "%*s", (int)padding, "");
         }
         at += length + 1;
     }

@@ -6,7 +6,7 @@
 /* Ends in one with no name. */
 extern const struct verb verbs[];
 
-/* NULL, after a complaint, if there is no such verb. */
+/* Quits if there is no such verb. */
 const struct verb *find_verb(const char *name);
 void print_overview(void);
 void print_help(const struct verb *verb);

@@ -146,7 +146,9 @@ static int call_back_in_swap(void *other, const char *caller, const char *params
 {
     if (same_string(params, "0"))
         return 0;
-    CHECK(client_send(other, "recycle", slice_of("{\"app\":\"guest\"}"), answer) == 0);
+    static struct rpc_request recycle;
+    client_send(other, &recycle, "recycle", "{\"app\":\"guest\"}");
+    CHECK(!recycle.answered);
     EVENTUALLY(contains(MUST("--state-dir", molt_client_state_directory(host), "inspect", caller),
                         "draining"));
     return molt_client_call(host, caller, "order", "0", answer);
