@@ -94,30 +94,6 @@ char *read_link(int directory, const char *name)
     return length < 0 ? NULL : copy_bytes(target, (size_t)length);
 }
 
-int cursor_parent(struct cursor *cursor, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return cursor->root;
-    size_t length = (size_t)(slash - path);
-    if (cursor->directory && strncmp(cursor->directory, path, length) == 0 &&
-        !cursor->directory[length])
-        return cursor->fd;
-    cursor_close(cursor);
-    AUTO_FREE char *directory = copy_bytes(path, length);
-    cursor->fd = open_directory(cursor->root, directory);
-    if (cursor->fd >= 0)
-        cursor->directory = take_pointer(&directory);
-    return cursor->fd;
-}
-
-void cursor_close(struct cursor *cursor)
-{
-    if (cursor->directory)
-        close_at(&cursor->fd);
-    free(take_pointer(&cursor->directory));
-}
-
 static bool delete_at_depth(int directory, const char *name, unsigned depth)
 {
     if (unlinkat(directory, name, 0) == 0 || errno == ENOENT)

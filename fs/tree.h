@@ -37,19 +37,6 @@ int open_file(int root, const char *path);
 /* The caller frees it. */
 char *read_link(int directory, const char *name);
 
-/* Keeps the directory of the last path open, as paths come in order. */
-struct cursor {
-    int root;
-    int fd;
-    char *directory; /* NULL while `fd` is not open */
-};
-
-#define AUTO_CURSOR __attribute__((cleanup(cursor_close)))
-
-/* The directory that holds `path`, borrowed until the next call, or -1. */
-int cursor_parent(struct cursor *cursor, const char *path);
-void cursor_close(struct cursor *cursor);
-
 /* Both also work on directories that are read-only. What is missing counts as removed. */
 bool delete_tree(int directory, const char *name);
 bool move_tree(const char *from, const char *to);

@@ -17,7 +17,6 @@ enum {
 struct comparison {
     struct audit *audit;
     struct copy_progress *progress;
-    struct cursor cursor;
     bool is_clone, owners_kept;
     struct copy_error *error;
     const char *emptied;
@@ -56,8 +55,7 @@ static bool compare_file(struct comparison *comparison, struct listing_entry *en
 {
     bool same = found->size == entry->size && !(entry->mode & ~found->mode & S_IXUSR);
     if (same && found->mtime != entry->mtime) {
-        AUTO_CLOSE int fd =
-            open_file(cursor_parent(&comparison->cursor, found->path), path_name(found->path));
+        AUTO_CLOSE int fd = open_file(comparison->audit->fd, found->path);
         if (fd < 0)
             return fail_to(comparison->error, "read", found->path);
         if (!content_transfer(&(struct content_transfer){fd, -1, .progress = comparison->progress},
@@ -90,9 +88,8 @@ static bool compare(struct comparison *comparison, const struct listing *tree)
 {
     struct audit *audit = comparison->audit;
     AUTO_FREE bool *expected = allocate(tree->count, sizeof(bool));
-    size_t at = 0;
     EACH_ENTRY (entry, &audit->manifest) {
-        struct listing_entry *found = listing_seek(tree, &at, entry->path);
+        struct listing_entry *found = listing_find(tree, entry->path);
         if (comparison->is_clone && entry->role == ROLE_SCRATCH) {
             for (struct listing_entry *end = found ? listing_after(tree, found) : NULL;
                  found != end;)
@@ -139,14 +136,12 @@ bool audit_place(const struct storage *storage, const char *place, struct copy_p
     AUTO_LISTING struct listing tree = {0};
     struct comparison comparison = {.audit = audit,
                                     .progress = progress,
-                                    .cursor.root = audit->fd,
                                     .is_clone = place[ID_LENGTH] != '\0',
                                     .owners_kept = geteuid() == 0,
                                     .error = error};
     audit->lost =
         !scan_tree(audit->fd, &(struct scan_options){.progress = progress}, &tree, error) ||
         !compare(&comparison, &tree);
-    cursor_close(&comparison.cursor);
     return !audit->lost || FAIL_BECAUSE(&error->failure, error->failure.cause, "in %s: %s", path,
                                         error->failure.text);
 }

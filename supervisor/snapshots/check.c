@@ -33,45 +33,17 @@ static bool make_clone(struct storage *storage, const struct store_request *requ
     return false;
 }
 
-/* The audit of a place, which may go on beside another. */
-struct inquiry {
-    const struct storage *storage;
-    const char *place; /* NULL for none */
-    struct copy_progress *progress;
-    struct audit audit;
-    struct copy_error error;
-};
-
-#define AUTO_INQUIRY __attribute__((cleanup(inquiry_free)))
-
-static void inquiry_free(struct inquiry *inquiry)
-{
-    audit_free(&inquiry->audit);
-    copy_error_free(&inquiry->error);
-}
-
-static void inquire(void *context)
-{
-    struct inquiry *inquiry = context;
-    if (inquiry->place)
-        audit_place(inquiry->storage, inquiry->place, inquiry->progress, &inquiry->audit,
-                    &inquiry->error);
-}
-
-static bool succeeded(const struct inquiry *inquiry, struct copy_error *error)
-{
-    return !inquiry->error.failure.text || fail_as(error, &inquiry->error);
-}
-
-static bool may_leave(const struct store_request *request, struct inquiry *current,
-                      const struct audit *next, struct job_result *result)
+/* With `force`, a current place that cannot be audited is no obstacle. */
+static bool may_leave(const struct storage *storage, const struct store_request *request,
+                      const struct audit *next, struct copy_progress *progress,
+                      struct job_result *result)
 {
     struct copy_error *error = &result->error;
-    if (current->error.failure.text)
-        return request->force || succeeded(current, error);
-    return audit_allows_leaving(current->storage, &current->audit, request->force, &result->warning,
-                                error) &&
-           (request->force || persist_keeps_data(&current->audit.manifest, &next->manifest, error));
+    AUTO_AUDIT struct audit current = {0};
+    if (!audit_place(storage, request->current, progress, &current, error))
+        return request->force;
+    return audit_allows_leaving(storage, &current, request->force, &result->warning, error) &&
+           (request->force || persist_keeps_data(&current.manifest, &next->manifest, error));
 }
 
 /* A new clone of the same snapshot would lack what root wrote outside the scratch paths. */
@@ -94,26 +66,22 @@ static enum store_verdict check(struct storage *storage, const struct store_requ
     if (in_use && request->current)
         stay_in_written_clone(storage, request->current, progress, result);
     /* A generation that has a clone keeps it over a crash. */
-    AUTO_INQUIRY struct inquiry next = {storage, result->name, .progress = progress};
-    inquire(&next);
-    if (!succeeded(&next, &result->error))
+    AUTO_AUDIT struct audit next = {0};
+    if (!audit_place(storage, result->name, progress, &next, &result->error))
         return STORE_FAILED;
-    bool has_clone = !next.audit.lost;
-    if (!has_clone)
-        audit_free(&next.audit);
-    next.place = has_clone ? NULL : snapshot;
-    AUTO_INQUIRY struct inquiry current = {storage, in_use ? NULL : request->current,
-                                           .progress = progress};
-    run_both(storage->large && next.place && current.place, inquire, &next, inquire, &current);
-    if (!succeeded(&next, &result->error))
-        return STORE_FAILED;
-    if ((result->error.failure.text = audit_damage(&next.audit, in_use)))
+    bool has_clone = !next.lost;
+    if (!has_clone) {
+        audit_free(&next);
+        if (!audit_place(storage, snapshot, progress, &next, &result->error))
+            return STORE_FAILED;
+    }
+    if ((result->error.failure.text = audit_damage(&next, in_use)))
         return STORE_DAMAGED;
-    if (current.place && !may_leave(request, &current, &next.audit, result))
+    if (request->current && !in_use && !may_leave(storage, request, &next, progress, result))
         return STORE_FAILED;
-    if (!has_scratch(&next.audit.manifest))
+    if (!has_scratch(&next.manifest))
         replace_string(&result->name, snapshot);
-    else if (!has_clone && !make_clone(storage, request, &next.audit, progress, result))
+    else if (!has_clone && !make_clone(storage, request, &next, progress, result))
         return STORE_FAILED;
     return STORE_DONE;
 }

@@ -9,7 +9,6 @@ struct job_result {
     char *name;
     char *warning;
     struct copy_error error;
-    bool is_place; /* the snapshot taken is run as it is, with no clone */
 };
 
 void take_snapshot(struct storage *storage, const struct store_request *request,

@@ -18,10 +18,9 @@ static bool holds_file(const struct storage *storage, const char *place,
 {
     AUTO_FREE char *tree = storage_tree(storage, place);
     AUTO_CLOSE int root = open(tree, DIRECTORY_FLAGS);
-    AUTO_CURSOR struct cursor cursor = {.root = root};
+    AUTO_CLOSE int parent = open_parent(root, file->path);
     struct stat status;
-    return fstatat(cursor_parent(&cursor, file->path), path_name(file->path), &status,
-                   AT_SYMLINK_NOFOLLOW) == 0 &&
+    return fstatat(parent, path_name(file->path), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
            S_ISREG(status.st_mode) && status.st_ino == file->inode;
 }
 

@@ -1,8 +1,6 @@
 /* The store's side on the event loop: the queue of jobs, and their callbacks. */
 #include "supervisor/snapshots/store.h"
 
-#include <stdatomic.h>
-
 #include "base/list.h"
 #include "supervisor/loop/loop.h"
 #include "supervisor/loop/work.h"
@@ -31,17 +29,13 @@ struct task {
     void *context;
     struct copy_progress progress;
     struct job_result result;
-    atomic_bool begun;
-    bool repeats; /* the check before it, which had not begun: if that passes, so does this */
 };
 
 struct store {
     struct storage storage;
     struct lane lane;
-    TAILQ_HEAD(tasks, task) tasks;
+    TAILQ_HEAD(, task) tasks;
     struct event *spare_timer;
-    /* While its callback runs: a take whose findings answer the check that usually follows. */
-    const struct task *taken;
     bool closed;
 };
 
@@ -67,8 +61,7 @@ static void run(void *context)
 {
     struct task *task = context;
     struct storage *storage = &task->store->storage;
-    task->begun = true;
-    if (task->progress.cancelled || task->result.name)
+    if (task->progress.cancelled)
         return;
     switch (task->kind) {
     case TAKE:
@@ -130,7 +123,6 @@ static void report(struct task *task)
     EACH (other, &store->tasks)
         if (done && other->kind == PRUNE)
             strings_add(&other->keep, result->name);
-    store->taken = done && task->kind == TAKE && result->is_place ? task : NULL;
     task->done(task->context, &(struct store_result){
                                   .verdict = result->verdict,
                                   .name = done ? result->name : NULL,
@@ -138,24 +130,12 @@ static void report(struct task *task)
                                   .cause = done ? 0 : result->error.failure.cause,
                                   .file = result->error.unsettled,
                               });
-    store->taken = NULL;
-}
-
-static void pass_check(struct task *task, const char *place)
-{
-    task->result.name = copy_string(place);
-    task->begun = true;
 }
 
 static void finish(void *context)
 {
-    struct task *task = context, *next = TAILQ_NEXT(task, link);
+    struct task *task = context;
     struct store *store = task->store;
-    while (next && next->kind == PRUNE)
-        next = TAILQ_NEXT(next, link);
-    if (next && next->repeats && task->kind == CHECK && task->result.verdict == STORE_DONE &&
-        task->result.name)
-        pass_check(next, task->result.name);
     bool used_spare = task->kind == TAKE ||
                       (task->kind == CHECK && !same_string(task->result.name, task->snapshot)) ||
                       (task->kind == PREPARE_SPARE && task->progress.cancelled);
@@ -211,32 +191,12 @@ void store_take(struct store *store, const struct store_request *request, store_
     submit(new_request(store, TAKE, request, done, context));
 }
 
-/* An app's followers all ask the same, and at about the same time. A prune in between leaves what
- * they need. */
-static bool is_repeat(const struct task *task)
-{
-    const struct task *first = TAILQ_PREV(task, tasks, link);
-    while (first && (first->kind == PRUNE || (first->repeats && !first->begun)))
-        first = TAILQ_PREV(first, tasks, link);
-    return first && first->kind == CHECK && !first->begun &&
-           same_string(first->snapshot, task->snapshot) &&
-           same_string(first->current, task->current) && first->generation == task->generation &&
-           first->request.settings == task->request.settings &&
-           first->request.force == task->request.force && first->request.uid == task->request.uid;
-}
-
 void store_check(struct store *store, const struct store_request *request, const char *snapshot,
                  unsigned generation, store_callback *done, void *context)
 {
     struct task *task = new_request(store, CHECK, request, done, context);
     task->snapshot = copy_string(snapshot);
     task->generation = generation;
-    const struct task *taken = store->taken;
-    if (taken && same_string(taken->result.name, snapshot) &&
-        same_string(taken->current, request->current) && (request->force || !taken->request.force))
-        pass_check(task, snapshot);
-    else
-        task->repeats = is_repeat(task);
     submit(task);
 }
 

@@ -35,7 +35,6 @@ struct take {
      * often the same, and then audited once. */
     struct audit audits[4];
     const struct audit *current, *base;
-    struct copy_error audit_error;
 };
 
 static const struct audit *audit_once(struct take *take, const char *place,
@@ -51,23 +50,22 @@ static const struct audit *audit_once(struct take *take, const char *place,
     return NULL;
 }
 
-static void list_source_step(void *context)
+/* With `force`, a current place that cannot be audited is no obstacle. */
+static bool audit_old_trees(struct take *take, struct copy_error *error)
 {
-    struct take *take = context;
-    list_source(&take->source, take->progress, &take->listing, &take->result->error);
-}
-
-static void audit_old_trees(void *context)
-{
-    struct take *take = context;
-    if (take->request->current)
-        take->current = audit_once(take, take->request->current, &take->audit_error);
+    const struct store_request *request = take->request;
+    AUTO_COPY_ERROR struct copy_error ignored = {0};
+    if (request->current) {
+        take->current = audit_once(take, request->current, request->force ? &ignored : error);
+        if (!take->current && !request->force)
+            return false;
+    }
     struct snapshot_id bases[] = {take->storage->latest, snapshot_of(take->request->current)};
     for (size_t i = 0; i < COUNT(bases) && !take->base; i++) {
-        AUTO_COPY_ERROR struct copy_error ignored = {0};
         const struct audit *audit = audit_once(take, bases[i].text, &ignored);
         take->base = audit && !audit->lost ? audit : NULL;
     }
+    return true;
 }
 
 /* Who the app runs as was decided from the source's owner a moment ago. */
@@ -105,24 +103,19 @@ static bool read_source(struct take *take, struct copy_error *error)
     const struct settings *settings = take->request->settings;
     take->source.patient = take->request->patient;
     if (!source_reader_open(&take->source, settings, error) || !owner_is_unchanged(take, error) ||
-        !prepare_persisted(take, error))
-        return false;
-    run_both(take->storage->large, list_source_step, take, audit_old_trees, take);
-    if (error->failure.text)
-        return false;
-    if (take->audit_error.failure.text && !take->request->force)
-        return fail_as(error, &take->audit_error);
-    if (!persist_add_links(&take->source, &take->listing, error))
+        !prepare_persisted(take, error) ||
+        !list_source(&take->source, take->progress, &take->listing, error) ||
+        !audit_old_trees(take, error) || !persist_add_links(&take->source, &take->listing, error))
         return false;
     scratch_mark(&take->source, take->request->uid, &take->listing);
     adapt_listing(&take->source, &take->listing);
     return true;
 }
 
-static bool hash_source_file(struct take *take, struct cursor *cursor, struct listing_entry *entry,
+static bool hash_source_file(struct take *take, struct listing_entry *entry,
                              struct copy_error *error)
 {
-    AUTO_CLOSE int fd = open_source_file(&take->source, cursor, entry, error);
+    AUTO_CLOSE int fd = open_source_file(&take->source, entry, error);
     if (fd < 0)
         return false;
     entry->detail = acl_read(fd);
@@ -151,10 +144,8 @@ static bool match_with_base(struct take *take, struct copy_error *error)
 {
     if (!take->base)
         return true;
-    AUTO_CURSOR struct cursor cursor = {.root = take->source.route.fd};
-    size_t at = 0;
     EACH_ENTRY (entry, &take->listing) {
-        const struct listing_entry *old = listing_seek(&take->base->manifest, &at, entry->path);
+        const struct listing_entry *old = listing_find(&take->base->manifest, entry->path);
         if (!old || S_ISDIR(entry->mode))
             continue;
         bool comparable = S_ISREG(entry->mode) && S_ISREG(old->mode) && !entry->hashed;
@@ -164,7 +155,7 @@ static bool match_with_base(struct take *take, struct copy_error *error)
             entry->hashed = true;
             entry->detail = copy_string(old->detail);
         } else if (comparable && (old->size == entry->size || old->mtime == entry->mtime) &&
-                   !hash_source_file(take, &cursor, entry, error)) {
+                   !hash_source_file(take, entry, error)) {
             return false;
         }
         if (can_share(entry, old)) {
@@ -211,9 +202,8 @@ static void distrust_recent_stamps(struct take *take)
 static void refresh_manifest(struct take *take, const struct audit *same_id)
 {
     bool learnt = false;
-    size_t at = 0;
     EACH_ENTRY (old, &same_id->manifest) {
-        const struct listing_entry *entry = listing_seek(&take->listing, &at, old->path);
+        const struct listing_entry *entry = listing_find(&take->listing, old->path);
         if (!entry)
             return;
         uint64_t size = old->role == ROLE_PERSIST ? entry->size : old->size;
@@ -272,7 +262,6 @@ static bool try_once(struct take *take, struct copy_error *error)
     take->storage->latest = id;
     take->storage->large = take->listing.count >= LARGE_TREE;
     take->result->name = copy_string(id.text);
-    take->result->is_place = !has_scratch(&take->listing);
     return true;
 }
 
@@ -286,7 +275,6 @@ static void clean_up(struct take *take, bool failed)
     listing_free(&take->listing);
     for (size_t i = 0; i < COUNT(take->audits); i++)
         audit_free(&take->audits[i]);
-    copy_error_free(&take->audit_error);
 }
 
 void take_snapshot(struct storage *storage, const struct store_request *request,

@@ -142,22 +142,8 @@ void listing_free(struct listing *listing)
 struct listing_entry *listing_find(const struct listing *listing, const char *path)
 {
     size_t at = position(listing, path);
-    return listing_seek(listing, &at, path);
-}
-
-struct listing_entry *listing_seek(const struct listing *listing, size_t *at, const char *path)
-{
-    for (; *at < listing->count; ++*at) {
-        struct listing_entry *entry = &listing->entries[*at];
-        int order = strcmp(entry->path, path) == 0 ? 0 : compare_paths(entry->path, path);
-        if (order == 0) {
-            ++*at;
-            return entry;
-        }
-        if (order > 0)
-            break;
-    }
-    return NULL;
+    bool found = at < listing->count && same_string(listing->entries[at].path, path);
+    return found ? &listing->entries[at] : NULL;
 }
 
 struct listing_entry *listing_parent(const struct listing *listing, const char *path)

@@ -9,7 +9,7 @@
 
 enum {
     MOST_ENTRIES = 1000000,
-    LARGE_TREE = 500, /* from here on, a spare tree and a second thread pay off */
+    LARGE_TREE = 500, /* from here on, a spare tree is kept */
     ID_LENGTH = 12,
 };
 
@@ -70,8 +70,6 @@ void listing_drop(struct listing *listing, bool (*unwanted)(const struct listing
 void listing_free(struct listing *listing);
 
 struct listing_entry *listing_find(const struct listing *listing, const char *path);
-/* As listing_find, in constant time for paths that are asked for in order. `*at` starts at 0. */
-struct listing_entry *listing_seek(const struct listing *listing, size_t *at, const char *path);
 struct listing_entry *listing_parent(const struct listing *listing, const char *path);
 /* The first entry that is not below `entry`. */
 struct listing_entry *listing_after(const struct listing *listing, struct listing_entry *entry);

@@ -20,8 +20,6 @@ struct copy_error {
 
 /* These return false, for the step to pass on. */
 #define FAIL_COPY(error, ...) FAIL_BECAUSE(&(error)->failure, 0, __VA_ARGS__)
-/* With the words and the cause of another. */
-bool fail_as(struct copy_error *error, const struct copy_error *other);
 /* "cannot VERB PATH", with errno as the cause. */
 bool fail_to(struct copy_error *error, const char *verb, const char *path);
 bool fail_unsettled(struct copy_error *error, const char *path);
@@ -29,7 +27,3 @@ void copy_error_free(struct copy_error *error);
 
 /* False, with the error set, once the job is cancelled. */
 bool may_go_on(const struct copy_progress *progress, struct copy_error *error);
-
-/* Runs both steps, at the same time if `worthwhile` and a thread is to be had. */
-void run_both(bool worthwhile, void (*first_step)(void *), void *first, void (*second_step)(void *),
-              void *second);

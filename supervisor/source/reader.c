@@ -97,37 +97,31 @@ bool source_is_as_listed(const struct source_reader *source, const struct copy_p
     AUTO_LISTING struct listing now = {0};
     if (!source_reader_open(&again, source->settings, error))
         return fail_unsettled(error, "");
-    if (!source->settings->lone && scan_still_holds(again.route.fd, listing))
-        return true;
     if (!list_source(&again, progress, &now, error))
         return error->unsettled ? false : fail_unsettled(error, "");
-    size_t at = 0;
     EACH_ENTRY (entry, &now) {
-        const struct listing_entry *before = listing_seek(listing, &at, entry->path);
+        const struct listing_entry *before = listing_find(listing, entry->path);
         if (!before || (before->stamp && before->stamp != entry->stamp))
             return fail_unsettled(error, entry->path);
     }
-    at = 0;
     EACH_ENTRY (entry, listing)
-        if (entry->stamp && !listing_seek(&now, &at, entry->path))
+        if (entry->stamp && !listing_find(&now, entry->path))
             return fail_unsettled(error, entry->path);
     return true;
 }
 
-static int open_listed(const struct source_reader *source, struct cursor *cursor, const char *path)
+static int open_listed(const struct source_reader *source, const char *path)
 {
-    if (source->settings->lone) {
-        AUTO_ROUTE struct route route = {0};
-        return route_branch(&route, &source->route, path) ? route_open(&route) : -1;
-    }
-    int directory = cursor_parent(cursor, path);
-    return directory < 0 ? -1 : open_file(directory, path_name(path));
+    if (!source->settings->lone)
+        return open_file(source->route.fd, path);
+    AUTO_ROUTE struct route route = {0};
+    return route_branch(&route, &source->route, path) ? route_open(&route) : -1;
 }
 
-int open_source_file(const struct source_reader *source, struct cursor *cursor,
-                     const struct listing_entry *entry, struct copy_error *error)
+int open_source_file(const struct source_reader *source, const struct listing_entry *entry,
+                     struct copy_error *error)
 {
-    AUTO_CLOSE int fd = open_listed(source, cursor, entry->path);
+    AUTO_CLOSE int fd = open_listed(source, entry->path);
     struct stat status;
     if (fd >= 0 && fstat(fd, &status) == 0 && stamp_of(&status) == entry->stamp &&
         writers_of(fd) != WRITERS_SOME)

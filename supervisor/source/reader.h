@@ -29,6 +29,6 @@ void adapt_listing(const struct source_reader *source, struct listing *listing);
 bool source_is_as_listed(const struct source_reader *source, const struct copy_progress *progress,
                          const struct listing *listing, struct copy_error *error);
 
-/* Opens a file if it is still as listed and has no writer. The cursor's root is the route's. */
-int open_source_file(const struct source_reader *source, struct cursor *cursor,
-                     const struct listing_entry *entry, struct copy_error *error);
+/* Opens a file if it is still as listed and has no writer. */
+int open_source_file(const struct source_reader *source, const struct listing_entry *entry,
+                     struct copy_error *error);

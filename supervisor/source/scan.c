@@ -101,33 +101,3 @@ bool scan_tree(int root, const struct scan_options *scan, struct listing *listin
     struct tree_scan walk = {.scan = scan, .listing = listing, .error = error};
     return add_directory(&walk, root, "", copy_bytes("", 0));
 }
-
-struct recheck {
-    int root;
-    const struct listing_entry *first, *end;
-    bool holds;
-};
-
-static void recheck_entries(void *context)
-{
-    struct recheck *recheck = context;
-    AUTO_CURSOR struct cursor cursor = {.root = recheck->root};
-    for (const struct listing_entry *entry = recheck->first; entry < recheck->end; entry++) {
-        struct stat now;
-        if (entry->stamp &&
-            (fstatat(cursor_parent(&cursor, entry->path), path_name(entry->path), &now,
-                     AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH) < 0 ||
-             stamp_of(&now) != entry->stamp || nanoseconds(now.st_ctim) != entry->ctime))
-            return;
-    }
-    recheck->holds = true;
-}
-
-bool scan_still_holds(int root, const struct listing *listing)
-{
-    const struct listing_entry *middle = listing->entries + listing->count / 2;
-    struct recheck first = {root, listing->entries, middle, false};
-    struct recheck second = {root, middle, listing->entries + listing->count, false};
-    run_both(listing->count >= LARGE_TREE, recheck_entries, &first, recheck_entries, &second);
-    return first.holds && second.holds;
-}

@@ -16,6 +16,3 @@ struct scan_options {
 
 bool scan_tree(int root, const struct scan_options *scan, struct listing *listing,
                struct copy_error *error);
-/* Whether no entry that has a stamp was touched since the scan, which is quicker to tell than to
- * scan again. A directory is touched by any name that comes or goes, selected or not. */
-bool scan_still_holds(int root, const struct listing *listing);
