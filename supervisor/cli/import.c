@@ -17,13 +17,15 @@ int verb_import(const struct arguments *arguments)
         quit(EXIT_FAILED, "cannot find the working directory: %s", strerror(errno));
     AUTO_FREE char *path = path_from(here, given);
     AUTO_FREE char *error = NULL;
-    __attribute__((cleanup(notes_free))) struct notes notes = {0};
-    AUTO_FREE char *config = import_file(path, &notes, &error);
+    AUTO_JSON json_t *notes = json_object();
+    AUTO_FREE char *config = import_file(path, notes, &error);
     if (!config)
         quit(EXIT_USAGE, "%s", error);
     if (!write_all(STDOUT_FILENO, config, strlen(config)))
         quit(EXIT_FAILED, "cannot write the config: %s", strerror(errno));
-    EACH_STRING (line, &notes.lines)
+    const char *line;
+    const json_t *unused;
+    json_object_foreach (notes, line, unused)
         complain("%s", line);
     return EXIT_DONE;
 }

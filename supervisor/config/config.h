@@ -22,11 +22,11 @@ struct config {
     millis shutdown_timeout;
 };
 
-/* `origin` says what `molt run` was asked to run. It is one of
+/* `target` says what `molt run` was asked to run. It is one of
  *   {"file": "/absolute/molt.conf", "dev": false}
  *   {"app": {keys as in a file}, "home": "/absolute/directory", "dev": false}
  * with strings as json_bytes makes them. The file may be a Procfile. */
-struct config *config_load(const json_t *origin, char **error);
+struct config *config_load(const json_t *target, char **error);
 void config_free(struct config *config);
 
 /* The settings whose `text` this is. Reads no file and looks up no user. */

@@ -42,14 +42,15 @@ struct strings list_items(const json_t *value)
     return items;
 }
 
-static bool refuse_value(const struct key *key, const json_t *value, struct fault *fault)
+static bool refuse_value(const struct config_key *key, const json_t *value,
+                         struct config_mistake *mistake)
 {
     AUTO_FREE char *text = text_of(value);
     const char *quote = form_of(value) == FORM_STRING ? "\"" : "";
     const char *shown = form_of(value) == FORM_GROUP  ? "a group"
                         : form_of(value) == FORM_LIST ? "a list"
                                                       : text;
-    return REFUSE(fault, key->name, "%s must be %s, not %s%s%s", key->name, key->type->expected,
+    return REFUSE(mistake, key->name, "%s must be %s, not %s%s%s", key->name, key->type->expected,
                   quote, shown, quote);
 }
 
@@ -76,12 +77,13 @@ static const struct synonym familiar_keys[] = {
     {NULL, NULL},
 };
 
-static bool refuse_name(const struct key *table, const char *name, struct fault *fault)
+static bool refuse_name(const struct config_key *table, const char *name,
+                        struct config_mistake *mistake)
 {
     if (table == top_keys && key_find(app_keys, name))
-        return REFUSE(fault, name, "\"%s\" belongs in an app or in defaults", name);
+        return REFUSE(mistake, name, "\"%s\" belongs in an app or in defaults", name);
     if (table == app_keys && key_find(top_keys, name))
-        return REFUSE(fault, name, "\"%s\" belongs at the top level", name);
+        return REFUSE(mistake, name, "\"%s\" belongs at the top level", name);
     const char *dot = strchr(name, '.');
     size_t group = dot ? (size_t)(dot + 1 - name) : 0;
     struct spelling spelling = {.wrong = name + group};
@@ -91,28 +93,28 @@ static bool refuse_name(const struct key *table, const char *name, struct fault 
     if (table == app_keys && !group)
         spelling_translate(&spelling, familiar_keys);
     AUTO_FREE char *hint = spelling_hint(&spelling);
-    return REFUSE(fault, name, "unknown key \"%s\"%s", name, hint);
+    return REFUSE(mistake, name, "unknown key \"%s\"%s", name, hint);
 }
 
 struct flattening {
-    const struct key *table;
+    const struct config_key *table;
     bool strict;
     json_t *flat;
-    struct fault *fault;
+    struct config_mistake *mistake;
 };
 
 static bool add_flat(const struct flattening *job, const char *name, json_t *value);
 
-static bool add_group(const struct flattening *job, const struct key *key, json_t *value)
+static bool add_group(const struct flattening *job, const struct config_key *key, json_t *value)
 {
     if (json_is_false(value) && key->always_on)
-        return REFUSE(job->fault, key->name, "%s cannot be turned off; it takes a group in braces",
-                      key->name);
+        return REFUSE(job->mistake, key->name,
+                      "%s cannot be turned off; it takes a group in braces", key->name);
     if (json_is_false(value))
         return json_object_set(job->flat, key->name, value) == 0;
     if (form_of(value) != FORM_GROUP)
         return key->shorthand ? add_flat(job, key->shorthand, value)
-                              : refuse_value(key, value, job->fault);
+                              : refuse_value(key, value, job->mistake);
     const char *member;
     json_t *inner;
     json_object_foreach (value, member, inner) {
@@ -129,15 +131,15 @@ static bool add_command(const struct flattening *job, const char *name, const js
     AUTO_FREE char *reason = NULL;
     AUTO_STRINGS struct strings arguments = {0};
     if (!shell_arguments(text, &arguments, &reason))
-        return REFUSE(job->fault, name, "%s: %s", name, reason);
+        return REFUSE(job->mistake, name, "%s: %s", name, reason);
     return json_object_set_new(job->flat, name, json_from_strings(&arguments)) == 0;
 }
 
 static bool add_flat(const struct flattening *job, const char *name, json_t *value)
 {
-    const struct key *key = key_find(job->table, name);
+    const struct config_key *key = key_find(job->table, name);
     if (!key && job->strict)
-        return refuse_name(job->table, name, job->fault);
+        return refuse_name(job->table, name, job->mistake);
     if (key && key->type == &type_group)
         return add_group(job, key, value);
     if (key && key->type == &type_command && form_of(value) == FORM_STRING)
@@ -145,10 +147,11 @@ static bool add_flat(const struct flattening *job, const char *name, json_t *val
     return json_object_set(job->flat, name, value) == 0;
 }
 
-json_t *flatten(const struct key *table, json_t *written, bool strict, struct fault *fault)
+json_t *flatten(const struct config_key *table, json_t *written, bool strict,
+                struct config_mistake *mistake)
 {
     AUTO_JSON json_t *flat = json_object();
-    struct flattening job = {table, strict, flat, fault};
+    struct flattening job = {table, strict, flat, mistake};
     const char *name;
     json_t *value;
     json_object_foreach (written, name, value) {
@@ -156,56 +159,58 @@ json_t *flatten(const struct key *table, json_t *written, bool strict, struct fa
             continue;
         /* A short form's member has no line of its own. */
         if (!json_is_object(value))
-            replace_string(&fault->key, name);
+            replace_string(&mistake->key, name);
         return NULL;
     }
     return take_pointer(&flat);
 }
 
-static bool decode_item(const struct key *key, const json_t *item, void *field, struct fault *fault)
+static bool decode_item(const struct config_key *key, const json_t *item, void *field,
+                        struct config_mistake *mistake)
 {
     bool data = key->type == &type_data && json_is_object(item);
     if (!data && !(form_of(item) & key->type->forms & ~(unsigned)FORM_LIST))
-        return refuse_value(key, item, fault);
+        return refuse_value(key, item, mistake);
     AUTO_FREE char *text = data ? json_dumps(item, JSON_COMPACT | JSON_SORT_KEYS) : text_of(item);
     AUTO_FREE char *reason = NULL;
     if (key->type->store(key, text, field, &reason))
         return true;
-    return reason ? REFUSE(fault, key->name, "%s: %s", key->name, reason)
-                  : refuse_value(key, item, fault);
+    return reason ? REFUSE(mistake, key->name, "%s: %s", key->name, reason)
+                  : refuse_value(key, item, mistake);
 }
 
-static bool decode_value(const struct key *key, const json_t *value, void *field,
-                         struct fault *fault)
+static bool decode_value(const struct config_key *key, const json_t *value, void *field,
+                         struct config_mistake *mistake)
 {
     if (!(key->type->forms & FORM_LIST))
-        return decode_item(key, value, field, fault);
+        return decode_item(key, value, field, mistake);
     if (key->most && item_count(value) > key->most)
-        return REFUSE(fault, key->name, "%s takes at most %u entries", key->name, key->most);
+        return REFUSE(mistake, key->name, "%s takes at most %u entries", key->name, key->most);
     for (size_t i = 0; i < item_count(value); i++)
-        if (!decode_item(key, item_at(value, i), field, fault))
+        if (!decode_item(key, item_at(value, i), field, mistake))
             return false;
     return true;
 }
 
-static bool decode_key(const struct key *key, const json_t *value, char *target,
-                       struct fault *fault)
+static bool decode_key(const struct config_key *key, const json_t *value, char *target,
+                       struct config_mistake *mistake)
 {
     if (key->offset == NO_FIELD) {
         AUTO_STRINGS struct strings unused = {0};
         return !value || !(key->type->forms & FORM_LIST) ||
-               decode_value(key, value, &unused, fault);
+               decode_value(key, value, &unused, mistake);
     }
     if (value)
-        return decode_value(key, value, target + key->offset, fault);
+        return decode_value(key, value, target + key->offset, mistake);
     return !key->fallback ||
-           key->type->store(key, key->fallback, target + key->offset, &fault->message);
+           key->type->store(key, key->fallback, target + key->offset, &mistake->message);
 }
 
-bool decode(const struct key *table, const json_t *values, void *target, struct fault *fault)
+bool decode(const struct config_key *table, const json_t *values, void *target,
+            struct config_mistake *mistake)
 {
     EACH_KEY (key, table)
-        if (!decode_key(key, json_object_get(values, key->name), target, fault))
+        if (!decode_key(key, json_object_get(values, key->name), target, mistake))
             return false;
     return true;
 }

@@ -1,17 +1,7 @@
 #include "supervisor/config/document.h"
 
-#include <libconfig.h>
-
 #include "fs/file.h"
-#include "supervisor/config/saved.h"
-#include "supervisor/config/syntax.h"
-
-struct document {
-    config_t tree;
-    const char *path;
-    char *home;
-    const config_setting_t *apps, *defaults;
-};
+#include "supervisor/config/text_file.h"
 
 static size_t length_of(const config_setting_t *setting)
 {
@@ -23,10 +13,10 @@ static const config_setting_t *child_of(const config_setting_t *setting, size_t 
     return config_setting_get_elem(setting, (unsigned)index);
 }
 
-static bool misshapen(const struct document *document, const config_setting_t *setting,
+static bool misshapen(const struct config_document *document, const config_setting_t *setting,
                       const char *message, char **error)
 {
-    return FAIL(error, "%s:%u: %s", document->path, config_setting_source_line(setting), message);
+    return FAIL(error, "%s:%u: %s", document->name, config_setting_source_line(setting), message);
 }
 
 /* NULL where `make_string` refuses a string. */
@@ -64,106 +54,58 @@ static void note_lines(json_t *lines, const config_setting_t *setting)
     }
 }
 
-static bool make_layer(const struct document *document, const config_setting_t *group,
-                       struct layer *layer, char **error)
+bool document_block(const struct config_document *document, const config_setting_t *group,
+                    struct key_block *block, char **error)
 {
-    layer->values = json_object();
-    layer->lines = json_object();
-    layer->file = document->path;
-    layer->line = group ? config_setting_source_line(group) : 1;
-    layer->home = document->home;
+    if (group && !config_setting_is_group(group))
+        return misshapen(document, group, "each of apps must be a group: { name = \"web\"; ... }",
+                         error);
+    block->values = json_object();
+    block->lines = json_object();
+    block->file = document->name;
+    block->line = group ? config_setting_source_line(group) : 1;
+    block->home = document->home;
     for (size_t i = 0; i < length_of(group); i++) {
         const config_setting_t *member = child_of(group, i);
-        if (member == document->apps || member == document->defaults)
-            continue;
         const char *name = config_setting_name(member);
-        json_t *value = convert(member, same_string(name, "data") ? json_string : json_bytes);
+        bool own_blocks = config_setting_is_root(group) &&
+                          (same_string(name, "apps") || same_string(name, "defaults"));
+        json_t *value = own_blocks
+                            ? json_null()
+                            : convert(member, same_string(name, "data") ? json_string : json_bytes);
         if (!value)
             return misshapen(document, member, "data becomes JSON, so it must be UTF-8", error);
-        json_object_set_new(layer->values, name, value);
-        note_lines(layer->lines, member);
+        json_object_set_new(block->values, name, value);
+        note_lines(block->lines, member);
     }
     return true;
 }
 
-static bool parse(struct document *document, const char *path, char **error)
+bool document_open(struct config_document *document, const char *path, const char *name,
+                   char **error)
 {
-    AUTO_FREE char *text = read_saved_text(path, document->path, error);
-    if (!text || !syntax_check(document->path, text, error))
-        return false;
+    *document = (struct config_document){.name = name, .home = path_directory(name)};
     config_t *tree = &document->tree;
+    config_init(tree);
+    AUTO_FREE char *text = read_text_file(path, name, error);
+    if (!text || !syntax_check(name, text, error))
+        return false;
     if (!config_read_string(tree, text))
-        return FAIL(error, "%s:%d: %s", document->path, config_error_line(tree),
-                    config_error_text(tree));
-    document->apps = config_lookup(tree, "apps");
-    document->defaults = config_lookup(tree, "defaults");
-    if (document->apps && !config_setting_is_list(document->apps))
-        return misshapen(document, document->apps,
+        return FAIL(error, "%s:%d: %s", name, config_error_line(tree), config_error_text(tree));
+    const config_setting_t *apps = config_lookup(tree, "apps");
+    const config_setting_t *defaults = config_lookup(tree, "defaults");
+    if (apps && !config_setting_is_list(apps))
+        return misshapen(document, apps,
                          "apps must be a list of groups: apps = ( { name = \"web\"; ... } );",
                          error);
-    if (document->defaults && !config_setting_is_group(document->defaults))
-        return misshapen(document, document->defaults,
-                         "defaults must be a group: defaults = { ... };", error);
+    if (defaults && !config_setting_is_group(defaults))
+        return misshapen(document, defaults, "defaults must be a group: defaults = { ... };",
+                         error);
     return true;
 }
 
-struct document *document_open(const char *path, char **error)
-{
-    return document_open_as(path, path, error);
-}
-
-struct document *document_open_as(const char *path, const char *name, char **error)
-{
-    struct document *document = NEW(struct document);
-    config_init(&document->tree);
-    document->path = name;
-    document->home = path_directory(name);
-    if (parse(document, path, error))
-        return document;
-    document_close(document);
-    return NULL;
-}
-
-void document_close(struct document *document)
+void document_close(struct config_document *document)
 {
     config_destroy(&document->tree);
     free(document->home);
-    free(document);
-}
-
-bool document_top(const struct document *document, struct layer *layer, char **error)
-{
-    return make_layer(document, config_root_setting(&document->tree), layer, error);
-}
-
-bool document_whole(const struct document *document, struct layer *layer, char **error)
-{
-    const struct document plain = {.path = document->path, .home = document->home};
-    return make_layer(&plain, config_root_setting(&document->tree), layer, error);
-}
-
-bool document_defaults(const struct document *document, struct layer *layer, char **error)
-{
-    return make_layer(document, document->defaults, layer, error);
-}
-
-size_t document_app_count(const struct document *document)
-{
-    return length_of(document->apps);
-}
-
-bool document_app(const struct document *document, size_t index, struct layer *layer, char **error)
-{
-    const config_setting_t *app = child_of(document->apps, index);
-    if (!config_setting_is_group(app))
-        return misshapen(document, app, "each of apps must be a group: { name = \"web\"; ... }",
-                         error);
-    return make_layer(document, app, layer, error);
-}
-
-bool document_includes_first(const struct document *document)
-{
-    const config_setting_t *include = config_lookup(&document->tree, "include");
-    return include && document->apps &&
-           config_setting_index(include) < config_setting_index(document->apps);
 }

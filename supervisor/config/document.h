@@ -1,23 +1,28 @@
-/* A config file, read by libconfig and handed out as layers. */
+/* A config file, read by libconfig and handed out as blocks of keys. */
 #pragma once
 
-#include "supervisor/config/layer.h"
+#include <libconfig.h>
 
-struct document;
+#include "supervisor/config/block.h"
 
-/* `path` must outlive the document, and the document its layers. */
-struct document *document_open(const char *path, char **error);
-/* The same for a file that errors call `name`, which must outlive the document. */
-struct document *document_open_as(const char *path, const char *name, char **error);
-void document_close(struct document *document);
+struct config_document {
+    config_t tree;
+    const char *name; /* what errors call it; must outlive the document, and that its blocks */
+    char *home;
+};
 
-/* The top level, without `apps` and `defaults`. */
-bool document_top(const struct document *document, struct layer *layer, char **error);
-/* The top level, with them. */
-bool document_whole(const struct document *document, struct layer *layer, char **error);
-/* An empty layer if the file has none. */
-bool document_defaults(const struct document *document, struct layer *layer, char **error);
+#define AUTO_DOCUMENT __attribute__((cleanup(document_close)))
 
-size_t document_app_count(const struct document *document);
-bool document_app(const struct document *document, size_t index, struct layer *layer, char **error);
-bool document_includes_first(const struct document *document);
+/* Close it even after a failure. It is refused if `apps` or `defaults` has the wrong shape. */
+bool document_open(struct config_document *document, const char *path, const char *name,
+                   char **error);
+void document_close(struct config_document *document);
+
+/* Fills in all of the block but `outer`. A NULL group gives an empty one. At the top level,
+ * `apps` and `defaults` are null: they make blocks of their own. */
+bool document_block(const struct config_document *document, const config_setting_t *group,
+                    struct key_block *block, char **error);
+
+/* syntax.c: `text` is as read_text_file gives it. Its arrays are turned into lists, which libconfig
+ * lets hold any mix of values. */
+bool syntax_check(const char *file, char *text, char **error);

@@ -5,7 +5,7 @@
 
 #include "base/buffer.h"
 #include "fs/links.h"
-#include "supervisor/config/saved.h"
+#include "supervisor/config/text_file.h"
 
 static const char blanks[] = " \t";
 
@@ -70,7 +70,7 @@ bool dotenv_read(const char *path, struct strings *variables, char **error)
     if (!S_ISREG(status.st_mode))
         return FAIL(error, "%s is not a regular file", path);
     AUTO_FREE char *opened = format("/proc/self/fd/%d", fd);
-    AUTO_FREE char *text = read_saved_text(opened, path, error);
+    AUTO_FREE char *text = read_text_file(opened, path, error);
     if (!text)
         return false;
     for (const char *at = text; *(at += strspn(at, " \t\n")); at = strchrnul(at, '\n')) {

@@ -14,7 +14,7 @@
         "limits." name, &type_##kind, WHOLE, NULL, .meaning = (text), .resource = (number)         \
     }
 
-const struct key app_keys[] = {
+const struct config_key app_keys[] = {
     {"name", &type_name, APP(name), NULL, .meaning = "How the verbs and logs call the app",
      .per_app = true},
     {"module", &type_path, APP(module), NULL, .meaning = "The shared object to run",
@@ -175,7 +175,7 @@ const struct key app_keys[] = {
     {0},
 };
 
-const struct key top_keys[] = {
+const struct config_key top_keys[] = {
     {"apps", &type_data, NO_FIELD, NULL, .meaning = "The apps"},
     {"defaults", &type_data, NO_FIELD, NULL, .meaning = "Keys for every app"},
     {"include", &type_paths, NO_FIELD, NULL, .meaning = "Globs of further files"},
@@ -190,7 +190,7 @@ const struct key top_keys[] = {
     {0},
 };
 
-const struct key *key_find(const struct key *table, const char *name)
+const struct config_key *key_find(const struct config_key *table, const char *name)
 {
     EACH_KEY (key, table)
         if (same_string(key->name, name))

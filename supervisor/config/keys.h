@@ -2,10 +2,39 @@
  * in keys.c and a row in docs/settings.md. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "base/json.h"
 
-#include "supervisor/config/types.h"
+struct config_key;
+
+/* How a value may be written. */
+enum form {
+    FORM_STRING = 1,
+    FORM_INTEGER = 2,
+    FORM_BOOLEAN = 4,
+    FORM_GROUP = 8,
+    FORM_LIST = 16, /* of the other forms; one item alone is a list too */
+};
+
+struct key_type {
+    const char *expected; /* completes "KEY must be ..." */
+    unsigned forms;
+    /* Puts the value, or one item of a list, in its field; whatever the form, it comes as text.
+     * Refuses by returning false, and may give a better reason than `expected`. */
+    bool (*store)(const struct config_key *key, const char *text, void *field, char **reason);
+};
+
+/* scalars.c */
+extern const struct key_type type_group, type_flag, type_count, type_size, type_duration,
+    type_period, type_mode, type_signal, type_choice, type_word, type_ready, type_count_limit,
+    type_size_limit;
+
+/* texts.c */
+extern const struct key_type type_text, type_texts, type_name, type_names, type_account, type_path,
+    type_paths, type_inner_paths, type_persisted, type_watch, type_command, type_variables,
+    type_addresses, type_http_path, type_headers, type_times, type_events, type_data;
+
+/* The index of `text` among `count` choices; or -1, with the choices in `reason`. */
+int choose(const char *const *choices, size_t count, const char *text, char **reason);
 
 /* What an app must have for a key to mean anything. */
 enum need {
@@ -27,9 +56,9 @@ enum need {
 /* For a key that the loader reads, and that fills no field. */
 #define NO_FIELD SIZE_MAX
 
-struct key {
+struct config_key {
     const char *name; /* a group's members follow it, as "group.member" */
-    const struct type *type;
+    const struct key_type *type;
     size_t offset;
     const char *fallback; /* the default as it would be written; NULL if none, or if it depends */
     const char *meaning;
@@ -45,8 +74,9 @@ struct key {
 };
 
 /* Each ends with a NULL name. They fill struct settings and struct config. */
-extern const struct key app_keys[], top_keys[];
+extern const struct config_key app_keys[], top_keys[];
 
-#define EACH_KEY(item, table) for (const struct key *(item) = (table); (item)->name; (item)++)
+#define EACH_KEY(item, table)                                                                      \
+    for (const struct config_key *(item) = (table); (item)->name; (item)++)
 
-const struct key *key_find(const struct key *table, const char *name);
+const struct config_key *key_find(const struct config_key *table, const char *name);

@@ -66,10 +66,10 @@ static const char *lack(enum need need, const json_t *values)
     return NULL;
 }
 
-bool meet_needs(json_t *values, const json_t *own, struct fault *fault)
+bool meet_needs(json_t *values, const json_t *own, struct config_mistake *mistake)
 {
     if (count_checks(values) > 1)
-        return REFUSE(fault, "health", "health takes only one of http, command and method");
+        return REFUSE(mistake, "health", "health takes only one of http, command and method");
     EACH_KEY (key, app_keys) {
         const json_t *value = json_object_get(values, key->name);
         bool on_demand =
@@ -77,7 +77,7 @@ bool meet_needs(json_t *values, const json_t *own, struct fault *fault)
         enum need need = on_demand ? NEEDS_CALLERS : key->need;
         const char *missing = value && need ? lack(need, values) : NULL;
         if (missing && has(own, key->name))
-            return REFUSE(fault, key->name, "%s%s %s", key->name,
+            return REFUSE(mistake, key->name, "%s%s %s", key->name,
                           on_demand ? " = \"on-demand\"" : "", missing);
         if (missing)
             json_object_del(values, key->name);
@@ -99,7 +99,7 @@ static int compare_paths(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
-static bool check_overlap(const struct settings *settings, struct fault *fault)
+static bool check_overlap(const struct settings *settings, struct config_mistake *mistake)
 {
     AUTO_STRINGS struct strings paths = {0};
     add_written_paths(&paths, &settings->persist, "=");
@@ -109,24 +109,25 @@ static bool check_overlap(const struct settings *settings, struct fault *fault)
     for (size_t i = 1; i < paths.count; i++) {
         const char *outer = paths.items[i - 1], *inner = paths.items[i];
         if (after_prefix(inner, outer))
-            return REFUSE(fault, settings->scratch.count ? "scratch" : "persist",
+            return REFUSE(mistake, settings->scratch.count ? "scratch" : "persist",
                           "\"%.*s\" and \"%.*s\" overlap; persist and scratch take each path once",
                           (int)strlen(outer) - 1, outer, (int)strlen(inner) - 1, inner);
     }
     return true;
 }
 
-bool check_agreement(const struct settings *settings, const json_t *own, struct fault *fault)
+bool check_agreement(const struct settings *settings, const json_t *own,
+                     struct config_mistake *mistake)
 {
     if (settings->module && same_string(string_member(own, "sockets"), "bind"))
-        return REFUSE(fault, "sockets",
+        return REFUSE(mistake, "sockets",
                       "sockets = \"bind\" is for commands; a module calls molt_listener");
     if (settings->sockets == SOCKETS_BIND && has_unix_socket(&settings->listen))
-        return REFUSE(fault, "listen", "a \"unix:\" address needs sockets = \"inherit\"");
+        return REFUSE(mistake, "listen", "a \"unix:\" address needs sockets = \"inherit\"");
     if (settings->backoff.min > settings->backoff.max)
-        return REFUSE(fault, "backoff.min", "backoff.min is longer than backoff.max");
+        return REFUSE(mistake, "backoff.min", "backoff.min is longer than backoff.max");
     if (has(own, "ready") && settings->ready_after >= settings->start_timeout)
-        return REFUSE(fault, "ready", "ready must be shorter than start_timeout, which is %s",
+        return REFUSE(mistake, "ready", "ready must be shorter than start_timeout, which is %s",
                       duration_label(settings->start_timeout).text);
-    return check_overlap(settings, fault);
+    return check_overlap(settings, mistake);
 }

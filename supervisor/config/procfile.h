@@ -6,5 +6,6 @@
 /* "Procfile", "Procfile.dev" and "web.Procfile" do; "Procfile.conf" does not. */
 bool names_procfile(const char *path);
 
-/* [{"line": N, "app": {keys as in a config file}}], or NULL. `path` is absolute. */
-json_t *procfile_read(const char *path, char **error);
+/* An array of apps with keys as in a config file, or NULL. Appends the number of each one's line to
+ * the array `lines`, which may be NULL. `path` is absolute. */
+json_t *procfile_read(const char *path, json_t *lines, char **error);

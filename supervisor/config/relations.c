@@ -2,7 +2,7 @@
 #include "base/buffer.h"
 #include "base/spelling.h"
 #include "supervisor/config/keys.h"
-#include "supervisor/config/roster.h"
+#include "supervisor/config/loader.h"
 #include "supervisor/config/stored.h"
 
 enum {
@@ -17,56 +17,52 @@ static const char *dependency(const struct settings *app, size_t index)
     return index == app->after.count ? app->follows : NULL;
 }
 
-static size_t index_of(const struct roster *roster, const char *name)
+static size_t index_of(const struct config_loader *loader, const char *name)
 {
-    return (size_t)integer_member(roster->names, name);
+    return (size_t)integer_member(loader->names, name);
 }
 
-static bool blame(const struct roster *roster, size_t index, const struct fault *fault,
-                  char **error)
+/* Puts the app before the error. Returns false. */
+static bool blame(const struct config_loader *loader, size_t index, char **error)
 {
-    AUTO_LAYER struct layer app = {
-        .values = json_pack("{ss}", "name", roster->config->apps[index]->name),
-        .file = roster->places[index].file,
-        .line = roster->places[index].line,
-    };
-    return layer_blame(&app, fault, error);
+    const char *position = loader->positions.items[index];
+    return *position &&
+           FAIL(error, "%s: app \"%s\": %s", position, loader->config->apps[index]->name, *error);
 }
 
-static bool check_known(const struct roster *roster, const char *key, const char *name,
-                        struct fault *fault)
+static bool check_known(const struct config_loader *loader, const char *key, const char *name,
+                        char **error)
 {
-    if (json_object_get(roster->names, name))
+    if (json_object_get(loader->names, name))
         return true;
     struct spelling spelling = {.wrong = name};
-    for (size_t i = 0; i < roster->config->app_count; i++)
-        spelling_consider(&spelling, roster->config->apps[i]->name);
+    for (size_t i = 0; i < loader->config->app_count; i++)
+        spelling_consider(&spelling, loader->config->apps[i]->name);
     AUTO_FREE char *hint = spelling_hint(&spelling);
-    return REFUSE(fault, key, "%s: there is no app \"%s\"%s", key, name, hint);
+    return FAIL(error, "%s: there is no app \"%s\"%s", key, name, hint);
 }
 
-static bool check_names(const struct roster *roster, const struct settings *app,
-                        struct fault *fault)
+static bool check_names(const struct config_loader *loader, const struct settings *app,
+                        char **error)
 {
     EACH_STRING (name, &app->after)
-        if (!check_known(roster, "after", name, fault))
+        if (!check_known(loader, "after", name, error))
             return false;
     if (!app->follows)
         return true;
-    if (!check_known(roster, "follows", app->follows, fault))
+    if (!check_known(loader, "follows", app->follows, error))
         return false;
-    const struct settings *leader = roster->config->apps[index_of(roster, app->follows)];
+    const struct settings *leader = loader->config->apps[index_of(loader, app->follows)];
     if (leader->follows)
-        return REFUSE(fault, "follows", "follows: \"%s\" itself follows \"%s\"", leader->name,
-                      leader->follows);
-    if (!leader->source || (!leader->shadow_copy && !roster->dev))
-        return REFUSE(fault, "follows", "follows: \"%s\" has no snapshots: it %s", leader->name,
-                      leader->source ? "sets shadow_copy = false" : "has no source");
+        return FAIL(error, "follows: \"%s\" itself follows \"%s\"", leader->name, leader->follows);
+    if (!leader->source || (!leader->shadow_copy && !loader->dev))
+        return FAIL(error, "follows: \"%s\" has no snapshots: it %s", leader->name,
+                    leader->source ? "sets shadow_copy = false" : "has no source");
     return true;
 }
 
 /* A search in depth, with a stack of its own: a chain can be as long as the config. */
-struct visit {
+struct search_node {
     enum {
         UNSEEN,
         ON_PATH,
@@ -76,39 +72,37 @@ struct visit {
     size_t parent; /* who led here */
 };
 
-static bool refuse_cycle(const struct roster *roster, const struct visit *visits, size_t first,
-                         char **error)
+static bool refuse_cycle(const struct config_loader *loader, const struct search_node *nodes,
+                         size_t first, char **error)
 {
-    struct settings *const *apps = roster->config->apps;
+    struct settings *const *apps = loader->config->apps;
     AUTO_BUFFER struct buffer chain = {0};
     size_t at = first, shown = 0;
     do {
         buffer_format(&chain, "%s -> ", apps[at]->name);
-        at = index_of(roster, dependency(apps[at], visits[at].next - 1));
+        at = index_of(loader, dependency(apps[at], nodes[at].next - 1));
     } while (at != first && ++shown < NAMES_SHOWN);
-    AUTO_FAULT struct fault fault = {
-        .message = format("after and follows form a cycle: %s%s%s", chain.bytes,
-                          at == first ? "" : "... -> ", apps[first]->name),
-    };
-    return blame(roster, first, &fault, error);
+    set_error(error, "after and follows form a cycle: %s%s%s", chain.bytes,
+              at == first ? "" : "... -> ", apps[first]->name);
+    return blame(loader, first, error);
 }
 
-static bool search_from(const struct roster *roster, struct visit *visits, size_t root,
+static bool search_from(const struct config_loader *loader, struct search_node *nodes, size_t root,
                         char **error)
 {
-    for (size_t at = root; visits[root].state != CLEAR;) {
-        visits[at].state = ON_PATH;
-        const char *name = dependency(roster->config->apps[at], visits[at].next++);
+    for (size_t at = root; nodes[root].state != CLEAR;) {
+        nodes[at].state = ON_PATH;
+        const char *name = dependency(loader->config->apps[at], nodes[at].next++);
         if (!name) {
-            visits[at].state = CLEAR;
-            at = visits[at].parent;
+            nodes[at].state = CLEAR;
+            at = nodes[at].parent;
             continue;
         }
-        size_t other = index_of(roster, name);
-        if (visits[other].state == ON_PATH)
-            return refuse_cycle(roster, visits, other, error);
-        if (visits[other].state == UNSEEN) {
-            visits[other].parent = at;
+        size_t other = index_of(loader, name);
+        if (nodes[other].state == ON_PATH)
+            return refuse_cycle(loader, nodes, other, error);
+        if (nodes[other].state == UNSEEN) {
+            nodes[other].parent = at;
             at = other;
         }
     }
@@ -116,10 +110,10 @@ static bool search_from(const struct roster *roster, struct visit *visits, size_
 }
 
 /* Under --dev there are no snapshots to follow, so a follower runs in its leader's source. */
-static bool share_source(struct roster *roster, size_t index, struct fault *fault)
+static bool share_source(struct config_loader *loader, size_t index, char **error)
 {
-    struct settings **app = &roster->config->apps[index];
-    const struct settings *leader = roster->config->apps[index_of(roster, (*app)->follows)];
+    struct settings **app = &loader->config->apps[index];
+    const struct settings *leader = loader->config->apps[index_of(loader, (*app)->follows)];
     AUTO_JSON json_t *values = settings_values(*app);
     AUTO_JSON json_t *leading = settings_values(leader);
     EACH_KEY (key, app_keys)
@@ -127,27 +121,27 @@ static bool share_source(struct roster *roster, size_t index, struct fault *faul
             json_object_set(values, key->name, json_object_get(leading, key->name));
     json_object_set_new(values, "source", json_bytes(leader->source));
     json_object_del(values, "follows");
-    struct settings *shared = settings_from_values(values, fault);
+    AUTO_MISTAKE struct config_mistake mistake = {0};
+    struct settings *shared = settings_from_values(values, &mistake);
     if (!shared)
-        return false;
+        return FAIL(error, "%s", mistake.message);
     settings_drop(*app);
     *app = shared;
     return true;
 }
 
-bool roster_relate(struct roster *roster, char **error)
+bool check_relations(struct config_loader *loader, char **error)
 {
-    const struct config *config = roster->config;
-    AUTO_FAULT struct fault fault = {0};
+    const struct config *config = loader->config;
     for (size_t i = 0; i < config->app_count; i++)
-        if (!check_names(roster, config->apps[i], &fault))
-            return blame(roster, i, &fault, error);
-    AUTO_FREE struct visit *visits = allocate(config->app_count, sizeof(*visits));
+        if (!check_names(loader, config->apps[i], error))
+            return blame(loader, i, error);
+    AUTO_FREE struct search_node *nodes = allocate(config->app_count, sizeof(*nodes));
     for (size_t i = 0; i < config->app_count; i++)
-        if (!search_from(roster, visits, i, error))
+        if (!search_from(loader, nodes, i, error))
             return false;
-    for (size_t i = 0; roster->dev && i < config->app_count; i++)
-        if (config->apps[i]->follows && !share_source(roster, i, &fault))
-            return blame(roster, i, &fault, error);
+    for (size_t i = 0; loader->dev && i < config->app_count; i++)
+        if (config->apps[i]->follows && !share_source(loader, i, error))
+            return blame(loader, i, error);
     return true;
 }

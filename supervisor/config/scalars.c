@@ -9,19 +9,19 @@
 #include "supervisor/config/config.h"
 #include "supervisor/config/keys.h"
 
-static bool check_positive(const struct key *key, bool zero, char **reason)
+static bool check_positive(const struct config_key *key, bool zero, char **reason)
 {
     return !key->positive || !zero || FAIL(reason, "it must be more than 0");
 }
 
-static bool store_flag(const struct key *key, const char *text, void *field, char **reason)
+static bool store_flag(const struct config_key *key, const char *text, void *field, char **reason)
 {
     (void)key, (void)reason;
     *(bool *)field = same_string(text, "true");
     return true;
 }
 
-static bool store_count(const struct key *key, const char *text, void *field, char **reason)
+static bool store_count(const struct config_key *key, const char *text, void *field, char **reason)
 {
     unsigned most = key->most ? key->most : INT_MAX;
     uint64_t number;
@@ -31,23 +31,24 @@ static bool store_count(const struct key *key, const char *text, void *field, ch
     return true;
 }
 
-static bool store_size(const struct key *key, const char *text, void *field, char **reason)
+static bool store_size(const struct config_key *key, const char *text, void *field, char **reason)
 {
     return parse_size(text, field) && check_positive(key, !*(uint64_t *)field, reason);
 }
 
-static bool store_duration(const struct key *key, const char *text, void *field, char **reason)
+static bool store_duration(const struct config_key *key, const char *text, void *field,
+                           char **reason)
 {
     return parse_duration(text, field) && check_positive(key, !*(millis *)field, reason);
 }
 
-static bool store_period(const struct key *key, const char *text, void *field, char **reason)
+static bool store_period(const struct config_key *key, const char *text, void *field, char **reason)
 {
     *(millis *)field = NEVER;
     return same_string(text, "never") || store_duration(key, text, field, reason);
 }
 
-static bool store_mode(const struct key *key, const char *text, void *field, char **reason)
+static bool store_mode(const struct config_key *key, const char *text, void *field, char **reason)
 {
     (void)key, (void)reason;
     uint64_t mode;
@@ -78,7 +79,7 @@ int signal_from_name(const char *name)
     return real_time ? SIGRTMIN + (int)number : 0;
 }
 
-static bool store_signal(const struct key *key, const char *text, void *field, char **reason)
+static bool store_signal(const struct config_key *key, const char *text, void *field, char **reason)
 {
     (void)key, (void)reason;
     *(int *)field = signal_from_name(text);
@@ -101,7 +102,7 @@ int choose(const char *const *choices, size_t count, const char *text, char **re
     return -1;
 }
 
-static bool store_choice(const struct key *key, const char *text, void *field, char **reason)
+static bool store_choice(const struct config_key *key, const char *text, void *field, char **reason)
 {
     size_t count = 0;
     while (key->choices[count])
@@ -110,21 +111,21 @@ static bool store_choice(const struct key *key, const char *text, void *field, c
     return *(int *)field >= 0;
 }
 
-static bool store_word(const struct key *key, const char *text, void *field, char **reason)
+static bool store_word(const struct config_key *key, const char *text, void *field, char **reason)
 {
     int index;
     replace_string(field, text);
     return store_choice(key, text, &index, reason);
 }
 
-static bool store_ready(const struct key *key, const char *text, void *field, char **reason)
+static bool store_ready(const struct config_key *key, const char *text, void *field, char **reason)
 {
     struct settings *settings = field;
     settings->ready_notify = same_string(text, "notify");
     return settings->ready_notify || store_duration(key, text, &settings->ready_after, reason);
 }
 
-static bool store_limit(const struct key *key, const char *text, void *field, char **reason)
+static bool store_limit(const struct config_key *key, const char *text, void *field, char **reason)
 {
     (void)reason;
     struct limit limit = {key->resource, UINT64_MAX};
@@ -138,22 +139,22 @@ static bool store_limit(const struct key *key, const char *text, void *field, ch
     return true;
 }
 
-const struct type type_group = {"a group in braces", FORM_GROUP, NULL};
-const struct type type_flag = {"true or false", FORM_BOOLEAN, store_flag};
-const struct type type_count = {"a whole number", FORM_INTEGER, store_count};
-const struct type type_size = {"a size such as \"50MB\"", FORM_STRING, store_size};
-const struct type type_duration = {"a duration such as \"250ms\", \"10s\" or \"1h30m\"",
-                                   FORM_STRING, store_duration};
-const struct type type_period = {"a duration such as \"30s\" or \"12h\", or \"never\"", FORM_STRING,
-                                 store_period};
-const struct type type_mode = {"an octal string such as \"0640\"", FORM_STRING, store_mode};
-const struct type type_signal = {"a signal such as \"TERM\"", FORM_STRING | FORM_INTEGER,
-                                 store_signal};
-const struct type type_choice = {"a string", FORM_STRING | FORM_BOOLEAN, store_choice};
-const struct type type_word = {"a string", FORM_STRING, store_word};
-const struct type type_ready = {"\"notify\" or a duration such as \"2s\"", FORM_STRING,
-                                store_ready};
-const struct type type_count_limit = {"a whole number or \"unlimited\"", FORM_STRING | FORM_INTEGER,
-                                      store_limit};
-const struct type type_size_limit = {"a size such as \"2GB\", or \"unlimited\"",
-                                     FORM_STRING | FORM_INTEGER, store_limit};
+const struct key_type type_group = {"a group in braces", FORM_GROUP, NULL};
+const struct key_type type_flag = {"true or false", FORM_BOOLEAN, store_flag};
+const struct key_type type_count = {"a whole number", FORM_INTEGER, store_count};
+const struct key_type type_size = {"a size such as \"50MB\"", FORM_STRING, store_size};
+const struct key_type type_duration = {"a duration such as \"250ms\", \"10s\" or \"1h30m\"",
+                                       FORM_STRING, store_duration};
+const struct key_type type_period = {"a duration such as \"30s\" or \"12h\", or \"never\"",
+                                     FORM_STRING, store_period};
+const struct key_type type_mode = {"an octal string such as \"0640\"", FORM_STRING, store_mode};
+const struct key_type type_signal = {"a signal such as \"TERM\"", FORM_STRING | FORM_INTEGER,
+                                     store_signal};
+const struct key_type type_choice = {"a string", FORM_STRING | FORM_BOOLEAN, store_choice};
+const struct key_type type_word = {"a string", FORM_STRING, store_word};
+const struct key_type type_ready = {"\"notify\" or a duration such as \"2s\"", FORM_STRING,
+                                    store_ready};
+const struct key_type type_count_limit = {"a whole number or \"unlimited\"",
+                                          FORM_STRING | FORM_INTEGER, store_limit};
+const struct key_type type_size_limit = {"a size such as \"2GB\", or \"unlimited\"",
+                                         FORM_STRING | FORM_INTEGER, store_limit};

@@ -14,13 +14,13 @@ static const char shell_words[] =
     " readonly return select set shift source test then time times trap type ulimit umask unalias"
     " unset until wait while ";
 
-enum reading {
+enum command_kind {
     PLAIN,
     NEEDS_SHELL,
     UNCLOSED,
 };
 
-static enum reading read_quoted(const char **text, struct buffer *word)
+static enum command_kind read_quoted(const char **text, struct buffer *word)
 {
     const char *at = *text;
     char quote = *at++;
@@ -37,16 +37,16 @@ static enum reading read_quoted(const char **text, struct buffer *word)
     return PLAIN;
 }
 
-static enum reading read_word(const char **text, struct buffer *word)
+static enum command_kind read_word(const char **text, struct buffer *word)
 {
     if (**text == '#' || **text == '~')
         return NEEDS_SHELL;
     while (**text && **text != ' ' && **text != '\t') {
         const char *at = *text;
         if (*at == '"' || *at == '\'') {
-            enum reading reading = read_quoted(text, word);
-            if (reading != PLAIN)
-                return reading;
+            enum command_kind kind = read_quoted(text, word);
+            if (kind != PLAIN)
+                return kind;
             continue;
         }
         bool escaped = at[0] == '\\' && at[1] && at[1] != '\n';
@@ -64,13 +64,13 @@ static bool is_program(const char *word)
     return *word && !strchr(word, '=') && !strstr(shell_words, spaced);
 }
 
-static enum reading read_words(const char *text, struct strings *words)
+static enum command_kind read_words(const char *text, struct strings *words)
 {
     while (*(text += strspn(text, " \t"))) {
         AUTO_BUFFER struct buffer word = {0};
-        enum reading reading = read_word(&text, &word);
-        if (reading != PLAIN)
-            return reading;
+        enum command_kind kind = read_word(&text, &word);
+        if (kind != PLAIN)
+            return kind;
         strings_push(words, buffer_take(&word));
     }
     return words->count && is_program(words->items[0]) ? PLAIN : NEEDS_SHELL;
@@ -81,10 +81,10 @@ bool shell_arguments(const char *text, struct strings *arguments, char **error)
     if (!text[strspn(text, " \t\n")])
         return FAIL(error, "it is empty");
     AUTO_STRINGS struct strings words = {0};
-    enum reading reading = read_words(text, &words);
-    if (reading == UNCLOSED)
+    enum command_kind kind = read_words(text, &words);
+    if (kind == UNCLOSED)
         return FAIL(error, "a quote is never closed in: %s", text);
-    if (reading == PLAIN) {
+    if (kind == PLAIN) {
         EACH_STRING (word, &words)
             strings_add(arguments, word);
         return true;

@@ -54,21 +54,21 @@ static void adapt_to_dev(struct settings *settings)
     settings->drain = 0;
 }
 
-static bool check_identity(const struct settings *settings, struct fault *fault)
+static bool check_identity(const struct settings *settings, struct config_mistake *mistake)
 {
     if (!settings->name)
-        return REFUSE(fault, NULL, "an app needs a name");
+        return REFUSE(mistake, NULL, "an app needs a name");
     if (settings->module && settings->command.count)
-        return REFUSE(fault, "command", "an app has a module or a command, not both");
+        return REFUSE(mistake, "command", "an app has a module or a command, not both");
     if (!settings->module && !settings->command.count)
-        return REFUSE(fault, "command", "an app needs a module or a command");
+        return REFUSE(mistake, "command", "an app needs a module or a command");
     return true;
 }
 
-struct settings *settings_from_values(const json_t *values, struct fault *fault)
+struct settings *settings_from_values(const json_t *values, struct config_mistake *mistake)
 {
     struct settings *settings = settings_hold(NEW(struct settings));
-    if (!decode(app_keys, values, settings, fault) || !check_identity(settings, fault)) {
+    if (!decode(app_keys, values, settings, mistake) || !check_identity(settings, mistake)) {
         settings_drop(settings);
         return NULL;
     }
@@ -88,14 +88,14 @@ json_t *settings_values(const struct settings *settings)
     return json_loads(settings->text, 0, NULL);
 }
 
-bool read_env_files(json_t *values, struct fault *fault)
+bool read_env_files(json_t *values, struct config_mistake *mistake)
 {
     AUTO_STRINGS struct strings files = list_items(json_object_get(values, "env_file"));
     AUTO_STRINGS struct strings variables = {0};
     AUTO_FREE char *reason = NULL;
     EACH_STRING (file, &files)
         if (!dotenv_read(file, &variables, &reason))
-            return REFUSE(fault, "env_file", "env_file: %s", reason);
+            return REFUSE(mistake, "env_file", "env_file: %s", reason);
     if (files.count)
         json_object_set_new(values, STORED_VARIABLES, json_from_strings(&variables));
     return true;
@@ -108,21 +108,21 @@ struct settings *settings_parse(const char *text, char **error)
         set_error(error, "stored settings are not a JSON object");
         return NULL;
     }
-    AUTO_FAULT struct fault fault = {0};
-    AUTO_JSON json_t *values = flatten(app_keys, stored, false, &fault);
-    struct settings *settings = values ? settings_from_values(values, &fault) : NULL;
+    AUTO_MISTAKE struct config_mistake mistake = {0};
+    AUTO_JSON json_t *values = flatten(app_keys, stored, false, &mistake);
+    struct settings *settings = values ? settings_from_values(values, &mistake) : NULL;
     if (!settings)
-        set_error(error, "stored settings: %s", fault.message);
+        set_error(error, "stored settings: %s", mistake.message);
     return settings;
 }
 
 struct settings *settings_refresh(const struct settings *settings, char **error)
 {
-    AUTO_FAULT struct fault fault = {0};
+    AUTO_MISTAKE struct config_mistake mistake = {0};
     AUTO_JSON json_t *values = settings_values(settings);
     struct settings *fresh =
-        read_env_files(values, &fault) ? settings_from_values(values, &fault) : NULL;
+        read_env_files(values, &mistake) ? settings_from_values(values, &mistake) : NULL;
     if (!fresh)
-        set_error(error, "%s", fault.message);
+        set_error(error, "%s", mistake.message);
     return fresh;
 }

@@ -4,7 +4,7 @@
  * but none may change its meaning or stop accepting a value. */
 #pragma once
 
-#include "supervisor/config/layer.h"
+#include "supervisor/config/block.h"
 #include "supervisor/settings/settings.h"
 
 /* Members that no key can name. */
@@ -12,7 +12,7 @@
 #define STORED_DEV "_dev"
 #define STORED_VARIABLES "_env" /* what `env_file` held */
 
-struct settings *settings_from_values(const json_t *values, struct fault *fault);
+struct settings *settings_from_values(const json_t *values, struct config_mistake *mistake);
 json_t *settings_values(const struct settings *settings);
 /* Reads `env_file` into the values. */
-bool read_env_files(json_t *values, struct fault *fault);
+bool read_env_files(json_t *values, struct config_mistake *mistake);

@@ -1,14 +1,13 @@
-#include "supervisor/config/syntax.h"
-
+/* A pass over a config before libconfig sees it. libconfig misreads some mistakes in silence and
+ * calls the rest "syntax error"; this names each. */
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
-#include <stdint.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/strings.h"
-#include "supervisor/config/saved.h"
+#include "supervisor/config/document.h"
+#include "supervisor/config/text_file.h"
 
 enum {
     DEEPEST = 32,
@@ -19,7 +18,7 @@ enum {
 
 static const char digits[] = "0123456789";
 
-struct scan {
+struct syntax_scan {
     const char *file;
     const char *text;
     char *at;
@@ -30,14 +29,14 @@ struct scan {
 #define WRONG(scan, place, ...)                                                                    \
     fail_at((scan)->error, (scan)->file, (scan)->text, place, __VA_ARGS__)
 
-static bool scan_value(struct scan *scan, bool in_list);
+static bool scan_value(struct syntax_scan *scan, bool in_list);
 
 static bool starts_comment(const char *at)
 {
     return at[0] == '#' || (at[0] == '/' && (at[1] == '/' || at[1] == '*'));
 }
 
-static bool skip_blanks(struct scan *scan)
+static bool skip_blanks(struct syntax_scan *scan)
 {
     for (;;) {
         scan->at += strspn(scan->at, " \t\n\f");
@@ -51,7 +50,7 @@ static bool skip_blanks(struct scan *scan)
     }
 }
 
-static bool unexpected(struct scan *scan, const char *expected)
+static bool unexpected(struct syntax_scan *scan, const char *expected)
 {
     const char *at = scan->at;
     if (!*at)
@@ -69,7 +68,7 @@ static bool unexpected(struct scan *scan, const char *expected)
                  length < QUOTED ? (int)length : QUOTED, at);
 }
 
-static bool scan_quoted(struct scan *scan)
+static bool scan_quoted(struct syntax_scan *scan)
 {
     for (scan->at++; *scan->at != '"'; scan->at++) {
         if (*scan->at == '\n')
@@ -90,7 +89,7 @@ static bool scan_quoted(struct scan *scan)
 
 /* libconfig joins neighbouring strings. That is only ever meant for a long value that goes on in
  * the next line. */
-static bool scan_string(struct scan *scan, bool in_list)
+static bool scan_string(struct syntax_scan *scan, bool in_list)
 {
     for (;;) {
         if (!scan_quoted(scan))
@@ -116,7 +115,7 @@ static bool is_real(const char *number)
            isfinite(strtod(number, &end)) && !*end;
 }
 
-static bool check_word(struct scan *scan, const char *word)
+static bool check_word(struct syntax_scan *scan, const char *word)
 {
     if (strcasecmp(word, "true") == 0 || strcasecmp(word, "false") == 0 || is_real(word))
         return true;
@@ -143,7 +142,7 @@ static bool check_word(struct scan *scan, const char *word)
     return true;
 }
 
-static bool scan_word(struct scan *scan)
+static bool scan_word(struct syntax_scan *scan)
 {
     size_t length = 0;
     while (isgraph((unsigned char)scan->at[length]) && !starts_comment(scan->at + length) &&
@@ -156,7 +155,7 @@ static bool scan_word(struct scan *scan)
     return check_word(scan, word);
 }
 
-static bool scan_member(struct scan *scan)
+static bool scan_member(struct syntax_scan *scan)
 {
     const char *name = scan->at;
     if (!isalpha((unsigned char)*name))
@@ -178,7 +177,7 @@ static bool scan_member(struct scan *scan)
 }
 
 /* Up to the brace that matches `opening`, or with NULL to the end of the file. */
-static bool scan_members(struct scan *scan, const char *opening)
+static bool scan_members(struct syntax_scan *scan, const char *opening)
 {
     for (unsigned count = 0; skip_blanks(scan); count++) {
         if (*scan->at == (opening ? '}' : '\0'))
@@ -193,7 +192,7 @@ static bool scan_members(struct scan *scan, const char *opening)
     return false;
 }
 
-static bool scan_items(struct scan *scan, char *opening)
+static bool scan_items(struct syntax_scan *scan, char *opening)
 {
     char closing = *opening == '[' ? ']' : ')';
     for (bool first = true; skip_blanks(scan); first = false) {
@@ -218,7 +217,7 @@ static bool scan_items(struct scan *scan, char *opening)
     return false;
 }
 
-static bool scan_value(struct scan *scan, bool in_list)
+static bool scan_value(struct syntax_scan *scan, bool in_list)
 {
     char *opening = scan->at;
     if (*opening == '"')
@@ -237,7 +236,7 @@ static bool scan_value(struct scan *scan, bool in_list)
 
 bool syntax_check(const char *file, char *text, char **error)
 {
-    struct scan scan = {.file = file, .text = text, .error = error};
+    struct syntax_scan scan = {.file = file, .text = text, .error = error};
     scan.at = text;
     return scan_members(&scan, NULL);
 }

@@ -11,10 +11,11 @@
 #include "supervisor/settings/settings.h"
 
 enum {
-    LONGEST_NAME = 64
+    LONGEST_NAME = 64,
+    STRINGS = FORM_STRING | FORM_LIST,
 };
 
-static bool store_any(const struct key *key, const char *text, void *field, char **reason)
+static bool store_any(const struct config_key *key, const char *text, void *field, char **reason)
 {
     (void)reason;
     if (key->type->forms & FORM_LIST)
@@ -24,7 +25,7 @@ static bool store_any(const struct key *key, const char *text, void *field, char
     return true;
 }
 
-static bool store_text(const struct key *key, const char *text, void *field, char **reason)
+static bool store_text(const struct config_key *key, const char *text, void *field, char **reason)
 {
     return *text ? store_any(key, text, field, reason) : FAIL(reason, "it is empty");
 }
@@ -46,7 +47,7 @@ static bool has_control(const char *text)
     return false;
 }
 
-static bool store_name(const struct key *key, const char *text, void *field, char **reason)
+static bool store_name(const struct config_key *key, const char *text, void *field, char **reason)
 {
     size_t length = strlen(text);
     if (!length || length > LONGEST_NAME || !is_made_of(text, 1, "_") ||
@@ -58,7 +59,7 @@ static bool store_name(const struct key *key, const char *text, void *field, cha
     return store_any(key, text, field, reason);
 }
 
-static bool store_path(const struct key *key, const char *text, void *field, char **reason)
+static bool store_path(const struct config_key *key, const char *text, void *field, char **reason)
 {
     if (strlen(text) >= PATH_MAX)
         return FAIL(reason, "a path is at most %d bytes", PATH_MAX - 1);
@@ -78,13 +79,15 @@ static char *inner_path(const char *text, char **reason)
     return NULL;
 }
 
-static bool store_inner_path(const struct key *key, const char *text, void *field, char **reason)
+static bool store_inner_path(const struct config_key *key, const char *text, void *field,
+                             char **reason)
 {
     AUTO_FREE char *path = inner_path(text, reason);
     return path && store_path(key, path, field, reason);
 }
 
-static bool store_persisted(const struct key *key, const char *text, void *field, char **reason)
+static bool store_persisted(const struct config_key *key, const char *text, void *field,
+                            char **reason)
 {
     const char *target = strchrnul(text, '=');
     if (same_string(target, "="))
@@ -97,7 +100,7 @@ static bool store_persisted(const struct key *key, const char *text, void *field
     return store_path(key, entry, field, reason);
 }
 
-static bool store_watch(const struct key *key, const char *text, void *field, char **reason)
+static bool store_watch(const struct config_key *key, const char *text, void *field, char **reason)
 {
     struct settings *settings = field;
     settings->watching = !same_string(text, "false");
@@ -105,13 +108,15 @@ static bool store_watch(const struct key *key, const char *text, void *field, ch
            store_text(key, text, &settings->watch, reason);
 }
 
-static bool store_argument(const struct key *key, const char *text, void *field, char **reason)
+static bool store_argument(const struct config_key *key, const char *text, void *field,
+                           char **reason)
 {
     const struct strings *arguments = field;
     return (arguments->count ? store_any : store_text)(key, text, field, reason);
 }
 
-static bool store_variable(const struct key *key, const char *text, void *field, char **reason)
+static bool store_variable(const struct config_key *key, const char *text, void *field,
+                           char **reason)
 {
     size_t length = strcspn(text, "= \t\n");
     if (!length || text[length] != '=')
@@ -119,20 +124,22 @@ static bool store_variable(const struct key *key, const char *text, void *field,
     return store_any(key, text, field, reason);
 }
 
-static bool store_address(const struct key *key, const char *text, void *field, char **reason)
+static bool store_address(const struct config_key *key, const char *text, void *field,
+                          char **reason)
 {
     struct address address;
     return address_parse(text, &address, reason) && store_any(key, text, field, reason);
 }
 
-static bool store_http_path(const struct key *key, const char *text, void *field, char **reason)
+static bool store_http_path(const struct config_key *key, const char *text, void *field,
+                            char **reason)
 {
     if (has_control(text) || strchr(text, ' '))
         return FAIL(reason, "a path holds no spaces or control characters; write them as %%20");
     return *text == '/' && store_any(key, text, field, reason);
 }
 
-static bool store_header(const struct key *key, const char *text, void *field, char **reason)
+static bool store_header(const struct config_key *key, const char *text, void *field, char **reason)
 {
     if (has_control(text))
         return FAIL(reason, "a header holds no control characters");
@@ -141,7 +148,7 @@ static bool store_header(const struct key *key, const char *text, void *field, c
            store_any(key, text, field, reason);
 }
 
-static bool store_time(const struct key *key, const char *text, void *field, char **reason)
+static bool store_time(const struct config_key *key, const char *text, void *field, char **reason)
 {
     struct tm time = {0};
     const char *rest = strptime(text, "%H:%M", &time);
@@ -153,38 +160,31 @@ static bool store_time(const struct key *key, const char *text, void *field, cha
     return store_any(key, whole, field, reason);
 }
 
-static bool store_event(const struct key *key, const char *text, void *field, char **reason)
+static bool store_event(const struct config_key *key, const char *text, void *field, char **reason)
 {
     return choose(event_names, EVENT_KINDS, text, reason) >= 0 &&
            store_any(key, text, field, reason);
 }
 
-#define ONE(expected, store)                                                                       \
-    {                                                                                              \
-        expected, FORM_STRING, store                                                               \
-    }
-#define MANY(expected, store)                                                                      \
-    {                                                                                              \
-        expected, FORM_STRING | FORM_LIST, store                                                   \
-    }
-
-const struct type type_text = ONE("a string", store_text);
-const struct type type_texts = MANY("a list of strings", store_text);
-const struct type type_name = ONE("an app's name, as a string", store_name);
-const struct type type_names = MANY("a list of apps' names", store_name);
-const struct type type_path = ONE("a path", store_path);
-const struct type type_paths = MANY("a path or a list of paths", store_path);
-const struct type type_inner_paths = MANY("a list of paths", store_inner_path);
-const struct type type_persisted = MANY("a list of paths", store_persisted);
-const struct type type_command = MANY("a string or a list of strings", store_argument);
-const struct type type_variables = MANY("a list such as [\"NAME=value\"]", store_variable);
-const struct type type_http_path = ONE("a path such as \"/healthz\"", store_http_path);
-const struct type type_headers = MANY("a list such as [\"Host: example.org\"]", store_header);
-const struct type type_times = MANY("a list of times such as [\"03:30\"]", store_time);
-const struct type type_events = MANY("a list of events", store_event);
-const struct type type_account = {"a name or a number", FORM_STRING | FORM_INTEGER, store_text};
-const struct type type_watch = {"a list of globs, or false", FORM_STRING | FORM_BOOLEAN | FORM_LIST,
-                                store_watch};
-const struct type type_addresses = {"a list such as [\"127.0.0.1:8080\"]",
-                                    FORM_STRING | FORM_INTEGER | FORM_LIST, store_address};
-const struct type type_data = {"a group in braces", FORM_GROUP, store_any};
+const struct key_type type_text = {"a string", FORM_STRING, store_text};
+const struct key_type type_texts = {"a list of strings", STRINGS, store_text};
+const struct key_type type_name = {"an app's name, as a string", FORM_STRING, store_name};
+const struct key_type type_names = {"a list of apps' names", STRINGS, store_name};
+const struct key_type type_path = {"a path", FORM_STRING, store_path};
+const struct key_type type_paths = {"a path or a list of paths", STRINGS, store_path};
+const struct key_type type_inner_paths = {"a list of paths", STRINGS, store_inner_path};
+const struct key_type type_persisted = {"a list of paths", STRINGS, store_persisted};
+const struct key_type type_command = {"a string or a list of strings", STRINGS, store_argument};
+const struct key_type type_variables = {"a list such as [\"NAME=value\"]", STRINGS, store_variable};
+const struct key_type type_http_path = {"a path such as \"/healthz\"", FORM_STRING,
+                                        store_http_path};
+const struct key_type type_headers = {"a list such as [\"Host: example.org\"]", STRINGS,
+                                      store_header};
+const struct key_type type_times = {"a list of times such as [\"03:30\"]", STRINGS, store_time};
+const struct key_type type_events = {"a list of events", STRINGS, store_event};
+const struct key_type type_account = {"a name or a number", FORM_STRING | FORM_INTEGER, store_text};
+const struct key_type type_watch = {"a list of globs, or false",
+                                    FORM_STRING | FORM_BOOLEAN | FORM_LIST, store_watch};
+const struct key_type type_addresses = {"a list such as [\"127.0.0.1:8080\"]",
+                                        FORM_STRING | FORM_INTEGER | FORM_LIST, store_address};
+const struct key_type type_data = {"a group in braces", FORM_GROUP, store_any};

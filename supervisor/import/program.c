@@ -1,15 +1,17 @@
-#include "supervisor/import/program.h"
-
+/* One process of a [program:x] section as an app. */
+#include <fnmatch.h>
 #include <signal.h>
 #include <string.h>
 
 #include "fs/file.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/shell.h"
+#include "supervisor/import/convert.h"
 #include "supervisor/import/python.h"
 
 enum {
     MOST = 1000000000,
+    MOST_BACKUPS = 10000,
     MOLT_START_TIMEOUT = 60,
 };
 
@@ -23,7 +25,7 @@ static json_t *readable_command(const struct strings *words)
     return same ? json_bytes(joined) : json_from_strings(words);
 }
 
-static void convert_command(const struct scope *scope, const char *workdir, json_t *app)
+static void convert_command(const struct ini_scope *scope, const char *workdir, json_t *app)
 {
     AUTO_FREE char *text = scope_text(scope, "command");
     AUTO_FREE char *reason = copy_string("the program has none");
@@ -42,7 +44,7 @@ static void convert_command(const struct scope *scope, const char *workdir, json
     json_object_set_new(app, "command", readable_command(&words));
 }
 
-static void convert_environment(const struct scope *scope, json_t *app)
+static void convert_environment(const struct ini_scope *scope, json_t *app)
 {
     static const char *const identity[][2] = {
         {"SUPERVISOR_PROCESS_NAME", "process_name"},
@@ -74,7 +76,7 @@ static void set_or_inherit(json_t *app, const char *key, json_t *own, const json
         json_object_set_new(app, key, value);
 }
 
-static const char *restart_policy(const struct scope *scope)
+static const char *restart_policy(const struct ini_scope *scope)
 {
     static const char *const unexpected[] = {"unexpected", NULL};
     AUTO_FREE char *codes = scope_text(scope, "exitcodes");
@@ -87,7 +89,7 @@ static const char *restart_policy(const struct scope *scope)
 
 /* supervisord counts an exit within `startsecs` as a failed start, tries `startretries` more
  * times, and then leaves the program FATAL. Its three waits of 1, 2 and 3 s become 0, 2 and 4. */
-static void convert_restarts(const struct scope *scope, json_t *app)
+static void convert_restarts(const struct ini_scope *scope, json_t *app)
 {
     const char *policy = restart_policy(scope);
     long seconds = scope_number(scope, "startsecs", 1, 0, MOST);
@@ -116,7 +118,7 @@ static void convert_restarts(const struct scope *scope, json_t *app)
                         json_pack("{ssso}", "min", "2s", "stable", json_sprintf("%lds", seconds)));
 }
 
-static void convert_stopping(const struct scope *scope, json_t *app)
+static void convert_stopping(const struct ini_scope *scope, json_t *app)
 {
     AUTO_FREE char *name = scope_text(scope, "stopsignal");
     int signal = name ? signal_from_name(name) : SIGTERM;
@@ -134,7 +136,70 @@ static void convert_stopping(const struct scope *scope, json_t *app)
             scope_note(scope, groupwise[i], "molt always ends all that a program started");
 }
 
-void convert_process(const struct scope *scope, const json_t *inherited, json_t *app)
+static bool is_console(const char *path)
+{
+    static const char *const patterns[] = {"/dev/stdout", "/dev/stderr", "/dev/fd/[12]",
+                                           "/proc/*/fd/[12]"};
+    for (size_t i = 0; path && i < COUNT(patterns); i++)
+        if (fnmatch(patterns[i], path, 0) == 0)
+            return true;
+    return false;
+}
+
+static void set_member(const struct ini_scope *scope, const char *key, json_t *log,
+                       const char *member, json_t *value)
+{
+    const json_t *earlier = json_object_get(log, member);
+    if (!earlier)
+        json_object_set(log, member, value);
+    else if (!json_equal(earlier, value))
+        scope_note(scope, key, "both streams share a log, which takes the value for stdout");
+    json_decref(value);
+}
+
+static void convert_size(const struct ini_scope *scope, const char *key, bool console, json_t *log)
+{
+    AUTO_FREE char *size = scope_text(scope, key);
+    uint64_t bytes;
+    if (!size)
+        return;
+    if (!parse_size(size, &bytes))
+        scope_fail(scope, key, "\"%s\" is not a size such as 50MB", size);
+    else if (bytes)
+        set_member(scope, key, log, "size", json_string(size));
+    else if (!console)
+        scope_note(scope, key, "molt always rotates a log; log.size and log.keep bound it");
+}
+
+static void convert_stream(const struct ini_scope *scope, const char *stream, json_t *log)
+{
+    AUTO_FREE char *file_key = format("%s_logfile", stream);
+    AUTO_FREE char *size_key = format("%s_maxbytes", file_key);
+    AUTO_FREE char *keep_key = format("%s_backups", file_key);
+    AUTO_FREE char *file = scope_text(scope, file_key);
+    if (file && !is_console(file) && strcasecmp(file, "AUTO") != 0)
+        scope_note(scope, file_key,
+                   "no counterpart: output goes to the app's log, which `molt logs` shows");
+    convert_size(scope, size_key, is_console(file), log);
+    if (scope_has(scope, keep_key))
+        set_member(scope, keep_key, log, "keep",
+                   json_integer(scope_number(scope, keep_key, 0, 0, MOST_BACKUPS)));
+}
+
+/* supervisord keeps a program's two streams wherever it is told. molt keeps one log for each app,
+ * and shows it on its own output. */
+static void convert_output(const struct ini_scope *scope, json_t *app)
+{
+    AUTO_JSON json_t *log = json_object();
+    convert_stream(scope, "stdout", log);
+    convert_stream(scope, "stderr", log);
+    if (!scope_flag(scope, "redirect_stderr", true))
+        scope_note(scope, "redirect_stderr", "molt keeps both streams in one log");
+    if (json_object_size(log))
+        json_object_set(app, "log", log);
+}
+
+void convert_process(const struct ini_scope *scope, const json_t *inherited, json_t *app)
 {
     AUTO_FREE char *workdir = scope_directory(scope);
     AUTO_FREE char *user = scope_text(scope, "user");

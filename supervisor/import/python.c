@@ -12,7 +12,7 @@ enum {
 
 static const char blanks[] = " \t\n";
 
-struct conversion {
+struct python_conversion {
     bool left, zeros;
     long width, precision; /* the latter -1 if none */
     char kind;
@@ -28,10 +28,10 @@ static long read_width(const char **text)
     return width;
 }
 
-static bool read_conversion(const char **text, struct conversion *conversion)
+static bool read_conversion(const char **text, struct python_conversion *conversion)
 {
     const char *at = *text;
-    *conversion = (struct conversion){.precision = -1};
+    *conversion = (struct python_conversion){.precision = -1};
     for (; *at == '-' || *at == '0'; at++)
         *(*at == '-' ? &conversion->left : &conversion->zeros) = true;
     conversion->width = read_width(&at);
@@ -45,7 +45,7 @@ static bool read_conversion(const char **text, struct conversion *conversion)
            conversion->precision <= WIDEST;
 }
 
-static bool add_converted(struct buffer *out, const struct conversion *conversion,
+static bool add_converted(struct buffer *out, const struct python_conversion *conversion,
                           const char *value)
 {
     int width = (int)(conversion->left ? -conversion->width : conversion->width);
@@ -67,7 +67,7 @@ static bool expand_one(const char **text, name_lookup *lookup, void *context, st
                        char **error)
 {
     const char *start = *text, *close = start[1] == '(' ? strchr(start, ')') : NULL;
-    struct conversion conversion;
+    struct python_conversion conversion;
     *text = close ? close + 1 : start;
     if (!close || !read_conversion(text, &conversion))
         return FAIL(error,

@@ -6,43 +6,53 @@
 #include "fs/file.h"
 #include "supervisor/import/python.h"
 
-struct scope scope_in(const struct scope *outer, const struct section *section)
+struct ini_scope scope_in(const struct ini_scope *outer, const struct ini_section *section)
 {
-    struct scope scope = *outer;
+    struct ini_scope scope = *outer;
     scope.section = section;
     return scope;
 }
 
-static const struct entry *entry_of(const struct scope *scope, const char *key)
+static const struct ini_option *option_of(const struct ini_scope *scope, const char *key)
 {
-    return take_entry(scope->sections, scope->section, key);
+    return take_option(scope->sections, scope->section, key);
 }
 
-bool scope_has(const struct scope *scope, const char *key)
+bool scope_has(const struct ini_scope *scope, const char *key)
 {
-    return entry_of(scope, key) != NULL;
+    return option_of(scope, key) != NULL;
 }
 
 /* "FILE:LINE: key: text", at the key's line, or the section's if it is missing. */
-static PRINTF(3, 0) char *placed(const struct scope *scope, const char *key, const char *text,
+static PRINTF(3, 0) char *placed(const struct ini_scope *scope, const char *key, const char *text,
                                  va_list arguments)
 {
     AUTO_FREE char *remark = format_list(text, arguments);
-    const struct entry *entry = entry_of(scope, key);
-    return format("%s:%u: %s: %s", entry ? entry->file : scope->section->file,
-                  entry ? entry->line : scope->section->line, key, remark);
+    const struct ini_option *option = option_of(scope, key);
+    return format("%s:%u: %s: %s", option ? option->file : scope->section->file,
+                  option ? option->line : scope->section->line, key, remark);
 }
 
-void scope_note(const struct scope *scope, const char *key, const char *text, ...)
+void note(json_t *notes, const char *file, unsigned line, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    AUTO_FREE char *remark = format_list(text, arguments);
+    va_end(arguments);
+    AUTO_FREE char *whole = format("%s:%u: %s", file, line, remark);
+    json_object_set_nocheck(notes, whole, json_true());
+}
+
+void scope_note(const struct ini_scope *scope, const char *key, const char *text, ...)
 {
     va_list arguments;
     va_start(arguments, text);
     AUTO_FREE char *line = placed(scope, key, text, arguments);
     va_end(arguments);
-    notes_add(scope->notes, line);
+    json_object_set_nocheck(scope->notes, line, json_true());
 }
 
-void scope_fail(const struct scope *scope, const char *key, const char *text, ...)
+void scope_fail(const struct ini_scope *scope, const char *key, const char *text, ...)
 {
     va_list arguments;
     va_start(arguments, text);
@@ -51,12 +61,12 @@ void scope_fail(const struct scope *scope, const char *key, const char *text, ..
     va_end(arguments);
 }
 
-struct expansion {
-    const struct scope *scope;
-    const struct entry *entry;
+struct ini_expansion {
+    const struct ini_scope *scope;
+    const struct ini_option *option;
 };
 
-static char *look_outside(const struct expansion *expansion, const char *name)
+static char *look_outside(const struct ini_expansion *expansion, const char *name)
 {
     struct utsname system;
     const char *variable = after_prefix(name, "ENV_");
@@ -64,17 +74,17 @@ static char *look_outside(const struct expansion *expansion, const char *name)
     if (same_string(name, "host_node_name") && uname(&system) == 0)
         value = system.nodename;
     if (value)
-        scope_note(expansion->scope, expansion->entry->key,
+        scope_note(expansion->scope, expansion->option->key,
                    "%%(%s)s is fixed at the value that it has now", name);
     return copy_string(value);
 }
 
 static char *look_up(void *context, const char *name)
 {
-    const struct expansion *expansion = context;
-    const struct scope *scope = expansion->scope;
+    const struct ini_expansion *expansion = context;
+    const struct ini_scope *scope = expansion->scope;
     if (same_string(name, "here"))
-        return path_directory(expansion->entry->file);
+        return path_directory(expansion->option->file);
     const char *variable = after_prefix(name, "ENV_");
     const char *value =
         variable ? string_member(scope->own, variable) : string_member(scope->names, name);
@@ -83,10 +93,10 @@ static char *look_up(void *context, const char *name)
     return value ? copy_string(value) : look_outside(expansion, name);
 }
 
-static char *expanded(const struct scope *scope, const char *key, int times)
+static char *expanded(const struct ini_scope *scope, const char *key, int times)
 {
-    struct expansion expansion = {scope, entry_of(scope, key)};
-    char *text = expansion.entry ? copy_string(expansion.entry->value) : NULL;
+    struct ini_expansion expansion = {scope, option_of(scope, key)};
+    char *text = expansion.option ? copy_string(expansion.option->value) : NULL;
     for (int i = 0; text && i < times; i++) {
         AUTO_FREE char *before = text;
         AUTO_FREE char *reason = NULL;
@@ -97,12 +107,12 @@ static char *expanded(const struct scope *scope, const char *key, int times)
     return text;
 }
 
-char *scope_text(const struct scope *scope, const char *key)
+char *scope_text(const struct ini_scope *scope, const char *key)
 {
     return expanded(scope, key, 1);
 }
 
-static long number_in_base(const struct scope *scope, const char *key, int base, long fallback,
+static long number_in_base(const struct ini_scope *scope, const char *key, int base, long fallback,
                            long least, long most)
 {
     AUTO_FREE char *text = scope_text(scope, key);
@@ -120,18 +130,19 @@ static long number_in_base(const struct scope *scope, const char *key, int base,
     return fallback;
 }
 
-long scope_number(const struct scope *scope, const char *key, long fallback, long least, long most)
+long scope_number(const struct ini_scope *scope, const char *key, long fallback, long least,
+                  long most)
 {
     return number_in_base(scope, key, 10, fallback, least, most);
 }
 
-json_t *scope_umask(const struct scope *scope)
+json_t *scope_umask(const struct ini_scope *scope)
 {
     long mask = number_in_base(scope, "umask", 8, -1, 0, 0777);
     return mask < 0 ? NULL : json_sprintf("%04lo", mask);
 }
 
-int scope_choice(const struct scope *scope, const char *key, const char *const *choices)
+int scope_choice(const struct ini_scope *scope, const char *key, const char *const *choices)
 {
     AUTO_FREE char *text = scope_text(scope, key);
     for (int i = 0; text && choices[i]; i++)
@@ -140,21 +151,21 @@ int scope_choice(const struct scope *scope, const char *key, const char *const *
     return -1;
 }
 
-bool scope_flag(const struct scope *scope, const char *key, bool fallback)
+bool scope_flag(const struct ini_scope *scope, const char *key, bool fallback)
 {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
     int index = scope_choice(scope, key, words);
     if (index < 0 && scope_has(scope, key))
-        scope_fail(scope, key, "\"%s\" is neither true nor false", entry_of(scope, key)->value);
+        scope_fail(scope, key, "\"%s\" is neither true nor false", option_of(scope, key)->value);
     return index < 0 ? fallback : index % 2 == 1;
 }
 
-char *scope_start(const struct scope *scope)
+char *scope_start(const struct ini_scope *scope)
 {
     return path_directory(scope->sections->files.items[0]);
 }
 
-char *scope_directory(const struct scope *scope)
+char *scope_directory(const struct ini_scope *scope)
 {
     AUTO_FREE char *written = scope_text(scope, "directory");
     AUTO_FREE char *start = scope_start(scope);
@@ -163,7 +174,7 @@ char *scope_directory(const struct scope *scope)
     return written ? path_from(start, written) : NULL;
 }
 
-void scope_environment(const struct scope *scope, int expansions, json_t *variables)
+void scope_environment(const struct ini_scope *scope, int expansions, json_t *variables)
 {
     AUTO_FREE char *text = expanded(scope, "environment", expansions);
     AUTO_FREE char *reason = NULL;

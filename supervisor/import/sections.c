@@ -5,41 +5,41 @@
 #include <string.h>
 
 #include "base/buffer.h"
-#include "supervisor/config/saved.h"
+#include "supervisor/config/text_file.h"
 
-static void *catalogue_find(const struct catalogue *catalogue, const char *name)
+static void *named_list_find(const struct named_list *named_list, const char *name)
 {
-    const json_t *position = json_object_get(catalogue->index, name);
-    return position ? catalogue->items[json_integer_value(position)] : NULL;
+    const json_t *position = json_object_get(named_list->index, name);
+    return position ? named_list->items[json_integer_value(position)] : NULL;
 }
 
-static void catalogue_add(struct catalogue *catalogue, const char *name, void *item)
+static void named_list_add(struct named_list *named_list, const char *name, void *item)
 {
-    size_t position = catalogue->count++;
-    catalogue->items = room_for_one_more(catalogue->items, position, sizeof(void *));
-    catalogue->items[position] = item;
-    if (!catalogue->index)
-        catalogue->index = json_object();
-    json_object_set_new_nocheck(catalogue->index, name, json_integer((json_int_t)position));
+    size_t position = named_list->count++;
+    named_list->items = room_for_one_more(named_list->items, position, sizeof(void *));
+    named_list->items[position] = item;
+    if (!named_list->index)
+        named_list->index = json_object();
+    json_object_set_new_nocheck(named_list->index, name, json_integer((json_int_t)position));
 }
 
-static void catalogue_free(struct catalogue *catalogue)
+static void named_list_free(struct named_list *named_list)
 {
-    for (size_t i = 0; i < catalogue->count; i++)
-        free(catalogue->items[i]);
-    free(catalogue->items);
-    json_decref(catalogue->index);
+    for (size_t i = 0; i < named_list->count; i++)
+        free(named_list->items[i]);
+    free(named_list->items);
+    json_decref(named_list->index);
 }
 
 /* inih is fed line by line. That gives line numbers, and titles longer than it would keep, and
  * lets configparser's rule decide what continues a value: more indentation than its key has. */
-struct feed {
-    struct sections *sections;
+struct ini_parser {
+    struct ini_files *sections;
     const char *file;
     char *rest;
     unsigned line;
-    struct section *section;
-    struct entry *entry; /* the one being read */
+    struct ini_section *section;
+    struct ini_option *option; /* the one being read */
     struct buffer value;
     size_t indent; /* of its key */
     unsigned gap;  /* empty lines since */
@@ -54,27 +54,27 @@ static char *in_lower_case(const char *text, size_t length)
     return copy;
 }
 
-static void finish_entry(struct feed *feed)
+static void finish_option(struct ini_parser *parser)
 {
-    if (!feed->entry)
+    if (!parser->option)
         return;
-    free(feed->entry->value);
-    feed->entry->value = buffer_take(&feed->value);
-    feed->entry = NULL;
+    free(parser->option->value);
+    parser->option->value = buffer_take(&parser->value);
+    parser->option = NULL;
 }
 
-static void begin_section(struct feed *feed, const char *line)
+static void begin_section(struct ini_parser *parser, const char *line)
 {
     AUTO_FREE char *written = copy_bytes(line + 1, (size_t)(strrchr(line, ']') - line - 1));
     const char *trimmed = trim_blanks(written);
     AUTO_FREE char *title = in_lower_case(trimmed, strcspn(trimmed, ":"));
-    feed->section = catalogue_find(&feed->sections->all, title);
-    if (feed->section)
+    parser->section = named_list_find(&parser->sections->all, title);
+    if (parser->section)
         return;
-    feed->section = NEW(struct section);
-    *feed->section =
-        (struct section){.title = copy_string(title), .file = feed->file, .line = feed->line};
-    catalogue_add(&feed->sections->all, title, feed->section);
+    parser->section = NEW(struct ini_section);
+    *parser->section = (struct ini_section){
+        .title = copy_string(title), .file = parser->file, .line = parser->line};
+    named_list_add(&parser->sections->all, title, parser->section);
 }
 
 static void cut_comment(char *line)
@@ -88,56 +88,56 @@ static void cut_comment(char *line)
 
 static char *feed_line(char *room, int size, void *context)
 {
-    struct feed *feed = context;
-    char *line = strsep(&feed->rest, "\n");
+    struct ini_parser *parser = context;
+    char *line = strsep(&parser->rest, "\n");
     if (!line)
         return NULL;
-    feed->line++;
+    parser->line++;
     size_t indent = strspn(line, " \t");
-    feed->gap += !line[indent];
+    parser->gap += !line[indent];
     cut_comment(line);
     line = trim_blanks(line);
-    feed->continues = feed->entry && indent > feed->indent;
-    if (*line && !feed->continues) {
-        finish_entry(feed);
-        feed->indent = indent;
+    parser->continues = parser->option && indent > parser->indent;
+    if (*line && !parser->continues) {
+        finish_option(parser);
+        parser->indent = indent;
         if (*line == '[' && strchr(line, ']'))
-            begin_section(feed, line);
+            begin_section(parser, line);
     }
-    (void)snprintf(room, (size_t)size, "%s%s", feed->continues ? " " : "", line);
+    (void)snprintf(room, (size_t)size, "%s%s", parser->continues ? " " : "", line);
     return room;
 }
 
 static int take_line(void *context, const char *title, const char *name, const char *value)
 {
     (void)title;
-    struct feed *feed = context;
-    if (!feed->section || !*name)
+    struct ini_parser *parser = context;
+    if (!parser->section || !*name)
         return false;
-    if (feed->continues) {
-        for (unsigned i = 0; i <= feed->gap; i++)
-            buffer_add_string(&feed->value, "\n");
+    if (parser->continues) {
+        for (unsigned i = 0; i <= parser->gap; i++)
+            buffer_add_string(&parser->value, "\n");
     } else {
         AUTO_FREE char *key = in_lower_case(name, strlen(name));
-        feed->entry = catalogue_find(&feed->section->entries, key);
-        if (!feed->entry)
-            catalogue_add(&feed->section->entries, key, feed->entry = NEW(struct entry));
-        replace_string(&feed->entry->key, key);
-        feed->entry->file = feed->file;
-        feed->entry->line = feed->line;
+        parser->option = named_list_find(&parser->section->options, key);
+        if (!parser->option)
+            named_list_add(&parser->section->options, key, parser->option = NEW(struct ini_option));
+        replace_string(&parser->option->key, key);
+        parser->option->file = parser->file;
+        parser->option->line = parser->line;
     }
-    feed->gap = 0;
-    buffer_add_string(&feed->value, value);
+    parser->gap = 0;
+    buffer_add_string(&parser->value, value);
     return true;
 }
 
-bool sections_read(struct sections *sections, const char *path, char **error)
+bool sections_read(struct ini_files *sections, const char *path, char **error)
 {
-    AUTO_FREE char *text = read_saved_text(path, path, error);
+    AUTO_FREE char *text = read_text_file(path, path, error);
     if (!text)
         return false;
     strings_add(&sections->files, path);
-    struct feed feed = {
+    struct ini_parser parser = {
         .sections = sections,
         .file = sections->files.items[sections->files.count - 1],
         .rest = text,
@@ -146,50 +146,51 @@ bool sections_read(struct sections *sections, const char *path, char **error)
     ini_allow_inline_comments = false;
     ini_stop_on_first_error = true;
     ini_initial_alloc = ini_max_line = (int)strlen(text) + 8;
-    int wrong = ini_parse_stream(feed_line, &feed, take_line, &feed);
-    finish_entry(&feed);
-    if (wrong && !feed.section)
+    int wrong = ini_parse_stream(feed_line, &parser, take_line, &parser);
+    finish_option(&parser);
+    if (wrong && !parser.section)
         return FAIL(error,
                     "%s:%u: expected a [section] of a supervisord file; a Procfile's name starts "
                     "or ends with \"Procfile\"",
-                    path, feed.line);
-    return !wrong || FAIL(error, "%s:%u: expected \"key = value\" or a [section]", path, feed.line);
+                    path, parser.line);
+    return !wrong ||
+           FAIL(error, "%s:%u: expected \"key = value\" or a [section]", path, parser.line);
 }
 
-void sections_free(struct sections *sections)
+void sections_free(struct ini_files *sections)
 {
     for (size_t i = 0; i < sections->all.count; i++) {
-        struct section *section = sections->all.items[i];
-        for (size_t j = 0; j < section->entries.count; j++) {
-            struct entry *entry = section->entries.items[j];
-            free(entry->key);
-            free(entry->value);
+        struct ini_section *section = sections->all.items[i];
+        for (size_t j = 0; j < section->options.count; j++) {
+            struct ini_option *option = section->options.items[j];
+            free(option->key);
+            free(option->value);
         }
-        catalogue_free(&section->entries);
+        named_list_free(&section->options);
         free(section->title);
     }
-    catalogue_free(&sections->all);
+    named_list_free(&sections->all);
     strings_free(&sections->files);
 }
 
-struct section *take_section(const struct sections *sections, const char *title)
+struct ini_section *take_section(const struct ini_files *sections, const char *title)
 {
-    struct section *section = catalogue_find(&sections->all, title);
+    struct ini_section *section = named_list_find(&sections->all, title);
     if (section)
         section->used = true;
     return section;
 }
 
-struct entry *take_entry(const struct sections *sections, const struct section *section,
-                         const char *key)
+struct ini_option *take_option(const struct ini_files *sections, const struct ini_section *section,
+                               const char *key)
 {
     if (!section)
         return NULL;
-    const struct section *inherited = take_section(sections, "default");
-    struct entry *entry = catalogue_find(&section->entries, key);
-    if (!entry && inherited)
-        entry = catalogue_find(&inherited->entries, key);
-    if (entry)
-        entry->used = true;
-    return entry;
+    const struct ini_section *inherited = take_section(sections, "default");
+    struct ini_option *option = named_list_find(&section->options, key);
+    if (!option && inherited)
+        option = named_list_find(&inherited->options, key);
+    if (option)
+        option->used = true;
+    return option;
 }

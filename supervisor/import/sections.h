@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 
-struct entry {
+struct ini_option {
     char *key; /* in lower case */
     char *value;
     const char *file;
@@ -13,29 +13,29 @@ struct entry {
 };
 
 /* Pointers in the order added, which can also be found by name. */
-struct catalogue {
+struct named_list {
     void **items;
     size_t count;
     json_t *index;
 };
 
-struct section {
+struct ini_section {
     char *title; /* "program:web", with what precedes the colon in lower case */
     const char *file;
     unsigned line;
     bool used;
-    struct catalogue entries;
+    struct named_list options;
 };
 
-struct sections {
-    struct catalogue all;
+struct ini_files {
+    struct named_list all;
     struct strings files;
 };
 
-bool sections_read(struct sections *sections, const char *path, char **error);
-void sections_free(struct sections *sections);
+bool sections_read(struct ini_files *sections, const char *path, char **error);
+void sections_free(struct ini_files *sections);
 
 /* These give NULL for what is not there, and mark what is as used. `section` may be NULL. */
-struct section *take_section(const struct sections *sections, const char *title);
-struct entry *take_entry(const struct sections *sections, const struct section *section,
-                         const char *key);
+struct ini_section *take_section(const struct ini_files *sections, const char *title);
+struct ini_option *take_option(const struct ini_files *sections, const struct ini_section *section,
+                               const char *key);

@@ -1,26 +1,40 @@
-#include "supervisor/import/supervisord.h"
-
+/* A supervisord file as a whole: its includes, its programs and groups, and their names and order.
+ */
+#include <ctype.h>
 #include <glob.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "fs/file.h"
 #include "supervisor/config/config.h"
-#include "supervisor/import/lineup.h"
-#include "supervisor/import/program.h"
+#include "supervisor/import/convert.h"
 
 enum {
     USUAL_PRIORITY = 999,
     USUAL_DESCRIPTORS = 1024,
+    /* Leaves room in molt's 64 bytes for a number that tells namesakes apart. */
+    LONGEST_NAME = 58,
 };
 
-struct conversion {
-    struct scope top; /* of [supervisord] */
+#define MOLT_SHUTDOWN_TIMEOUT (30 * SECOND)
+
+struct imported_process {
+    json_t *app;
+    char *name, *group;
+    const struct ini_section *section;
+    long group_priority, priority;
+    size_t position; /* as written */
+};
+
+struct file_conversion {
+    struct ini_scope top; /* of [supervisord] */
     json_t *inherited;
-    struct lineup lineup;
+    struct imported_process *processes;
+    size_t count;
 };
 
-static void include_pattern(struct sections *sections, const struct scope *scope,
+static void include_pattern(struct ini_files *sections, const struct ini_scope *scope,
                             const char *written)
 {
     AUTO_FREE char *start = scope_start(scope);
@@ -35,9 +49,9 @@ static void include_pattern(struct sections *sections, const struct scope *scope
             sections_read(sections, found.gl_pathv[i], scope->error);
 }
 
-static void read_includes(struct sections *sections, const struct scope *top)
+static void read_includes(struct ini_files *sections, const struct ini_scope *top)
 {
-    struct scope scope = scope_in(top, take_section(sections, "include"));
+    struct ini_scope scope = scope_in(top, take_section(sections, "include"));
     if (!scope.section)
         return;
     AUTO_FREE char *patterns = scope_text(&scope, "files");
@@ -46,14 +60,14 @@ static void read_includes(struct sections *sections, const struct scope *top)
     for (char *rest = patterns, *pattern; (pattern = strsep(&rest, " \t\n"));)
         if (*pattern)
             include_pattern(sections, &scope, pattern);
-    const struct entry *files = take_entry(sections, scope.section, "files");
+    const struct ini_option *files = take_option(sections, scope.section, "files");
     if (files && files->file != sections->files.items[0])
         scope_note(
             &scope, "files",
             "supervisord follows no [include] in an included file, and neither does the import");
 }
 
-static void convert_log_level(const struct scope *top, json_t *config)
+static void convert_log_level(const struct ini_scope *top, json_t *config)
 {
     static const char *const theirs[] = {"critical", "error", "warn",    "info",
                                          "debug",    "trace", "blather", NULL};
@@ -64,11 +78,11 @@ static void convert_log_level(const struct scope *top, json_t *config)
         json_object_set_new(config, "log_level", json_string(ours[level]));
     else if (scope_has(top, "loglevel"))
         scope_fail(top, "loglevel", "\"%s\" is no level of supervisord's",
-                   take_entry(top->sections, top->section, "loglevel")->value);
+                   take_option(top->sections, top->section, "loglevel")->value);
 }
 
 /* Returns what programs inherit from the daemon's own process. */
-static json_t *convert_daemon(const struct scope *top)
+static json_t *convert_daemon(const struct ini_scope *top)
 {
     AUTO_JSON json_t *variables = json_object();
     scope_environment(top, 2, variables);
@@ -101,7 +115,8 @@ static void set_name(json_t *names, const char *name, const char *value)
     json_object_set_new(names, name, json_string_nocheck(value));
 }
 
-static void add_process(struct conversion *conversion, struct scope scope, struct process process)
+static void add_process(struct file_conversion *conversion, struct ini_scope scope,
+                        struct imported_process process)
 {
     AUTO_JSON json_t *variables = json_object();
     scope_environment(&scope, 1, variables);
@@ -113,11 +128,14 @@ static void add_process(struct conversion *conversion, struct scope scope, struc
     process.group = copy_string(string_member(scope.names, "group_name"));
     process.app = json_pack("{sn}", "name");
     convert_process(&scope, conversion->inherited, process.app);
-    lineup_add(&conversion->lineup, process);
+    process.position = conversion->count++;
+    conversion->processes =
+        room_for_one_more(conversion->processes, process.position, sizeof(process));
+    conversion->processes[process.position] = process;
 }
 
 /* `group` is NULL for a program that is a group by itself. */
-static void add_program(struct conversion *conversion, const struct section *section,
+static void add_program(struct file_conversion *conversion, const struct ini_section *section,
                         const char *group, long group_priority)
 {
     AUTO_JSON json_t *names = json_object();
@@ -125,16 +143,16 @@ static void add_program(struct conversion *conversion, const struct section *sec
     const char *program = trim_blanks(title);
     set_name(names, "program_name", program);
     set_name(names, "group_name", group ? group : program);
-    struct scope scope = scope_in(&conversion->top, section);
+    struct ini_scope scope = scope_in(&conversion->top, section);
     scope.names = names;
 
     long priority = scope_number(&scope, "priority", USUAL_PRIORITY, INT_MIN, INT_MAX);
     long count = scope_number(&scope, "numprocs", 1, 0, MOST_APPS);
     long first = scope_number(&scope, "numprocs_start", 0, INT_MIN, INT_MAX);
-    const struct entry *name = take_entry(scope.sections, section, "process_name");
+    const struct ini_option *name = take_option(scope.sections, section, "process_name");
     if (count > 1 && !(name && strstr(name->value, "%(process_num)")))
         scope_fail(&scope, "numprocs", "more than one needs %%(process_num)d in process_name");
-    if (conversion->lineup.count + (size_t)count > MOST_APPS)
+    if (conversion->count + (size_t)count > MOST_APPS)
         scope_fail(&scope, "numprocs", "a config holds at most %d apps", MOST_APPS);
     if (!count)
         scope_note(&scope, "numprocs", "the program has no process, and is left out");
@@ -142,16 +160,16 @@ static void add_program(struct conversion *conversion, const struct section *sec
     for (long number = first; number < first + count && !*scope.error; number++) {
         json_object_set_new(names, "process_num", json_sprintf("%ld", number));
         add_process(conversion, scope,
-                    (struct process){.section = section,
-                                     .priority = priority,
-                                     .group_priority = group ? group_priority : priority});
+                    (struct imported_process){.section = section,
+                                              .priority = priority,
+                                              .group_priority = group ? group_priority : priority});
     }
 }
 
-static void add_group(struct conversion *conversion, struct section *section)
+static void add_group(struct file_conversion *conversion, struct ini_section *section)
 {
     section->used = true;
-    struct scope scope = scope_in(&conversion->top, section);
+    struct ini_scope scope = scope_in(&conversion->top, section);
     AUTO_FREE char *group = copy_string(strchr(section->title, ':') + 1);
     AUTO_FREE char *programs = scope_text(&scope, "programs");
     long priority = scope_number(&scope, "priority", USUAL_PRIORITY, INT_MIN, INT_MAX);
@@ -162,8 +180,8 @@ static void add_group(struct conversion *conversion, struct section *section)
         name = trim_blanks(name);
         AUTO_FREE char *title = format("program:%s", name);
         AUTO_FREE char *fastcgi = format("fcgi-program:%s", name);
-        struct section *member = take_section(scope.sections, title);
-        struct section *other = take_section(scope.sections, fastcgi);
+        struct ini_section *member = take_section(scope.sections, title);
+        struct ini_section *other = take_section(scope.sections, fastcgi);
         if (member)
             add_program(conversion, member, trim_blanks(group), priority);
         else if (other)
@@ -173,21 +191,122 @@ static void add_group(struct conversion *conversion, struct section *section)
     }
 }
 
-static void add_programs(struct conversion *conversion)
+static void add_programs(struct file_conversion *conversion)
 {
-    const struct catalogue *all = &conversion->top.sections->all;
+    const struct named_list *all = &conversion->top.sections->all;
     for (size_t i = 0; i < all->count; i++) {
-        struct section *section = all->items[i];
+        struct ini_section *section = all->items[i];
         if (after_prefix(section->title, "group:"))
             add_group(conversion, section);
     }
     for (size_t i = 0; i < all->count; i++) {
-        struct section *section = all->items[i];
+        struct ini_section *section = all->items[i];
         if (after_prefix(section->title, "program:") && !section->used) {
             section->used = true;
             add_program(conversion, section, NULL, 0);
         }
     }
+}
+
+static char *fitting_name(const char *wanted)
+{
+    char *name = format("%.*s", LONGEST_NAME, *wanted ? wanted : "_");
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
+            *at = '_';
+    return name;
+}
+
+static json_int_t count_up(json_t *counts, const char *name)
+{
+    json_int_t count = integer_member(counts, name) + 1;
+    json_object_set_new_nocheck(counts, name, json_integer(count));
+    return count;
+}
+
+/* supervisord's names are unique only within a group. */
+static void give_names(const struct file_conversion *conversion)
+{
+    AUTO_JSON json_t *uses = json_object();
+    AUTO_JSON json_t *given = json_object();
+    for (size_t i = 0; i < conversion->count; i++)
+        count_up(uses, conversion->processes[i].name);
+    for (size_t i = 0; i < conversion->count; i++) {
+        const struct imported_process *process = &conversion->processes[i];
+        AUTO_FREE char *wanted = integer_member(uses, process->name) > 1
+                                     ? format("%s.%s", process->group, process->name)
+                                     : copy_string(process->name);
+        AUTO_FREE char *base = fitting_name(wanted);
+        AUTO_FREE char *name = copy_string(base);
+        while (json_object_get(given, name)) {
+            free(name);
+            name = format("%s-%lld", base, count_up(given, base));
+        }
+        count_up(given, name);
+        json_object_set_new(process->app, "name", json_string(name));
+        struct ini_scope scope = scope_in(&conversion->top, process->section);
+        if (!same_string(name, process->name))
+            scope_note(&scope, "process_name", "%s:%s is now called %s", process->group,
+                       process->name, name);
+    }
+}
+
+static int compare_ranks(const struct imported_process *a, const struct imported_process *b)
+{
+    if (a->group_priority != b->group_priority)
+        return a->group_priority < b->group_priority ? -1 : 1;
+    return (a->priority > b->priority) - (a->priority < b->priority);
+}
+
+static int compare_processes(const void *left, const void *right)
+{
+    const struct imported_process *a = left, *b = right;
+    int order = compare_ranks(a, b);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+/* supervisord gives each program its time, however long that is. */
+static void allow_for_stopping(const struct file_conversion *conversion, json_t *config)
+{
+    millis longest = 0;
+    for (size_t i = 0; i < conversion->count; i++) {
+        const char *text = string_member(conversion->processes[i].app, "stop_timeout");
+        millis timeout;
+        if (text && parse_duration(text, &timeout))
+            longest = MAX(longest, timeout);
+    }
+    if (longest > MOLT_SHUTDOWN_TIMEOUT)
+        json_object_set_new(config, "shutdown_timeout",
+                            json_sprintf("%llds", (long long)(longest / SECOND)));
+}
+
+/* molt launches apps in the order written, and like supervisord waits for none of them. `after`
+ * would order the stop too, but one app that fails would then hold up all the later ones. */
+static void put_in_order(const struct file_conversion *conversion)
+{
+    struct imported_process *processes = conversion->processes;
+    if (conversion->count)
+        qsort(processes, conversion->count, sizeof(*processes), compare_processes);
+    for (size_t i = 0; i < conversion->count; i++) {
+        struct ini_scope scope = scope_in(&conversion->top, processes[i].section);
+        if (compare_ranks(&processes[i], &processes[conversion->count - 1]) != 0)
+            scope_note(&scope, "priority",
+                       "it starts before later programs, but stops together with them; to "
+                       "have it outlast one, name it in that one's `after`");
+    }
+}
+
+/* Frees the processes. */
+static json_t *take_apps(struct file_conversion *conversion)
+{
+    json_t *apps = json_array();
+    for (size_t i = 0; i < conversion->count; i++) {
+        json_array_append_new(apps, conversion->processes[i].app);
+        free(conversion->processes[i].name);
+        free(conversion->processes[i].group);
+    }
+    free(conversion->processes);
+    return apps;
 }
 
 static const char *what_instead(const char *title)
@@ -204,25 +323,25 @@ static const char *what_instead(const char *title)
     return "";
 }
 
-static void note_unused(const struct sections *sections, struct notes *notes)
+static void note_unused(const struct ini_files *sections, json_t *notes)
 {
     for (size_t i = 0; i < sections->all.count; i++) {
-        const struct section *section = sections->all.items[i];
+        const struct ini_section *section = sections->all.items[i];
         if (!section->used)
             note(notes, section->file, section->line, "[%s]: no counterpart, so it is left out%s",
                  section->title, what_instead(section->title));
-        for (size_t j = 0; section->used && j < section->entries.count; j++) {
-            const struct entry *entry = section->entries.items[j];
-            if (!entry->used)
-                note(notes, entry->file, entry->line, "%s: no counterpart in [%s]", entry->key,
+        for (size_t j = 0; section->used && j < section->options.count; j++) {
+            const struct ini_option *option = section->options.items[j];
+            if (!option->used)
+                note(notes, option->file, option->line, "%s: no counterpart in [%s]", option->key,
                      section->title);
         }
     }
 }
 
-json_t *convert_supervisord(const char *path, struct notes *notes, char **error)
+json_t *convert_supervisord(const char *path, json_t *notes, char **error)
 {
-    __attribute__((cleanup(sections_free))) struct sections sections = {0};
+    __attribute__((cleanup(sections_free))) struct ini_files sections = {0};
     if (!sections_read(&sections, path, error))
         return NULL;
     if (!sections.all.count) {
@@ -231,7 +350,7 @@ json_t *convert_supervisord(const char *path, struct notes *notes, char **error)
     }
     AUTO_JSON json_t *config = json_object();
     AUTO_JSON json_t *shared = json_object();
-    struct conversion conversion = {
+    struct file_conversion conversion = {
         .top = {.sections = &sections, .shared = shared, .notes = notes, .error = error},
     };
     read_includes(&sections, &conversion.top);
@@ -240,8 +359,10 @@ json_t *convert_supervisord(const char *path, struct notes *notes, char **error)
     AUTO_JSON json_t *inherited = convert_daemon(&conversion.top);
     conversion.inherited = inherited;
     add_programs(&conversion);
-    lineup_finish(&conversion.lineup, &conversion.top, config);
-    lineup_free(&conversion.lineup);
+    give_names(&conversion);
+    put_in_order(&conversion);
+    allow_for_stopping(&conversion, config);
+    json_object_set_new(config, "apps", take_apps(&conversion));
     note_unused(&sections, notes);
     return *error ? NULL : take_pointer(&config);
 }

@@ -35,10 +35,9 @@ static void import(const char *name, struct slice input)
 {
     AUTO_FREE char *path = input_file(name, input);
     AUTO_FREE char *error = NULL;
-    struct notes notes = {0};
-    AUTO_FREE char *config = import_file(path, &notes, &error);
+    AUTO_JSON json_t *notes = json_object();
+    AUTO_FREE char *config = import_file(path, notes, &error);
     INSIST(config || error);
-    notes_free(&notes);
 }
 
 void fuzz_config(struct slice input)

@@ -163,7 +163,7 @@ Test(keys, signals_go_by_any_of_their_names)
     cr_assert(!signal_from_name("") && !signal_from_name("-1") && !signal_from_name("999"));
 }
 
-static void check_documented(const char *manual, const struct key *table)
+static void check_documented(const char *manual, const struct config_key *table)
 {
     EACH_KEY (key, table) {
         const char *row = strstr(manual, text("\n| `%s` |", key->name));

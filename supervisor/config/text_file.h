@@ -5,7 +5,7 @@
 
 /* The file as lines that each end in "\n", with no byte order mark and no NUL. The caller frees
  * it. Errors call the file `name`. */
-char *read_saved_text(const char *path, const char *name, char **error);
+char *read_text_file(const char *path, const char *name, char **error);
 
 /* Sets "FILE:LINE: message" for the place `at` in `text`, and returns false. */
 PRINTF(5, 6)

@@ -1,4 +1,4 @@
-#include "supervisor/config/merge.h"
+#include "supervisor/config/block.h"
 
 #include <string.h>
 
@@ -8,29 +8,66 @@
 #include "supervisor/config/shell.h"
 #include "supervisor/config/stored.h"
 
-bool layer_prepare(struct layer *layer, bool defaults, struct fault *fault)
+/* A member that was written in short, as in health = "/", has its group's line. */
+static unsigned line_of(const struct key_block *block, const char *key)
 {
-    json_t *flat = flatten(app_keys, layer->values, true, fault);
+    AUTO_FREE char *group = copy_bytes(key, strcspn(key, "."));
+    json_int_t line = integer_member(block->lines, key);
+    if (!line && json_object_get(block->values, key))
+        line = integer_member(block->lines, group);
+    return (unsigned)line;
+}
+
+bool block_blame(const struct key_block *block, const struct config_mistake *mistake, char **error)
+{
+    if (!block->file)
+        return FAIL(error, "%s", mistake->message);
+    const char *name = string_member(block->values, "name");
+    AUTO_FREE char *message =
+        name ? format("app \"%s\": %s", name, mistake->message) : copy_string(mistake->message);
+    for (const struct key_block *at = block; at && mistake->key; at = at->outer) {
+        unsigned line = line_of(at, mistake->key);
+        if (line)
+            return FAIL(error, "%s:%u: %s", at->file, line, message);
+    }
+    return FAIL(error, "%s:%u: %s", block->file, block->line, message);
+}
+
+void block_free(struct key_block *block)
+{
+    json_decref(take_pointer(&block->values));
+    json_decref(take_pointer(&block->lines));
+}
+
+void mistake_free(struct config_mistake *mistake)
+{
+    free(mistake->key);
+    free(mistake->message);
+}
+
+bool block_prepare(struct key_block *block, bool defaults, struct config_mistake *mistake)
+{
+    json_t *flat = flatten(app_keys, block->values, true, mistake);
     if (!flat)
         return false;
-    json_decref(layer->values);
-    layer->values = flat;
+    json_decref(block->values);
+    block->values = flat;
     EACH_KEY (key, app_keys)
         if (defaults && key->per_app && json_object_get(flat, key->name))
-            return REFUSE(fault, key->name, "%s belongs in an app, not in defaults", key->name);
+            return REFUSE(mistake, key->name, "%s belongs in an app, not in defaults", key->name);
     struct settings *trial = settings_hold(NEW(struct settings));
-    bool good = decode(app_keys, flat, trial, fault);
+    bool good = decode(app_keys, flat, trial, mistake);
     settings_drop(trial);
     return good;
 }
 
-static bool any_layer_has(const struct layer *layer, const char *name)
+static bool any_block_has(const struct key_block *block, const char *name)
 {
-    return layer && (json_object_get(layer->values, name) || any_layer_has(layer->outer, name));
+    return block && (json_object_get(block->values, name) || any_block_has(block->outer, name));
 }
 
 /* What decides where an app's `module`, commands and `workdir` start. */
-struct footing {
+struct path_bases {
     bool source;   /* it was given one, or follows an app */
     bool snapshot; /* that, or it is a lone module */
     bool workdir;
@@ -56,7 +93,7 @@ static void anchor_command(struct strings *command, const char *home, bool workd
     }
 }
 
-static void anchor_items(const struct type *type, struct strings *list, const char *home)
+static void anchor_items(const struct key_type *type, struct strings *list, const char *home)
 {
     for (size_t i = 0; i < list->count; i++) {
         char **item = &list->items[i];
@@ -70,8 +107,8 @@ static void anchor_items(const struct type *type, struct strings *list, const ch
 }
 
 /* The value in the one form that is stored: paths absolute, and a lone item as a list. */
-static json_t *anchored(const struct key *key, json_t *value, const char *home,
-                        struct footing footing)
+static json_t *anchored(const struct config_key *key, json_t *value, const char *home,
+                        struct path_bases bases)
 {
     bool list = key->type->forms & FORM_LIST;
     if (key->type == &type_watch && json_is_array(value) && !json_array_size(value))
@@ -79,11 +116,11 @@ static json_t *anchored(const struct key *key, json_t *value, const char *home,
     if ((!list && key->type != &type_path) || json_is_boolean(value))
         return json_incref(value);
     bool module = same_string(key->name, "module") || same_string(key->name, "manager");
-    if (module ? footing.source : same_string(key->name, "workdir") && footing.snapshot)
+    if (module ? bases.source : same_string(key->name, "workdir") && bases.snapshot)
         return json_incref(value);
     AUTO_STRINGS struct strings items = list_items(value);
-    if (key->type == &type_command && items.count && !footing.source)
-        anchor_command(&items, home, footing.workdir);
+    if (key->type == &type_command && items.count && !bases.source)
+        anchor_command(&items, home, bases.workdir);
     anchor_items(key->type, &items, home);
     return list ? json_from_strings(&items) : json_bytes(items.items[0]);
 }
@@ -104,16 +141,16 @@ static void drop_other_checks(json_t *merged, const json_t *values)
         json_object_del(merged, check_keys[i]);
 }
 
-static void merge_into(json_t *merged, const struct layer *layer, struct footing footing)
+static void merge_into(json_t *merged, const struct key_block *block, struct path_bases bases)
 {
-    if (layer->outer)
-        merge_into(merged, layer->outer, footing);
-    drop_other_checks(merged, layer->values);
+    if (block->outer)
+        merge_into(merged, block->outer, bases);
+    drop_other_checks(merged, block->values);
     const char *name;
     json_t *written;
-    json_object_foreach (layer->values, name, written) {
-        const struct key *key = key_find(app_keys, name);
-        AUTO_JSON json_t *value = anchored(key, written, layer->home, footing);
+    json_object_foreach (block->values, name, written) {
+        const struct config_key *key = key_find(app_keys, name);
+        AUTO_JSON json_t *value = anchored(key, written, block->home, bases);
         json_t *earlier = json_object_get(merged, name);
         if (key->type == &type_group)
             drop_group(merged, name);
@@ -127,7 +164,8 @@ static void merge_into(json_t *merged, const struct layer *layer, struct footing
 }
 
 /* Makes the path under `key` relative to `source`, which is NULL for a leader's. */
-static bool place_inside(json_t *values, const char *key, const char *source, struct fault *fault)
+static bool place_inside(json_t *values, const char *key, const char *source,
+                         struct config_mistake *mistake)
 {
     AUTO_FREE char *written = json_bytes_value(json_object_get(values, key));
     if (!written)
@@ -136,41 +174,41 @@ static bool place_inside(json_t *values, const char *key, const char *source, st
     const char *inner = source ? path_below(whole, source) : whole;
     AUTO_FREE char *framed = format("/%s/", inner ? inner : "");
     if (strstr(framed, "//") || strstr(framed, "/../"))
-        return REFUSE(fault, key, "%s \"%s\" must lie inside the source%s%s", key, written,
+        return REFUSE(mistake, key, "%s \"%s\" must lie inside the source%s%s", key, written,
                       source ? " " : "", source ? source : "");
     return json_object_set_new(values, key, json_bytes(inner)) == 0;
 }
 
-static bool place_module(json_t *values, struct fault *fault)
+static bool place_module(json_t *values, struct config_mistake *mistake)
 {
     AUTO_FREE char *written = json_bytes_value(json_object_get(values, "module"));
     AUTO_FREE char *source = json_bytes_value(json_object_get(values, "source"));
     if (!written)
         return true;
     if (has_suffix(written, "/") || has_suffix(written, "/.."))
-        return REFUSE(fault, "module", "module must name a file, not the directory %s", written);
+        return REFUSE(mistake, "module", "module must name a file, not the directory %s", written);
     if (!source && !json_object_get(values, "follows"))
         source = path_directory(written);
-    else if (!place_inside(values, "module", source, fault))
+    else if (!place_inside(values, "module", source, mistake))
         return false;
-    return place_inside(values, "manager", source, fault);
+    return place_inside(values, "manager", source, mistake);
 }
 
-json_t *layer_merge(const struct layer *app, bool dev, struct fault *fault)
+json_t *block_merge(const struct key_block *app, bool dev, struct config_mistake *mistake)
 {
     AUTO_JSON json_t *values = json_pack("{so}", STORED_HOME, json_bytes(app->home));
-    bool module = any_layer_has(app, "module");
-    struct footing footing = {
-        .source = any_layer_has(app, "source") || any_layer_has(app, "follows"),
-        .workdir = any_layer_has(app, "workdir"),
+    bool module = any_block_has(app, "module");
+    struct path_bases bases = {
+        .source = any_block_has(app, "source") || any_block_has(app, "follows"),
+        .workdir = any_block_has(app, "workdir"),
     };
-    footing.snapshot = footing.source || module;
-    merge_into(values, app, footing);
+    bases.snapshot = bases.source || module;
+    merge_into(values, app, bases);
     if (dev)
         json_object_set(values, STORED_DEV, json_true());
-    if (dev && !footing.snapshot)
+    if (dev && !bases.snapshot)
         json_object_set_new(values, "source", json_bytes(app->home));
-    if (!meet_needs(values, app->values, fault) || !place_module(values, fault))
+    if (!meet_needs(values, app->values, mistake) || !place_module(values, mistake))
         return NULL;
     return take_pointer(&values);
 }

@@ -1,4 +1,4 @@
-#include "supervisor/config/saved.h"
+#include "supervisor/config/text_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -46,7 +46,7 @@ static void unify_line_ends(struct buffer *content)
     buffer_add_string(content, content->length && to[-1] == '\n' ? "" : "\n");
 }
 
-char *read_saved_text(const char *path, const char *name, char **error)
+char *read_text_file(const char *path, const char *name, char **error)
 {
     AUTO_BUFFER struct buffer content = {0};
     if (!read_file(AT_FDCWD, path, (size_t)LARGEST_MB << 20, &content)) {
