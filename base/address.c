@@ -1,19 +1,10 @@
 #include "base/address.h"
 
 #include <arpa/inet.h>
-#include <stdint.h>
 #include <string.h>
 
 #include "base/strings.h"
-
-static bool parse_port(const char *text, unsigned *port)
-{
-    size_t length = strlen(text);
-    if (!length || length > 5 || strspn(text, "0123456789") != length)
-        return false;
-    *port = (unsigned)strtoul(text, NULL, 10);
-    return *port >= 1 && *port <= UINT16_MAX;
-}
+#include "base/units.h"
 
 static bool parse_host(const char *host, uint16_t port, union inet_address *inet)
 {
@@ -43,14 +34,17 @@ bool address_parse(const char *text, struct address *address, char **error)
 
     const char *colon = strrchr(text, ':');
     address->bare = !colon;
-    if (!parse_port(colon ? colon + 1 : text, &address->port))
+    const char *digits = colon ? colon + 1 : text;
+    uint64_t port;
+    if (strlen(digits) > 5 || !parse_unsigned(digits, 10, UINT16_MAX, &port) || !port)
         return FAIL(error,
                     "\"%s\" has no port from 1 to 65535: write \"8080\", \"host:8080\", "
                     "\"[::]:8080\" or \"unix:path\"",
                     text);
+    address->port = (unsigned)port;
     AUTO_FREE char *host =
         colon ? copy_bytes(text, (size_t)(colon - text)) : copy_string("localhost");
-    if (!parse_host(host, (uint16_t)address->port, &address->inet))
+    if (!parse_host(host, (uint16_t)port, &address->inet))
         return FAIL(error,
                     "the host in \"%s\" must be an IPv4 address, an IPv6 address in brackets, "
                     "\"localhost\" or \"*\"",

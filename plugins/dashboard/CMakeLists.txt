@@ -6,7 +6,5 @@ add_custom_command(OUTPUT page.c DEPENDS embed.cmake ${page} VERBATIM
 
 pkg_check_modules(evthread REQUIRED IMPORTED_TARGET libevent libevent_pthreads)
 molt_module(dashboard ${sources} ${CMAKE_CURRENT_BINARY_DIR}/page.c)
-target_include_directories(dashboard PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(dashboard PRIVATE PkgConfig::evthread PkgConfig::jansson Threads::Threads
-                                        resolv)
+target_link_libraries(dashboard PRIVATE base PkgConfig::evthread Threads::Threads resolv)
 install(TARGETS dashboard DESTINATION lib/molt)

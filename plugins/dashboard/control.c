@@ -1,6 +1,5 @@
 /* The module API's JSON text, as values. */
-#include <stdlib.h>
-
+#include "base/text.h"
 #include "plugins/dashboard/dashboard.h"
 
 static json_t *parse(const char *text)
@@ -10,24 +9,23 @@ static json_t *parse(const char *text)
 
 json_t *setting(const char *key)
 {
-    char *text = molt_data_get(dashboard, key);
-    json_t *value = parse(text);
-    free(text);
-    return value;
+    AUTO_FREE char *text = molt_data_get(dashboard, key);
+    return parse(text);
 }
 
 int control(const char *method, const char *app, json_t **answer)
 {
-    json_auto_t *params = app ? json_pack("{ss}", "app", app) : json_object();
-    if (!params) {
+    if (app && !is_utf8(app)) {
         *answer = json_string("there is no app of that name");
         return MOLT_NO_SUCH_APP;
     }
-    char *question = json_dumps(params, JSON_COMPACT), *text = NULL;
-    int code = molt_control(dashboard, method, question, &text);
-    free(question);
+    AUTO_BUFFER struct buffer params = {0};
+    open_object(&params, NULL);
+    add_optional_text_member(&params, "app", app);
+    close_object(&params);
+    AUTO_FREE char *text = NULL;
+    int code = molt_control(dashboard, method, params.bytes, &text);
     *answer = code ? json_string(text) : parse(text);
-    free(text);
     return code;
 }
 
@@ -39,11 +37,6 @@ bool may_change_apps(void)
 
 const char *text_of(const json_t *object, const char *name)
 {
-    const char *text = json_string_value(json_object_get(object, name));
+    const char *text = string_member(object, name);
     return text ? text : "";
-}
-
-json_int_t number_of(const json_t *object, const char *name)
-{
-    return json_integer_value(json_object_get(object, name));
 }

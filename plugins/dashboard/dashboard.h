@@ -1,7 +1,8 @@
-/* The dashboard: a module like any other, which knows molt only through <molt/module.h>.
+/* The dashboard: a module like any other, which reaches the supervisor only through
+ * <molt/module.h>.
  *
  * One thread serves HTTP. The guard sees each request first; whatever then has to ask the
- * supervisor is an errand on a thread of its own, as a reload may take minutes. */
+ * supervisor is a task on a thread of its own, as a reload may take minutes. */
 #pragma once
 
 #include <molt/module.h>
@@ -9,11 +10,11 @@
 #include <event2/buffer.h>
 #include <event2/event.h>
 #include <event2/http.h>
-#include <jansson.h>
-#include <stdbool.h>
-#include <time.h>
+#include <pthread.h>
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#include "base/json.h"
+#include "base/units.h"
+
 #define PLAIN_TEXT "text/plain; charset=utf-8"
 
 enum {
@@ -35,7 +36,6 @@ json_t *setting(const char *key);
 int control(const char *method, const char *app, json_t **answer);
 bool may_change_apps(void);
 const char *text_of(const json_t *object, const char *name);
-json_int_t number_of(const json_t *object, const char *name);
 
 /* ---- token.c ---- */
 
@@ -61,11 +61,11 @@ void refuse(struct evhttp_request *request, int status, const char *why);
 
 void route(struct evhttp_request *request, void *base);
 
-/* ---- errands.c ---- */
+/* ---- tasks.c ---- */
 
-struct errand {
-    /* Runs off the loop, and fills in what follows `app`. */
-    void (*run)(struct errand *errand);
+struct http_task {
+    /* Runs off the loop, and fills in `status`, `type` and `body`. */
+    void (*run)(struct http_task *task);
     struct evhttp_request *request; /* NULL if nobody waits */
     const char *method;
     char *app;
@@ -73,11 +73,14 @@ struct errand {
     int status;
     const char *type;
     struct evbuffer *body;
+
+    pthread_t thread;
+    struct event *done;
 };
 
-/* Takes over `errand.app`. The request is answered when the errand is done. */
-void errand_start(struct event_base *base, struct errand errand);
-unsigned errands_pending(void);
+/* Takes over `wanted.app`. The request is answered when the task is done. */
+void task_start(struct event_base *base, struct http_task wanted);
+unsigned tasks_pending(void);
 
 /* ---- usage.c: memory and CPU over time. Safe in any thread. ---- */
 
@@ -87,17 +90,17 @@ unsigned errands_pending(void);
 int usage_status(bool sampling, json_t **answer);
 /* {"time": [ms], "memory": [bytes], "cpu": [percent]} of an app, or for NULL of all together. */
 json_t *usage_samples(const char *app);
-json_int_t clock_ms(clockid_t clock);
+millis wall_clock(void);
 
-/* ---- news.c: events since the dashboard started. Safe in any thread. ---- */
+/* ---- events.c: events since the dashboard started. Safe in any thread. ---- */
 
-void news_add(const char *notification);
+void events_add(const char *notification);
 /* {app: {event: count}} */
-json_t *news_counts(void);
+json_t *event_counts(void);
 /* The last few, oldest first. */
-json_t *news_recent(void);
+json_t *recent_events(void);
 
 /* ---- metrics.c ---- */
 
-/* In Prometheus's text format, from what usage_status and news_counts gave. */
+/* In Prometheus's text format, from what usage_status and event_counts gave. */
 void add_metrics(struct evbuffer *out, const json_t *status, const json_t *counts);

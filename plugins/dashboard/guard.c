@@ -52,10 +52,10 @@ static bool is_from_another_site(struct evhttp_request *request, const char *hos
     if (origin && (!authority || strcasecmp(authority + strlen("://"), host) != 0))
         return true;
     const char *site = header(request, "Sec-Fetch-Site");
-    if (!site || strcmp(site, "same-origin") == 0 || strcmp(site, "none") == 0)
+    if (!site || same_string(site, "same-origin") || same_string(site, "none"))
         return false;
     const char *purpose = header(request, "Sec-Fetch-Dest");
-    return !purpose || strcmp(purpose, "document") != 0 ||
+    return !purpose || !same_string(purpose, "document") ||
            evhttp_request_get_command(request) != EVHTTP_REQ_GET;
 }
 

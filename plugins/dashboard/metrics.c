@@ -3,7 +3,7 @@
 #include "plugins/dashboard/dashboard.h"
 
 /* One metric of one app. */
-struct subject {
+struct app_metric {
     struct evbuffer *out;
     const struct metric *metric;
     const json_t *app, *counts;
@@ -11,7 +11,7 @@ struct subject {
 
 struct metric {
     const char *name, *help;
-    void (*add)(const struct subject *subject);
+    void (*add)(const struct app_metric *subject);
     const char *field; /* of the app's status */
 };
 
@@ -28,7 +28,7 @@ static void add_label(struct evbuffer *out, const char *separator, const char *n
 }
 
 /* `labels` holds names and values in turn, and ends in NULL. */
-static void add_sample(const struct subject *subject, const char *const *labels, double value)
+static void add_sample(const struct app_metric *subject, const char *const *labels, double value)
 {
     evbuffer_add_printf(subject->out, "%s", subject->metric->name);
     add_label(subject->out, "{", "app", text_of(subject->app, "name"));
@@ -37,42 +37,42 @@ static void add_sample(const struct subject *subject, const char *const *labels,
     evbuffer_add_printf(subject->out, "} %.15g\n", value);
 }
 
-static const json_t *field_of(const struct subject *subject)
+static const json_t *field_of(const struct app_metric *subject)
 {
     return json_object_get(subject->app, subject->metric->field);
 }
 
-static bool is_in_state(const struct subject *subject, const char *state)
+static bool is_in_state(const struct app_metric *subject, const char *state)
 {
-    return strcmp(text_of(subject->app, "state"), state) == 0;
+    return same_string(text_of(subject->app, "state"), state);
 }
 
-static void add_number(const struct subject *subject)
+static void add_plain(const struct app_metric *subject)
 {
     add_sample(subject, NULL, json_number_value(field_of(subject)));
 }
 
-static void add_seconds(const struct subject *subject)
+static void add_seconds(const struct app_metric *subject)
 {
     add_sample(subject, NULL, json_number_value(field_of(subject)) / 1000);
 }
 
-static void add_length(const struct subject *subject)
+static void add_length(const struct app_metric *subject)
 {
     add_sample(subject, NULL, (double)json_array_size(field_of(subject)));
 }
 
-static void add_presence(const struct subject *subject)
+static void add_presence(const struct app_metric *subject)
 {
     add_sample(subject, NULL, json_is_string(field_of(subject)));
 }
 
-static void add_up(const struct subject *subject)
+static void add_up(const struct app_metric *subject)
 {
     add_sample(subject, NULL, is_in_state(subject, "running"));
 }
 
-static void add_states(const struct subject *subject)
+static void add_states(const struct app_metric *subject)
 {
     static const char *const states[] = {"stopped", "starting", "running",
                                          "backoff", "stopping", "failed"};
@@ -81,7 +81,7 @@ static void add_states(const struct subject *subject)
                    is_in_state(subject, states[i]));
 }
 
-static void add_info(const struct subject *subject)
+static void add_info(const struct app_metric *subject)
 {
     add_sample(subject,
                (const char *[]){"snapshot", text_of(subject->app, "snapshot"), "version",
@@ -90,29 +90,29 @@ static void add_info(const struct subject *subject)
 }
 
 /* Zeros too: increase() cannot see the first event of a series that begins with it. */
-static void add_events(const struct subject *subject)
+static void add_events(const struct app_metric *subject)
 {
     static const char *const kinds[] = {"live",    "rejected",  "rolled-back",
                                         "crashed", "unhealthy", "failed"};
     const json_t *counts = json_object_get(subject->counts, text_of(subject->app, "name"));
     for (size_t i = 0; i < COUNT(kinds); i++)
         add_sample(subject, (const char *[]){"event", kinds[i], NULL},
-                   (double)number_of(counts, kinds[i]));
+                   (double)integer_member(counts, kinds[i]));
 }
 
 static const struct metric metrics[] = {
     {"molt_app_up", "Whether the app is running.", add_up, NULL},
     {"molt_app_state", "Whether the app is in this state.", add_states, NULL},
     {"molt_app_info", "The live snapshot, and a module's own version.", add_info, NULL},
-    {"molt_app_generation", "The live generation, or 0.", add_number, "generation"},
+    {"molt_app_generation", "The live generation, or 0.", add_plain, "generation"},
     {"molt_app_uptime_seconds", "Time since that went live.", add_seconds, "uptime_ms"},
     {"molt_app_source_ahead", "Whether the source is not what runs.", add_presence, "source_ahead"},
     {"molt_app_domains", "Domains of every generation.", add_length, "domains"},
-    {"molt_app_memory_bytes", "Resident memory of all its processes.", add_number, "memory"},
+    {"molt_app_memory_bytes", "Resident memory of all its processes.", add_plain, "memory"},
     {"molt_app_cpu_seconds_total", "CPU time of all its processes.", add_seconds, "cpu_ms"},
-    {"molt_app_restarts_total", "Restarts after a failure.", add_number, "restarts"},
+    {"molt_app_restarts_total", "Restarts after a failure.", add_plain, "restarts"},
     {"molt_app_events_total", "Events since the dashboard started.", add_events, NULL},
-    {"molt_app_dropped_log_lines_total", "Lines that could not be logged.", add_number,
+    {"molt_app_dropped_log_lines_total", "Lines that could not be logged.", add_plain,
      "dropped_log_lines"},
 };
 
@@ -132,6 +132,6 @@ void add_metrics(struct evbuffer *out, const json_t *status, const json_t *count
     for (const struct metric *metric = metrics; metric < metrics + COUNT(metrics); metric++) {
         add_heading(out, metric->name, metric->help);
         for (size_t i = 0; i < json_array_size(apps); i++)
-            metric->add(&(struct subject){out, metric, json_array_get(apps, i), counts});
+            metric->add(&(struct app_metric){out, metric, json_array_get(apps, i), counts});
     }
 }

@@ -2,8 +2,6 @@
 #include <event2/listener.h>
 #include <event2/thread.h>
 #include <netdb.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "plugins/dashboard/dashboard.h"
 
@@ -23,22 +21,22 @@ static struct evhttp *server;
 static struct event *sampler;
 static bool draining;
 
-static void sample(struct errand *errand)
+static void sample(struct http_task *task)
 {
-    (void)errand;
-    json_auto_t *status = NULL;
+    (void)task;
+    AUTO_JSON json_t *status = NULL;
     usage_status(true, &status);
 }
 
 static void on_sample_due(evutil_socket_t fd, short what, void *context)
 {
     (void)fd, (void)what, (void)context;
-    errand_start(base, (struct errand){.run = sample});
+    task_start(base, (struct http_task){.run = sample});
 }
 
 static bool start_sampling(void)
 {
-    json_auto_t *chosen = setting("sample_seconds");
+    AUTO_JSON json_t *chosen = setting("sample_seconds");
     json_int_t seconds = chosen ? json_integer_value(chosen) : USUAL_SAMPLE_SECONDS;
     if (seconds < 1 || seconds > LONGEST_SAMPLE_SECONDS) {
         molt_log(dashboard, "data.sample_seconds must be from 1 to %d", LONGEST_SAMPLE_SECONDS);
@@ -50,14 +48,13 @@ static bool start_sampling(void)
 
 static bool subscribe(void)
 {
-    char *why = NULL;
+    AUTO_FREE char *why = NULL;
     int code = molt_control(dashboard, "events", NULL, &why);
     if (code)
         molt_log(dashboard, "%s",
                  code == MOLT_DENIED
                      ? "the dashboard needs control = \"full\", or \"read\" for one without buttons"
                      : why);
-    free(why);
     return code == 0;
 }
 
@@ -132,15 +129,15 @@ static void start_draining(evutil_socket_t fd, short what, void *context)
     event_base_loopexit(base, &(struct timeval){.tv_sec = LAST_CALL_SECONDS});
 }
 
-/* A connection has an errand, or an event in the loop beside the timer of the last call. */
+/* A connection has a task, or an event in the loop beside the timer of the last call. */
 static bool is_drained(void)
 {
     return draining &&
            (event_base_got_exit(base) ||
-            (!errands_pending() && event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) <= 1));
+            (!tasks_pending() && event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) <= 1));
 }
 
-/* Frees nothing: an errand may outlast the last call, as one that stops the dashboard does. */
+/* Frees nothing: a task may outlast the last call, as one that stops the dashboard does. */
 static int run(molt_domain *domain)
 {
     (void)domain;
@@ -160,20 +157,19 @@ static void on_event(molt_domain *domain, molt_event event, const char *detail)
 {
     (void)domain;
     if (event == MOLT_NOTIFICATION)
-        news_add(detail);
+        events_add(detail);
 }
 
-static void reply_with(molt_call *call, const json_t *value)
+static void reply_with(molt_call *call, const char *text)
 {
-    char *text = json_dumps(value, JSON_ENCODE_ANY);
-    molt_reply(call, text);
-    free(text);
+    AUTO_BUFFER struct buffer json = {0};
+    add_text_member(&json, NULL, text);
+    molt_reply(call, json.bytes);
 }
 
 static void method_token(molt_call *call)
 {
-    json_auto_t *token = json_string(token_text());
-    reply_with(call, token);
+    reply_with(call, token_text());
 }
 
 static void method_url(molt_call *call)
@@ -188,12 +184,11 @@ static void method_url(molt_call *call)
         molt_fail(call, "the first address of listen is not a TCP port; `token` gives the token");
         return;
     }
-    bool anywhere = strcmp(host, "0.0.0.0") == 0 || strcmp(host, "::") == 0;
+    bool anywhere = same_string(host, "0.0.0.0") || same_string(host, "::");
     bool bracketed = address.ss_family == AF_INET6 && !anywhere;
-    char *password = evhttp_uriencode(token_text(), -1, false);
-    json_auto_t *url = json_sprintf("http://molt:%s@%s%s%s:%s/", password, bracketed ? "[" : "",
-                                    anywhere ? "localhost" : host, bracketed ? "]" : "", port);
-    free(password);
+    AUTO_FREE char *password = evhttp_uriencode(token_text(), -1, false);
+    AUTO_FREE char *url = format("http://molt:%s@%s%s%s:%s/", password, bracketed ? "[" : "",
+                                 anywhere ? "localhost" : host, bracketed ? "]" : "", port);
     reply_with(call, url);
 }
 

@@ -1,5 +1,4 @@
 /* What is at which path. docs/dashboard.md has the list. */
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -28,75 +27,75 @@ static int add_bytes(const char *bytes, size_t length, void *body)
 }
 
 /* With what `control` gave. */
-static void conclude(struct errand *errand, int code, const json_t *answer)
+static void set_reply(struct http_task *task, int code, const json_t *answer)
 {
-    errand->status = http_status(code);
-    errand->type = code ? PLAIN_TEXT : "application/json";
+    task->status = http_status(code);
+    task->type = code ? PLAIN_TEXT : "application/json";
     if (code)
-        evbuffer_add_printf(errand->body, "%s\n", answer ? json_string_value(answer) : "failed");
+        evbuffer_add_printf(task->body, "%s\n", answer ? json_string_value(answer) : "failed");
     else
-        json_dump_callback(answer, add_bytes, errand->body,
+        json_dump_callback(answer, add_bytes, task->body,
                            JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(5));
 }
 
-static void relay(struct errand *errand)
+static void relay(struct http_task *task)
 {
-    json_auto_t *answer = NULL;
-    int code = control(errand->method, errand->app, &answer);
-    conclude(errand, code, answer);
+    AUTO_JSON json_t *answer = NULL;
+    int code = control(task->method, task->app, &answer);
+    set_reply(task, code, answer);
 }
 
-static void change(struct errand *errand)
+static void change(struct http_task *task)
 {
-    relay(errand);
-    if (errand->status == HTTP_OK || errand->status == HTTP_CONFLICT)
-        molt_log(dashboard, "%s %s: %s", errand->method, errand->app,
-                 errand->status == HTTP_OK ? "done" : "failed");
+    relay(task);
+    if (task->status == HTTP_OK || task->status == HTTP_CONFLICT)
+        molt_log(dashboard, "%s %s: %s", task->method, task->app,
+                 task->status == HTTP_OK ? "done" : "failed");
 }
 
-static void overview(struct errand *errand)
+static void overview(struct http_task *task)
 {
-    json_auto_t *status = NULL;
+    AUTO_JSON json_t *status = NULL;
     int code = usage_status(false, &status);
     if (!code) {
         char host[256] = "";
         gethostname(host, sizeof host - 1);
-        json_object_set_new(status, "now", json_integer(clock_ms(CLOCK_REALTIME)));
+        json_object_set_new(status, "now", json_integer(wall_clock()));
         json_object_set_new(status, "host", json_string(host));
         json_object_set_new(status, "self", json_string(molt_name(dashboard)));
         json_object_set_new(status, "may_change", json_boolean(may_change_apps()));
-        json_object_set_new(status, "events", news_recent());
-        json_object_set_new(status, "counts", news_counts());
+        json_object_set_new(status, "events", recent_events());
+        json_object_set_new(status, "counts", event_counts());
     }
-    conclude(errand, code, status);
+    set_reply(task, code, status);
 }
 
-static void samples(struct errand *errand)
+static void samples(struct http_task *task)
 {
-    json_auto_t *found = usage_samples(errand->app);
-    conclude(errand, 0, found);
+    AUTO_JSON json_t *found = usage_samples(task->app);
+    set_reply(task, 0, found);
 }
 
-static void metrics(struct errand *errand)
+static void metrics(struct http_task *task)
 {
-    json_auto_t *status = NULL;
+    AUTO_JSON json_t *status = NULL;
     int code = usage_status(false, &status);
     if (code) {
-        conclude(errand, code, status);
+        set_reply(task, code, status);
         return;
     }
-    json_auto_t *counts = news_counts();
-    add_metrics(errand->body, status, counts);
-    errand->status = HTTP_OK;
-    errand->type = "text/plain; version=0.0.4; charset=utf-8";
+    AUTO_JSON json_t *counts = event_counts();
+    add_metrics(task->body, status, counts);
+    task->status = HTTP_OK;
+    task->type = "text/plain; version=0.0.4; charset=utf-8";
 }
 
-struct route {
+struct http_route {
     const char *name;
-    void (*run)(struct errand *errand);
+    void (*run)(struct http_task *task);
 };
 
-static const struct route whole_routes[] = {
+static const struct http_route whole_routes[] = {
     {"/metrics", metrics},
     {"/api/overview", overview},
     {"/api/usage", samples},
@@ -104,34 +103,34 @@ static const struct route whole_routes[] = {
 };
 
 /* Below /api/apps/NAME/. */
-static const struct route app_routes[] = {
+static const struct http_route app_routes[] = {
     {"usage", samples},   {"history", relay}, {"logs", relay},   {"reload", change},
     {"rollback", change}, {"stop", change},   {"start", change}, {0},
 };
 
-static bool find_route(const struct route *route, const char *name, struct errand *errand)
+static bool find_route(const struct http_route *route, const char *name, struct http_task *task)
 {
-    while (route->name && strcmp(route->name, name) != 0)
+    while (route->name && !same_string(route->name, name))
         route++;
-    errand->run = route->run;
-    errand->method = route->name;
+    task->run = route->run;
+    task->method = route->name;
     return route->name != NULL;
 }
 
-static bool find_errand(const char *path, struct errand *errand)
+static bool find_task(const char *path, struct http_task *task)
 {
-    static const char apps[] = "/api/apps/";
-    if (strncmp(path, apps, strlen(apps)) != 0)
-        return find_route(whole_routes, path, errand);
-    const char *name = path + strlen(apps), *end = strchr(name, '/');
-    return end && find_route(app_routes, end + 1, errand) &&
-           (errand->app = strndup(name, (size_t)(end - name)));
+    const char *name = after_prefix(path, "/api/apps/");
+    if (!name)
+        return find_route(whole_routes, path, task);
+    const char *end = strchr(name, '/');
+    return end && find_route(app_routes, end + 1, task) &&
+           (task->app = strndup(name, (size_t)(end - name)));
 }
 
 static const struct page_file *find_file(const char *path)
 {
     for (const struct page_file *file = page_files; file->path; file++)
-        if (strcmp(file->path, strcmp(path, "/") == 0 ? "/index.html" : path) == 0)
+        if (same_string(file->path, strcmp(path, "/") == 0 ? "/index.html" : path))
             return file;
     return NULL;
 }
@@ -162,11 +161,11 @@ void route(struct evhttp_request *request, void *base)
     if (!guard_admits(request))
         return;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
-    struct errand errand = {.request = request};
-    if (!path || !find_errand(path, &errand))
+    struct http_task task = {.request = request};
+    if (!path || !find_task(path, &task))
         serve_file(request, path ? find_file(path) : NULL);
-    else if (has_right_method(request, errand.run == change))
-        errand_start(base, errand);
+    else if (has_right_method(request, task.run == change))
+        task_start(base, task);
     else
-        free(errand.app);
+        free(task.app);
 }

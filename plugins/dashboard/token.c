@@ -1,8 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -32,16 +30,13 @@ static bool write_random(int fd)
 /* By a link, so that instances which start together all read the same one, whole. */
 static bool make_token(const char *path)
 {
-    char draft[PATH_MAX + sizeof ".XXXXXX"];
-    snprintf(draft, sizeof draft, "%s.XXXXXX", path);
-    int fd = mkostemp(draft, O_CLOEXEC);
+    AUTO_FREE char *draft = format("%s.XXXXXX", path);
+    AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
     bool made = fd >= 0 && write_random(fd) && (link(draft, path) == 0 || errno == EEXIST);
     if (!made)
         molt_log(dashboard, "cannot make the token %s: %s", path, strerror(errno));
-    if (fd >= 0) {
+    if (fd >= 0)
         unlink(draft);
-        close(fd);
-    }
     return made;
 }
 
@@ -55,14 +50,12 @@ static bool is_fit(void)
 
 static bool read_token(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t length = fd < 0 ? -1 : read(fd, token, sizeof token - 1);
-    if (length < 0)
+    if (length < 0) {
         molt_log(dashboard, "cannot read the token %s: %s", path, strerror(errno));
-    if (fd >= 0)
-        close(fd);
-    if (length < 0)
         return false;
+    }
     for (token_length = (size_t)length; token_length && strchr(" \t\r\n", token[token_length - 1]);)
         token[--token_length] = '\0';
     if (!is_fit())
@@ -74,15 +67,14 @@ static bool read_token(const char *path)
 
 bool token_load(void)
 {
-    json_auto_t *chosen = setting("token_file");
+    AUTO_JSON json_t *chosen = setting("token_file");
     if (json_is_string(chosen) && json_string_value(chosen)[0] == '/')
         return read_token(json_string_value(chosen));
     if (chosen) {
         molt_log(dashboard, "data.token_file must be an absolute path");
         return false;
     }
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/token", molt_data_path(dashboard));
+    AUTO_FREE char *path = format("%s/token", molt_data_path(dashboard));
     return (access(path, F_OK) == 0 || make_token(path)) && read_token(path);
 }
 

@@ -1,6 +1,3 @@
-#include <pthread.h>
-#include <string.h>
-
 #include "plugins/dashboard/dashboard.h"
 
 enum {
@@ -17,10 +14,10 @@ static json_t *object_within(json_t *object, const char *name)
     return json_object_get(object, name);
 }
 
-void news_add(const char *notification)
+void events_add(const char *notification)
 {
-    json_auto_t *message = json_loads(notification, JSON_ALLOW_NUL, NULL);
-    if (strcmp(text_of(message, "method"), "event") != 0)
+    AUTO_JSON json_t *message = json_loads(notification, JSON_ALLOW_NUL, NULL);
+    if (!same_string(text_of(message, "method"), "event"))
         return;
     json_t *event = json_object_get(message, "params");
     const char *kind = text_of(event, "event");
@@ -30,7 +27,7 @@ void news_add(const char *notification)
         recent = json_array();
     }
     json_t *of_app = object_within(counts, text_of(event, "app"));
-    json_object_set_new(of_app, kind, json_integer(number_of(of_app, kind) + 1));
+    json_object_set_new(of_app, kind, json_integer(integer_member(of_app, kind) + 1));
     json_array_append(recent, event);
     if (json_array_size(recent) > RECENT_EVENTS)
         json_array_remove(recent, 0);
@@ -45,12 +42,12 @@ static json_t *copy_of(json_t *const *shared, json_t *(*empty)(void))
     return copy;
 }
 
-json_t *news_counts(void)
+json_t *event_counts(void)
 {
     return copy_of(&counts, json_object);
 }
 
-json_t *news_recent(void)
+json_t *recent_events(void)
 {
     return copy_of(&recent, json_array);
 }
