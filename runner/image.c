@@ -121,7 +121,7 @@ static bool is_whole(int fd, size_t size, const file_header *header)
     return holds(size, header->e_shoff, header->e_shnum * sizeof(section_header));
 }
 
-/* Every domain does this as it starts, and reading the headers costs less than mapping them. */
+/* The file is read rather than mapped: mapped, its truncation would be a SIGBUS. */
 bool image_check(const char *path, char **error)
 {
     const char *name = path_name(path);

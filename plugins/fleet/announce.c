@@ -9,7 +9,7 @@
 #include "plugins/fleet/publisher.h"
 #include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/settings.h"
-#include "plugins/fleet/survey.h"
+#include "plugins/fleet/summary.h"
 
 static bool catch_up(struct publisher *publisher, struct rollout *found, bool *own, char **error)
 {
@@ -21,7 +21,7 @@ static bool catch_up(struct publisher *publisher, struct rollout *found, bool *o
 
 static bool leaves_secrets_out(const char *source, int snapshot, char **error)
 {
-    const struct access *etcd = &settings.etcd.access, *store = &settings.store.access;
+    const struct http_access *etcd = &settings.etcd.access, *store = &settings.store.access;
     const struct {
         const char *name, *file;
     } secrets[] = {
@@ -56,7 +56,7 @@ static bool pack(struct publisher *publisher, const char *snapshot, char **error
     if (publisher->archive >= 0 && same_string(publisher->packed.snapshot, snapshot))
         return true;
     close_at(&publisher->archive);
-    AUTO_PATHS struct paths paths = {0};
+    AUTO_PATHS struct app_paths paths = {0};
     if (local_paths(publisher->app, &paths, error))
         return false;
     AUTO_FREE char *path = own_path("apps/%s/packing", publisher->app);
@@ -84,7 +84,7 @@ static bool pack(struct publisher *publisher, const char *snapshot, char **error
 
 static bool upload(struct publisher *publisher, char **error)
 {
-    const struct release *packed = &publisher->packed;
+    const struct fleet_release *packed = &publisher->packed;
     if (!strings_contain(&publisher->stored, packed->hash)) {
         strings_add(&publisher->stored, packed->hash);
         if (!publisher_save(publisher, error))
@@ -106,28 +106,32 @@ static struct announcement history(const struct publisher *publisher)
 /* A master that has lost both its notes and etcd's key goes on from what the nodes say. */
 static bool take_number(struct publisher *publisher, bool own, char **error)
 {
-    AUTO_VIEW struct view reports = {0};
+    AUTO_VIEW struct keyspace_view reports = {0};
     if (!own && !view_read(&reports, "reports/", error))
         return false;
-    int64_t seen = survey_highest(&reports, publisher->app);
+    int64_t seen = highest_accepted(&reports, publisher->app);
     publisher->highest = 1 + (seen > publisher->highest ? seen : publisher->highest);
     return publisher_save(publisher, error);
 }
 
-static json_t *seal(const struct publisher *publisher, struct release release)
+/* The value of the roll-out's key. The caller frees it. */
+static char *seal(const struct publisher *publisher, struct fleet_release release)
 {
     struct announcement next = history(publisher);
-    const struct release *before = announcement_find(&next, release.hash);
+    const struct fleet_release *before = announcement_find(&next, release.hash);
     release.number = publisher->highest;
     release.origin = before ? before->origin : release.number;
     next.release = release;
     next.parallel = settings.parallel;
-    json_t *value = announcement_seal(&next, audience_of(publisher->app), &settings.secret_key);
-    json_object_set_new(value, "phase", json_string(phase_names[PHASE_CANARY]));
-    return value;
+    struct buffer value = {0};
+    open_object(&value, NULL);
+    announcement_seal(&next, audience_of(publisher->app), &settings.secret_key, &value);
+    add_text_member(&value, "phase", phase_names[PHASE_CANARY]);
+    close_object(&value);
+    return buffer_take(&value);
 }
 
-static int64_t announce(struct publisher *publisher, struct release release, char **error)
+static int64_t announce(struct publisher *publisher, struct fleet_release release, char **error)
 {
     AUTO_FREE char *key = rollout_key(publisher->app);
     AUTO_ROLLOUT struct rollout found = {0};
@@ -143,21 +147,20 @@ static int64_t announce(struct publisher *publisher, struct release release, cha
         if (!take_number(publisher, own, error))
             return 0;
         signed_as = publisher->highest;
-        AUTO_JSON json_t *value = seal(publisher, release);
-        if (!transact(if_modified_at(key, found.revision), do_put(key, value, 0), NULL, error))
+        AUTO_FREE char *value = seal(publisher, release);
+        struct etcd_transaction write = {.only_if = {{key, MODIFIED_AT, found.revision}}};
+        if (!etcd_put(&write, key, value, 0, error))
             return 0;
     }
 }
 
-/* With `again`, content that the fleet already has is announced once more, which sets right the
- * nodes that refused it or were changed by hand. */
-static int64_t publish(struct publisher *publisher, const char *snapshot, bool again, char **error)
+int64_t publish(struct publisher *publisher, const char *snapshot, bool again, char **error)
 {
     AUTO_ROLLOUT struct rollout found = {0};
     bool own;
     if (!catch_up(publisher, &found, &own, error))
         return 0;
-    const struct release *announced = &found.announcement.release;
+    const struct fleet_release *announced = &found.announcement.release;
     int64_t number = announced->number;
     if (!own || !same_string(announced->snapshot, snapshot) || found.phase == PHASE_REJECTED ||
         (again && !rollout_is_open(&found))) {
@@ -169,11 +172,6 @@ static int64_t publish(struct publisher *publisher, const char *snapshot, bool a
     close_at(&publisher->archive);
     replace_string(&publisher->snapshot, snapshot);
     return publisher_save(publisher, error) ? number : 0;
-}
-
-bool publish_proven(struct publisher *publisher, const char *snapshot, char **error)
-{
-    return publish(publisher, snapshot, false, error) != 0;
 }
 
 /* Whoever has just copied files in means those, though molt may still be waiting for quiet. A
@@ -205,7 +203,7 @@ int64_t publish_now(struct publisher *publisher, char **error)
     return number;
 }
 
-static const struct release *find_numbered(const struct announcement *kept, int64_t number)
+static const struct fleet_release *find_numbered(const struct announcement *kept, int64_t number)
 {
     for (size_t i = 0; i < kept->earlier_count; i++)
         if (kept->earlier[i].number == number || kept->earlier[i].origin == number)
@@ -214,10 +212,11 @@ static const struct release *find_numbered(const struct announcement *kept, int6
 }
 
 /* By origin, so that one rollback after another goes further back. */
-static const struct release *find_previous(const struct announcement *kept)
+static const struct fleet_release *find_previous(const struct announcement *kept)
 {
-    const struct release *best = NULL;
-    for (const struct release *at = kept->earlier; at < kept->earlier + kept->earlier_count; at++)
+    const struct fleet_release *best = NULL;
+    for (const struct fleet_release *at = kept->earlier; at < kept->earlier + kept->earlier_count;
+         at++)
         if (at->origin < kept->earlier[0].origin && (!best || at->origin > best->origin))
             best = at;
     return best;
@@ -232,7 +231,8 @@ static int64_t announce_earlier(struct publisher *publisher, int64_t number, cha
     struct announcement kept = history(publisher);
     if (!number && rollout_is_open(&publisher->last))
         number = kept.earlier[0].number;
-    const struct release *target = number ? find_numbered(&kept, number) : find_previous(&kept);
+    const struct fleet_release *target =
+        number ? find_numbered(&kept, number) : find_previous(&kept);
     if (target)
         return announce(publisher, *target, error);
     if (number)

@@ -11,9 +11,9 @@
 
 #define HOLD_TEXT "The fleet is updating this source.\n"
 
-static bool is_held_by_another(const struct staging *staging, char **why)
+static bool is_held_by_another(const struct release_staging *staging, char **why)
 {
-    local_let_go(staging->app);
+    local_drop_hold(staging->app);
     AUTO_FREE char *error = NULL;
     AUTO_JSON json_t *status = local_status(staging->app, &error);
     if (is_on_hold(status, why))
@@ -29,7 +29,7 @@ static bool is_held_by_another(const struct staging *staging, char **why)
 
 /* A hold ends with the process that took it. The file also keeps molt from a source that a crash
  * has left half updated. It comes in by rename, so that it is never there without its text. */
-static bool put_hold_file(const struct staging *staging, char **error)
+static bool put_hold_file(const struct release_staging *staging, char **error)
 {
     const char *partial = HOLD_FILE ".fleet";
     unlinkat(staging->source, partial, 0);
@@ -42,7 +42,7 @@ static bool put_hold_file(const struct staging *staging, char **error)
 
 /* Ends the fleet's hold with a deploy. That also fails if molt shuts down meanwhile, say, which is
  * no fault of the release. */
-static enum result try_swap(const char *app, json_t **status, char **why)
+static enum deploy_result try_swap(const char *app, json_t **status, char **why)
 {
     json_decref(take_pointer(status));
     if (local_release(app, true, status, why))
@@ -59,11 +59,11 @@ static enum result try_swap(const char *app, json_t **status, char **why)
 
 /* Once the source has the release, molt may run it at any moment. So the turn is kept for as long
  * as the deploy is put off, unless the app is stopped. */
-static enum result swap(struct follower *follower, json_t **status, char **why)
+static enum deploy_result swap(struct follower *follower, json_t **status, char **why)
 {
     const char *app = follower->app;
-    AUTO_RETRY struct retry retry = {.subject = app};
-    enum result result = try_swap(app, status, why);
+    AUTO_RETRY struct fleet_retry retry = {.subject = app};
+    enum deploy_result result = try_swap(app, status, why);
     while (result == POSTPONED) {
         AUTO_FREE char *error = NULL;
         AUTO_JSON json_t *now = local_status(app, &error);
@@ -79,7 +79,7 @@ static enum result swap(struct follower *follower, json_t **status, char **why)
     return result;
 }
 
-static bool update_source(const struct staging *staging, const json_t *status, char **why)
+static bool update_source(const struct release_staging *staging, const json_t *status, char **why)
 {
     if (!put_hold_file(staging, why) ||
         !staging_apply(staging, string_member(status, "snapshot"), why))
@@ -89,16 +89,16 @@ static bool update_source(const struct staging *staging, const json_t *status, c
 }
 
 /* As after a rejection: molt has kept the release, or gone back to it, and the source has not. */
-static bool only_source_differs(const struct follower *follower, const struct release *release,
-                                const json_t *status)
+static bool only_source_differs(const struct follower *follower,
+                                const struct fleet_release *release, const json_t *status)
 {
     return follower->snapshot && status_says(status, "snapshot", follower->snapshot) &&
            status_says(status, "last_good", follower->snapshot) &&
            same_archive(release, &follower->running) && !source_has(follower->app, release);
 }
 
-static enum result install(struct follower *follower, const struct staging *staging,
-                           json_t **status, char **why)
+static enum deploy_result install(struct follower *follower, const struct release_staging *staging,
+                                  json_t **status, char **why)
 {
     AUTO_JSON json_t *before = local_status(staging->app, why);
     if (!before || is_held_by_another(staging, why))
@@ -112,11 +112,11 @@ static enum result install(struct follower *follower, const struct staging *stag
         return POSTPONED;
     if (update_source(staging, before, why))
         return swap(follower, status, why);
-    local_let_go(staging->app);
+    local_drop_hold(staging->app);
     return REFUSED;
 }
 
-static enum result judge_probation(const json_t *began, const json_t *now, char **why)
+static enum deploy_result judge_probation(const json_t *began, const json_t *now, char **why)
 {
     const char *snapshot = string_member(began, "snapshot"), *live = string_member(now, "snapshot");
     const char *last_error = string_member(now, "last_error");
@@ -131,12 +131,13 @@ static enum result judge_probation(const json_t *began, const json_t *now, char 
     return REJECTED;
 }
 
-static enum result await_probation(struct follower *follower, const json_t *began, char **why)
+static enum deploy_result await_probation(struct follower *follower, const json_t *began,
+                                          char **why)
 {
-    for (;; await_ring(NEVER)) {
+    for (;; await_wake(NEVER)) {
         AUTO_FREE char *error = NULL;
         AUTO_JSON json_t *now = local_status(follower->app, &error);
-        enum result result = now ? judge_probation(began, now, why) : GOES_ON;
+        enum deploy_result result = now ? judge_probation(began, now, why) : GOES_ON;
         if (result != GOES_ON)
             return result;
         if (is_overtaken(follower))
@@ -145,26 +146,26 @@ static enum result await_probation(struct follower *follower, const json_t *bega
     }
 }
 
-enum result deploy(struct follower *follower, const struct release *release, enum errand errand,
-                   char **snapshot, char **why)
+enum deploy_result deploy(struct follower *follower, const struct fleet_release *release,
+                          enum deploy_purpose purpose, char **snapshot, char **why)
 {
-    AUTO_STAGING struct staging staging = NO_STAGING;
-    enum result result = staging_open(&staging, follower->app, release, why);
+    AUTO_STAGING struct release_staging staging = NO_STAGING;
+    enum deploy_result result = staging_open(&staging, follower->app, release, why);
     if (result != GOES_ON)
         return result;
     if (is_held_by_another(&staging, why))
         return POSTPONED;
     if (!staging_unpack(&staging, why))
         return REFUSED;
-    if (errand != RESTORE && !await_turn(follower))
+    if (purpose != RESTORE && !await_turn(follower))
         return OVERTAKEN;
 
     AUTO_JSON json_t *status = NULL;
-    if (errand != RESTORE)
+    if (purpose != RESTORE)
         report_progress(follower, "deploying");
     result = install(follower, &staging, &status, why);
     if (result == GOES_ON)
-        result = errand == ROLL_OUT ? await_probation(follower, status, why) : PASSED;
+        result = purpose == ROLL_OUT ? await_probation(follower, status, why) : PASSED;
     if (result == PASSED)
         *snapshot = copy_string(string_member(status, "snapshot"));
     return result;

@@ -19,8 +19,8 @@ struct follower *follower_open(const char *app, char **error)
     follower->phase = phase_named(string_member(notes, "phase"));
     release_from_json(json_object_get(notes, "running"), &follower->running);
     follower->snapshot = copy_string(string_member(notes, "snapshot"));
-    follower->rejected = (struct setback){integer_member(notes, "rejected"),
-                                          copy_string(string_member(notes, "rejection"))};
+    follower->rejected = (struct failed_release){integer_member(notes, "rejected"),
+                                                 copy_string(string_member(notes, "rejection"))};
     return follower;
 }
 
@@ -28,23 +28,28 @@ static bool save(struct follower *follower, char **error)
 {
     if (!follower->unsaved)
         return true;
-    json_t *notes = json_pack(
-        "{sIsosssososIso}", "accepted", (json_int_t)follower->accepted, "signature",
-        json_text(follower->signature), "phase", phase_names[follower->phase], "running",
-        release_to_json(&follower->running), "snapshot", json_text(follower->snapshot), "rejected",
-        (json_int_t)follower->rejected.number, "rejection", json_text(follower->rejected.why));
-    follower->unsaved = !notes_save(follower->app, TOPIC, notes, error);
+    AUTO_BUFFER struct buffer notes = {0};
+    open_object(&notes, NULL);
+    add_number_member(&notes, "accepted", follower->accepted);
+    add_text_member(&notes, "signature", follower->signature);
+    add_text_member(&notes, "phase", phase_names[follower->phase]);
+    add_release_member(&notes, "running", &follower->running);
+    add_text_member(&notes, "snapshot", follower->snapshot);
+    add_number_member(&notes, "rejected", follower->rejected.number);
+    add_text_member(&notes, "rejection", follower->rejected.why);
+    close_object(&notes);
+    follower->unsaved = !notes_save(follower->app, TOPIC, &notes, error);
     return !follower->unsaved;
 }
 
-static void set_setback(struct setback *setback, int64_t number, const char *why)
+static void set_failed(struct failed_release *failed, int64_t number, const char *why)
 {
-    setback->number = number;
-    replace_string(&setback->why, why);
+    failed->number = number;
+    replace_string(&failed->why, why);
 }
 
 /* The phase is not signed, so a roll-out that was seen to end is never opened again. */
-static void hold_to_ending(const struct follower *follower, struct rollout *rollout)
+static void keep_final_phase(const struct follower *follower, struct rollout *rollout)
 {
     if (follower->phase >= PHASE_COMPLETE &&
         same_string(rollout->announcement.signature, follower->signature))
@@ -55,7 +60,7 @@ bool is_overtaken(const struct follower *follower)
 {
     AUTO_ROLLOUT struct rollout now = {0};
     rollout_in_mirror(&now, follower->app);
-    hold_to_ending(follower, &now);
+    keep_final_phase(follower, &now);
     return is_stopping() || !same_string(now.announcement.signature, follower->signature) ||
            rollout_goal(&now).number != follower->goal.number;
 }
@@ -68,12 +73,12 @@ static bool accept_rollout(struct follower *follower, char **refusal)
                              refusal) ||
         !announcement_is_fresh(announcement, follower->accepted, follower->signature, refusal))
         return false;
-    hold_to_ending(follower, rollout);
+    keep_final_phase(follower, rollout);
     if (announcement->release.number != follower->accepted) {
         follower->accepted = announcement->release.number;
         replace_string(&follower->signature, announcement->signature);
-        set_setback(&follower->rejected, 0, NULL);
-        set_setback(&follower->refused, 0, NULL);
+        set_failed(&follower->rejected, 0, NULL);
+        set_failed(&follower->refused, 0, NULL);
         follower->unsaved = true;
     }
     follower->unsaved |= follower->phase != rollout->phase && !rollout_is_open(rollout);
@@ -84,14 +89,14 @@ static bool accept_rollout(struct follower *follower, char **refusal)
 
 static bool has_goal(const struct follower *follower)
 {
-    const struct release *goal = &follower->goal;
+    const struct fleet_release *goal = &follower->goal;
     if (follower->phase != PHASE_REJECTED)
         return follower->running.number == goal->number;
     return !goal->number ||
            (same_archive(&follower->running, goal) && source_has(follower->app, goal));
 }
 
-static const struct setback *setback_at_goal(const struct follower *follower)
+static const struct failed_release *failure_at_goal(const struct follower *follower)
 {
     if (follower->rejected.number && follower->rejected.number == follower->goal.number)
         return &follower->rejected;
@@ -101,7 +106,7 @@ static const struct setback *setback_at_goal(const struct follower *follower)
 }
 
 /* An app that is stopped cannot be the canary, and is not to start on what no canary has tried. */
-static bool sits_out(const struct follower *follower)
+static bool skips_canary(const struct follower *follower)
 {
     AUTO_FREE char *error = NULL;
     AUTO_JSON json_t *status =
@@ -109,21 +114,21 @@ static bool sits_out(const struct follower *follower)
     return is_stopped(status) && status_says(status, "note", NULL);
 }
 
-static bool pursue_goal(struct follower *follower, char **error)
+static bool deploy_goal(struct follower *follower, char **error)
 {
-    const struct release *goal = &follower->goal;
+    const struct fleet_release *goal = &follower->goal;
     if (!leave_queue(follower, error) || !save(follower, error))
         return false;
     AUTO_FREE char *snapshot = NULL;
     AUTO_FREE char *why = NULL;
-    enum errand errand = follower->phase == PHASE_REJECTED ? ROLL_BACK : ROLL_OUT;
-    enum result result = deploy(follower, goal, errand, &snapshot, &why);
+    enum deploy_purpose purpose = follower->phase == PHASE_REJECTED ? ROLL_BACK : ROLL_OUT;
+    enum deploy_result result = deploy(follower, goal, purpose, &snapshot, &why);
     if (result == POSTPONED) {
         if (leave_queue(follower, error))
             report(follower, "waiting", why, error);
         return FAIL(error, "%s", why);
     }
-    if (result == UNTRIED && sits_out(follower))
+    if (result == UNTRIED && skips_canary(follower))
         result = OVERTAKEN; /* a canary that was stopped has proved nothing */
     if (result == PASSED || result == UNTRIED) {
         note("%s: release %jd is deployed", follower->app, (intmax_t)goal->number);
@@ -132,16 +137,16 @@ static bool pursue_goal(struct follower *follower, char **error)
     } else if (result != OVERTAKEN) {
         note("%s: release %jd is %s: %s", follower->app, (intmax_t)goal->number,
              result == REJECTED ? "rejected" : "refused", why);
-        set_setback(result == REJECTED ? &follower->rejected : &follower->refused, goal->number,
-                    why);
+        set_failed(result == REJECTED ? &follower->rejected : &follower->refused, goal->number,
+                   why);
     }
     follower->unsaved = true;
-    ring(); /* to go on from how things stand by now */
+    wake_threads(); /* to go on from how things stand by now */
     return result != REJECTED || save(follower, error);
 }
 
 /* Before the turn is given up, so that the next node finds the roll-out stopped. */
-static bool tell_verdict(const struct follower *follower, char **error)
+static bool write_verdict(const struct follower *follower, char **error)
 {
     const struct rollout *rollout = &follower->rollout;
     if (follower->rejected.number == follower->accepted)
@@ -153,24 +158,24 @@ static bool tell_verdict(const struct follower *follower, char **error)
 
 static bool restore_source(struct follower *follower, char **error)
 {
-    if (!setback_at_goal(follower) || !follower->running.number ||
+    if (!failure_at_goal(follower) || !follower->running.number ||
         follower->restored == follower->accepted || source_has(follower->app, &follower->running))
         return true;
     AUTO_FREE char *snapshot = NULL;
     AUTO_FREE char *why = NULL;
-    enum result result = deploy(follower, &follower->running, RESTORE, &snapshot, &why);
+    enum deploy_result result = deploy(follower, &follower->running, RESTORE, &snapshot, &why);
     if (result != POSTPONED && result != OVERTAKEN)
         follower->restored = follower->accepted;
     return !why || FAIL(error, "cannot put release %jd back in the source: %s",
                         (intmax_t)follower->running.number, why);
 }
 
-static bool report_outcome(struct follower *follower, char **error)
+static bool report_result(struct follower *follower, char **error)
 {
-    const struct setback *setback = setback_at_goal(follower);
-    if (setback)
-        return report(follower, setback == &follower->rejected ? "rejected" : "refused",
-                      setback->why, error);
+    const struct failed_release *failed = failure_at_goal(follower);
+    if (failed)
+        return report(follower, failed == &follower->rejected ? "rejected" : "refused", failed->why,
+                      error);
     if (!has_goal(follower))
         return report(follower, "skipped", "the app is stopped, so it waits for a canary", error);
     if (follower->goal.number && follower->running.number != follower->goal.number) {
@@ -180,49 +185,42 @@ static bool report_outcome(struct follower *follower, char **error)
     return report(follower, "current", NULL, error);
 }
 
-static bool conclude(struct follower *follower, char **error)
+static bool finish_goal(struct follower *follower, char **error)
 {
-    bool told = tell_verdict(follower, error) && leave_queue(follower, error);
+    bool told = write_verdict(follower, error) && leave_queue(follower, error);
     bool restored = restore_source(follower, error);
     bool tidy = !follower->unsaved;
-    if (!save(follower, error) || !told || !report_outcome(follower, error))
+    if (!save(follower, error) || !told || !report_result(follower, error))
         return false;
     if (!tidy)
         prune_archives(follower->app, &follower->running, &follower->rollout.announcement);
     return restored;
 }
 
-static bool follow(struct follower *follower, char **error)
+static bool follow(void *context, char **error)
 {
-    bool in_touch = mirror_lock()->entries && presence_lease();
+    struct follower *follower = context;
+    bool connected = mirror_lock()->entries && presence_lease();
     mirror_unlock();
-    if (!in_touch)
+    if (!connected)
         return save(follower, error);
     rollout_in_mirror(&follower->rollout, follower->app);
     AUTO_FREE char *refusal = NULL;
     if (!follower->rollout.value || !accept_rollout(follower, &refusal)) {
-        if (refusal && !same_string(refusal, string_member(follower->reported.value, "message")))
+        if (refusal &&
+            !(follower->reported.value && same_string(refusal, follower->reported.message)))
             note("%s: refused: %s", follower->app, refusal);
         follower->goal = rollout_goal(&follower->rollout);
         return leave_queue(follower, error) && save(follower, error) &&
                report(follower, refusal ? "refused" : "idle", refusal, error);
     }
-    if (has_goal(follower) || setback_at_goal(follower) || sits_out(follower))
-        return conclude(follower, error);
-    return pursue_goal(follower, error);
+    if (has_goal(follower) || failure_at_goal(follower) || skips_canary(follower))
+        return finish_goal(follower, error);
+    return deploy_goal(follower, error);
 }
 
 void follower_run(void *context)
 {
-    struct follower *follower = context;
-    AUTO_RETRY struct retry retry = {.subject = follower->app};
-    while (!is_stopping()) {
-        AUTO_FREE char *error = NULL;
-        if (follow(follower, &error)) {
-            retry_reset(&retry);
-            await_ring(NEVER);
-        } else {
-            retry_later(&retry, error);
-        }
-    }
+    const struct follower *follower = context;
+    repeat_step(follower->app, follow, context);
 }

@@ -6,7 +6,7 @@
 #include "plugins/fleet/rollout.h"
 
 /* A release that this node does not run, and why not. */
-struct setback {
+struct failed_release {
     int64_t number;
     char *why;
 };
@@ -17,21 +17,21 @@ struct follower {
     /* Saved. */
     int64_t accepted; /* the number and signature of the newest announcement */
     char *signature;
-    enum phase phase;       /* the furthest that it has been seen to come */
-    struct release running; /* the last that went well here */
-    char *snapshot;         /* this node's name for that, or NULL if the app was stopped */
-    struct setback rejected;
+    enum phase phase;             /* the furthest that it has been seen to come */
+    struct fleet_release running; /* the last that went well here */
+    char *snapshot;               /* this node's name for that, or NULL if the app was stopped */
+    struct failed_release rejected;
     bool unsaved;
 
-    struct setback refused; /* forgotten at a restart, as the cause may be the node's own */
-    int64_t restored;       /* the setback after which the source has been put back */
+    struct failed_release refused; /* forgotten at a restart, as the cause may be the node's own */
+    int64_t restored; /* the announcement after whose failure the source has been put back */
 
     struct rollout rollout;
-    struct release goal;
+    struct fleet_release goal;
 
     char *ticket; /* its key in the queue, or NULL */
     struct {
-        json_t *value;
+        char *value, *message; /* the first is NULL if etcd may not have it */
         int64_t lease, revision;
     } reported;
 };
@@ -43,7 +43,7 @@ void follower_run(void *context);
 /* Whether to give up what is being done: the fleet stops, or the goal is another by now. */
 bool is_overtaken(const struct follower *follower);
 
-enum result {
+enum deploy_result {
     GOES_ON,   /* a step's success */
     PASSED,    /* it runs, and has passed probation if that was asked for */
     UNTRIED,   /* the source has it, but the app is stopped */
@@ -53,7 +53,7 @@ enum result {
     OVERTAKEN,
 };
 
-enum errand {
+enum deploy_purpose {
     ROLL_OUT,  /* takes a turn, and keeps it through probation */
     ROLL_BACK, /* takes a turn until the release is live */
     RESTORE,   /* takes none: molt has gone back by itself, and the source is to follow */
@@ -61,8 +61,8 @@ enum errand {
 
 /* Keeps the turn, which the caller gives up once it has told the outcome. `*snapshot` is set if it
  * passed, and `*why` if it was rejected, refused or postponed. */
-enum result deploy(struct follower *follower, const struct release *release, enum errand errand,
-                   char **snapshot, char **why);
+enum deploy_result deploy(struct follower *follower, const struct fleet_release *release,
+                          enum deploy_purpose purpose, char **snapshot, char **why);
 
 /* Waits until fewer nodes are ahead than the roll-out allows. False if overtaken. */
 bool await_turn(struct follower *follower);

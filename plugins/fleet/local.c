@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 
 #include "fs/file.h"
 
@@ -13,12 +12,19 @@ void local_use(molt_domain *own)
     domain = own;
 }
 
-int local_ask(const char *method, json_t *params, json_t **result, char **error)
+/* `flag` names one more parameter, or is NULL. */
+static int ask(const char *method, const char *app, const char *flag, bool value, json_t **result,
+               char **error)
 {
-    AUTO_JSON json_t *owned = params;
-    AUTO_FREE char *text = json_line(owned);
+    AUTO_BUFFER struct buffer params = {0};
+    open_object(&params, NULL);
+    if (app)
+        add_text_member(&params, "app", app);
+    if (flag)
+        add_flag_member(&params, flag, value);
+    close_object(&params);
     AUTO_FREE char *answer = NULL;
-    int code = molt_control(domain, method, text, &answer);
+    int code = molt_control(domain, method, params.bytes, &answer);
     if (code)
         set_error(error, "%s", answer);
     else if (result)
@@ -26,10 +32,15 @@ int local_ask(const char *method, json_t *params, json_t **result, char **error)
     return code;
 }
 
+int local_ask(const char *method, const char *app, json_t **result, char **error)
+{
+    return ask(method, app, NULL, false, result, error);
+}
+
 json_t *local_status(const char *app, char **error)
 {
     AUTO_JSON json_t *whole = NULL;
-    local_ask("status", json_pack("{sssb}", "app", app, "usage", false), &whole, error);
+    ask("status", app, "usage", false, &whole, error);
     return json_incref(json_array_get(json_object_get(whole, "apps"), 0));
 }
 
@@ -59,7 +70,7 @@ bool has_failed_with(const char *app, const char *message)
         return true;
     /* By now the last error may tell of a retry, or of giving up. */
     AUTO_JSON json_t *history = NULL;
-    local_ask("history", json_pack("{ss}", "app", app), &history, &error);
+    local_ask("history", app, &history, &error);
     for (size_t i = 0; i < json_array_size(history); i++) {
         const json_t *event = json_array_get(history, i);
         if (status_says(event, "event", "rejected") && status_says(event, "message", message))
@@ -70,10 +81,10 @@ bool has_failed_with(const char *app, const char *message)
 
 int local_release(const char *app, bool deploy, json_t **status, char **error)
 {
-    return local_ask("release", json_pack("{sssb}", "app", app, "deploy", deploy), status, error);
+    return ask("release", app, "deploy", deploy, status, error);
 }
 
-void local_let_go(const char *app)
+void local_drop_hold(const char *app)
 {
     AUTO_FREE char *none_left = NULL;
     local_release(app, false, NULL, &none_left);
@@ -81,20 +92,20 @@ void local_let_go(const char *app)
 
 bool local_hold(const char *app, char **error)
 {
-    local_let_go(app);
-    return local_ask("hold", json_pack("{ss}", "app", app), NULL, error) == 0;
+    local_drop_hold(app);
+    return local_ask("hold", app, NULL, error) == 0;
 }
 
-int local_paths(const char *app, struct paths *paths, char **error)
+int local_paths(const char *app, struct app_paths *paths, char **error)
 {
     AUTO_JSON json_t *answer = NULL;
-    int code = local_ask("paths", json_pack("{ss}", "app", app), &answer, error);
+    int code = local_ask("paths", app, &answer, error);
     if (code)
         return code;
-    *paths = (struct paths){.source = copy_string(string_member(answer, "source")),
-                            .snapshots = copy_string(string_member(answer, "snapshots")),
-                            .lone = flag_member(answer, "lone"),
-                            .left_out = json_to_strings(json_object_get(answer, "left_out"))};
+    *paths = (struct app_paths){.source = copy_string(string_member(answer, "source")),
+                                .snapshots = copy_string(string_member(answer, "snapshots")),
+                                .lone = flag_member(answer, "lone"),
+                                .left_out = json_to_strings(json_object_get(answer, "left_out"))};
     strings_add(&paths->left_out, HOLD_FILE);
     if (paths->source && paths->snapshots)
         return 0;
@@ -102,14 +113,14 @@ int local_paths(const char *app, struct paths *paths, char **error)
     return MOLT_INVALID;
 }
 
-void paths_free(struct paths *paths)
+void paths_free(struct app_paths *paths)
 {
     free(paths->source);
     free(paths->snapshots);
     strings_free(&paths->left_out);
 }
 
-int open_snapshot(const struct paths *paths, const char *snapshot)
+int open_snapshot(const struct app_paths *paths, const char *snapshot)
 {
     AUTO_FREE char *path = path_from(paths->snapshots, snapshot);
     return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -141,10 +152,13 @@ json_t *notes_load(const char *app, const char *topic, char **error)
     return notes;
 }
 
-bool notes_save(const char *app, const char *topic, json_t *notes, char **error)
+bool write_own_file(const char *path, const void *bytes, size_t length, bool durable, char **error)
 {
-    AUTO_JSON json_t *owned = notes;
+    return replace_file(path, bytes, length, durable) || FAIL(error, "cannot write %s: %m", path);
+}
+
+bool notes_save(const char *app, const char *topic, const struct buffer *notes, char **error)
+{
     AUTO_FREE char *path = own_path("apps/%s/%s.json", app, topic);
-    AUTO_FREE char *text = json_line(owned);
-    return replace_file(path, text, strlen(text), true) || FAIL(error, "cannot write %s: %m", path);
+    return write_own_file(path, notes->bytes, notes->length, true, error);
 }

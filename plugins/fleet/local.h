@@ -10,9 +10,8 @@
 
 void local_use(molt_domain *own);
 
-/* A control method. Takes `params` over, and returns 0 or an enum molt_error. `result` may be
- * NULL. */
-int local_ask(const char *method, json_t *params, json_t **result, char **error);
+/* A control method. Returns 0 or an enum molt_error. `app` and `result` may be NULL. */
+int local_ask(const char *method, const char *app, json_t **result, char **error);
 json_t *local_status(const char *app, char **error);
 /* Of an app's status: whether the member is that string. */
 bool status_says(const json_t *status, const char *member, const char *text);
@@ -26,11 +25,11 @@ bool has_failed_with(const char *app, const char *message);
 bool local_hold(const char *app, char **error);
 /* Ends the fleet's own hold, if it has one: it is left over if its release was lost with a
  * supervisor. */
-void local_let_go(const char *app);
+void local_drop_hold(const char *app);
 /* As local_ask. With `deploy` this waits for the outcome, unless the app is still on hold. */
 int local_release(const char *app, bool deploy, json_t **status, char **error);
 
-struct paths {
+struct app_paths {
     char *source, *snapshots;
     bool lone;
     struct strings left_out;
@@ -39,13 +38,15 @@ struct paths {
 #define AUTO_PATHS __attribute__((cleanup(paths_free)))
 
 /* As local_ask. MOLT_INVALID for an app that has no source and snapshots of its own. */
-int local_paths(const char *app, struct paths *paths, char **error);
-void paths_free(struct paths *paths);
-int open_snapshot(const struct paths *paths, const char *snapshot);
+int local_paths(const char *app, struct app_paths *paths, char **error);
+void paths_free(struct app_paths *paths);
+int open_snapshot(const struct app_paths *paths, const char *snapshot);
 
 /* A path in the fleet app's data directory. */
 NEVER_NULL PRINTF(1, 2) char *own_path(const char *name, ...);
+/* As replace_file. */
+bool write_own_file(const char *path, const void *bytes, size_t length, bool durable, char **error);
 /* What was saved for the app under that topic: an empty object if nothing was. */
 json_t *notes_load(const char *app, const char *topic, char **error);
-/* Takes `notes` over. They outlast a power cut. */
-bool notes_save(const char *app, const char *topic, json_t *notes, char **error);
+/* They outlast a power cut. */
+bool notes_save(const char *app, const char *topic, const struct buffer *notes, char **error);

@@ -23,7 +23,7 @@ int64_t presence_lease(void)
     return held;
 }
 
-/* Tells this node's earlier life from another node that was given the same name. */
+/* Tells an earlier run of this node from another node that was given the same name. */
 static char *own_identity(char **error)
 {
     AUTO_FREE char *path = own_path("identity");
@@ -34,21 +34,30 @@ static char *own_identity(char **error)
     char hex[2 * IDENTITY_BYTES + 1];
     randombytes_buf(bytes, sizeof bytes);
     sodium_bin2hex(hex, sizeof hex, bytes, sizeof bytes);
-    if (replace_file(path, hex, strlen(hex), true))
-        return copy_string(hex);
-    set_error(error, "cannot write %s: %m", path);
-    return NULL;
+    return write_own_file(path, hex, strlen(hex), true, error) ? copy_string(hex) : NULL;
 }
 
-static json_t *about_lease(const char *method, int64_t lease, millis timeout, char **error)
+/* Each of these methods takes one number. */
+static json_t *ask_lease(const char *method, const char *name, int64_t number, millis timeout,
+                         char **error)
 {
-    return etcd_call(method, json_pack("{so}", "ID", etcd_integer(lease)), timeout, error);
+    AUTO_BUFFER struct buffer request = {0};
+    open_object(&request, NULL);
+    add_etcd_number(&request, name, number);
+    close_object(&request);
+    return etcd_call(method, request.bytes, timeout, error);
+}
+
+static bool revoke_lease(int64_t lease, millis timeout, char **error)
+{
+    AUTO_JSON json_t *answer = ask_lease("lease/revoke", "ID", lease, timeout, error);
+    return answer != NULL;
 }
 
 static bool grant(char **error)
 {
-    json_t *request = json_pack("{so}", "TTL", etcd_integer(settings.lease / SECOND));
-    AUTO_JSON json_t *answer = etcd_call("lease/grant", request, ETCD_TIMEOUT, error);
+    AUTO_JSON json_t *answer =
+        ask_lease("lease/grant", "TTL", settings.lease / SECOND, ETCD_TIMEOUT, error);
     granted = etcd_number(answer, "ID");
     return answer != NULL;
 }
@@ -56,55 +65,56 @@ static bool grant(char **error)
 static bool renew(char **error)
 {
     millis timeout = settings.lease / RENEWALS_IN_A_LEASE;
-    AUTO_JSON json_t *answer = about_lease("lease/keepalive", granted,
-                                           timeout < ETCD_TIMEOUT ? timeout : ETCD_TIMEOUT, error);
+    AUTO_JSON json_t *answer = ask_lease("lease/keepalive", "ID", granted,
+                                         timeout < ETCD_TIMEOUT ? timeout : ETCD_TIMEOUT, error);
     if (answer && !etcd_number(answer, "TTL")) {
         note("the lease ran out");
         held = granted = 0;
-        ring();
+        wake_threads();
     }
     return answer != NULL;
 }
 
-/* An earlier life's lease is ended, and with it any turn that it had. */
-static bool make_way(const json_t *pair, const char *identity, char **error)
+/* An earlier run's lease is ended, and with it any turn that it had. */
+static bool end_old_lease(const json_t *pair, const char *identity, char **error)
 {
     AUTO_JSON json_t *value = pair_value(pair);
     int64_t lease = etcd_number(pair, "lease");
     if (!same_string(string_member(value, "identity"), identity))
         return FAIL(error, "another node that is up is called %s; set `name`", settings.name);
-    AUTO_JSON json_t *answer =
-        lease == granted ? json_object() : about_lease("lease/revoke", lease, ETCD_TIMEOUT, error);
-    return answer != NULL;
+    return lease == granted || revoke_lease(lease, ETCD_TIMEOUT, error);
 }
 
 static bool claim_name(char **error)
 {
     AUTO_FREE char *identity = own_identity(error);
     AUTO_FREE char *key = format("nodes/%s", settings.name);
-    AUTO_OUTCOME struct outcome read = {0};
-    if (!identity || !transact(NULL, do_read(span_of_key(key)), &read, error))
+    AUTO_TRANSACTION struct etcd_transaction read = {0};
+    if (!identity || !etcd_read(&read, key, error))
         return false;
     const json_t *pair = json_array_get(read.pairs, 0);
-    if (pair && !make_way(pair, identity, error))
+    if (pair && !end_old_lease(pair, identity, error))
         return false;
-    AUTO_JSON json_t *value = json_pack("{soso}", "identity", json_text(identity), "follow",
-                                        json_from_strings(&settings.follow));
-    AUTO_OUTCOME struct outcome write = {.succeeded = etcd_number(pair, "lease") == granted};
-    if (!write.succeeded &&
-        !transact(if_created_at(key, 0), do_put(key, value, granted), &write, error))
+    AUTO_BUFFER struct buffer value = {0};
+    open_object(&value, NULL);
+    add_text_member(&value, "identity", identity);
+    add_byte_strings_member(&value, "follow", &settings.follow);
+    close_object(&value);
+    struct etcd_transaction write = {.only_if = {{key, CREATED_AT, 0}},
+                                     .succeeded = etcd_number(pair, "lease") == granted};
+    if (!write.succeeded && !etcd_put(&write, key, value.bytes, granted, error))
         return false;
     if (!write.succeeded)
         return FAIL(error, "the name %s was taken meanwhile", settings.name);
     held = granted;
-    ring();
+    wake_threads();
     return true;
 }
 
 void presence_run(void *unused)
 {
     (void)unused;
-    AUTO_RETRY struct retry retry = {.subject = "the lease"};
+    AUTO_RETRY struct fleet_retry retry = {.subject = "the lease"};
     while (!is_stopping()) {
         AUTO_FREE char *error = NULL;
         if ((granted && !renew(&error)) || (!granted && !grant(&error)) ||
@@ -116,7 +126,7 @@ void presence_run(void *unused)
             continue;
         }
         retry_reset(&retry);
-        rest(settings.lease / RENEWALS_IN_A_LEASE);
+        pause_for(settings.lease / RENEWALS_IN_A_LEASE);
     }
 }
 
@@ -124,6 +134,6 @@ void presence_end(void)
 {
     AUTO_FREE char *error = NULL;
     if (held)
-        json_decref(about_lease("lease/revoke", held, SECOND / 2, &error));
-    http_hang_up();
+        revoke_lease(held, SECOND / 2, &error);
+    http_close_connections();
 }

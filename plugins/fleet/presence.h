@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* A thread's body. It rings when the lease comes or goes. */
+/* A thread's body. It wakes the threads when the lease comes or goes. */
 void presence_run(void *unused);
 /* 0 while there is none. */
 int64_t presence_lease(void);

@@ -3,7 +3,7 @@
 #include "plugins/fleet/local.h"
 #include "plugins/fleet/net/threads.h"
 #include "plugins/fleet/settings.h"
-#include "plugins/fleet/survey.h"
+#include "plugins/fleet/summary.h"
 
 #define TOPIC "publishing"
 
@@ -25,15 +25,17 @@ struct publisher *publisher_open(const char *app, char **error)
 
 bool publisher_save(const struct publisher *publisher, char **error)
 {
-    return notes_save(publisher->app, TOPIC,
-                      json_pack("{sIsosO*so}", "highest", (json_int_t)publisher->highest,
-                                "snapshot", json_text(publisher->snapshot), "last",
-                                publisher->last.value, "stored",
-                                json_from_strings(&publisher->stored)),
-                      error);
+    AUTO_BUFFER struct buffer notes = {0};
+    open_object(&notes, NULL);
+    add_number_member(&notes, "highest", publisher->highest);
+    add_text_member(&notes, "snapshot", publisher->snapshot);
+    add_json_member(&notes, "last", publisher->last.value);
+    add_byte_strings_member(&notes, "stored", &publisher->stored);
+    close_object(&notes);
+    return notes_save(publisher->app, TOPIC, &notes, error);
 }
 
-static void note_stored(struct publisher *publisher, const struct release *release)
+static void note_stored(struct publisher *publisher, const struct fleet_release *release)
 {
     if (!strings_contain(&publisher->stored, release->hash))
         strings_add(&publisher->stored, release->hash);
@@ -73,7 +75,7 @@ bool publisher_adopt(struct publisher *publisher, const struct rollout *found)
 static bool end_if_settled(const struct publisher *publisher, const struct rollout *rollout,
                            char **error)
 {
-    struct tally tally = survey_tally(mirror_lock(), publisher->app, rollout);
+    struct node_tally tally = tally_nodes(mirror_lock(), publisher->app, rollout);
     AUTO_FREE char *node = copy_string(tally.first_failed);
     AUTO_FREE char *why = copy_string(tally.why);
     mirror_unlock();
@@ -101,12 +103,13 @@ static bool prune_store(struct publisher *publisher, char **error)
 static bool prune_reports(const struct publisher *publisher, char **error)
 {
     AUTO_STRINGS struct strings keys = {0};
-    survey_retired(mirror_lock(), publisher->app, publisher->highest - settings.keep, &keys);
+    find_retired_reports(mirror_lock(), publisher->app, publisher->highest - settings.keep, &keys);
     mirror_unlock();
     EACH_STRING (key, &keys) {
-        int64_t revision = view_revision(mirror_lock(), key);
+        struct etcd_transaction removal = {
+            .only_if = {{key, MODIFIED_AT, view_revision(mirror_lock(), key)}}};
         mirror_unlock();
-        if (!transact(if_modified_at(key, revision), do_delete(key), NULL, error))
+        if (!etcd_delete(&removal, key, error))
             return false;
     }
     return true;
@@ -133,9 +136,9 @@ static bool publish_if_new(struct publisher *publisher, char **error)
         same_string(live, publisher->unpackable))
         return status != NULL;
     bool published =
-        same_string(live, publisher->snapshot) || publish_proven(publisher, live, error);
+        same_string(live, publisher->snapshot) || publish(publisher, live, false, error);
     mirror_lock();
-    replace_string(&publisher->trouble, published ? NULL : *error);
+    replace_string(&publisher->last_error, published ? NULL : *error);
     mirror_unlock();
     if (published || !same_string(live, publisher->unpackable))
         return published;
@@ -143,32 +146,23 @@ static bool publish_if_new(struct publisher *publisher, char **error)
     return true;
 }
 
-static bool look_after(struct publisher *publisher, char **error)
+static bool maintain(void *context, char **error)
 {
+    struct publisher *publisher = context;
+    pthread_mutex_lock(&publisher->lock);
     AUTO_ROLLOUT struct rollout rollout = {0};
     rollout_in_mirror(&rollout, publisher->app);
-    if (publisher_adopt(publisher, &rollout)) {
-        if (rollout_is_open(&rollout) && !end_if_settled(publisher, &rollout, error))
-            return false;
+    bool own = publisher_adopt(publisher, &rollout);
+    bool fine = !own || !rollout_is_open(&rollout) || end_if_settled(publisher, &rollout, error);
+    if (own && fine)
         prune(publisher);
-    }
-    return !settings.automatic || publish_if_new(publisher, error);
+    fine = fine && (!settings.automatic || publish_if_new(publisher, error));
+    pthread_mutex_unlock(&publisher->lock);
+    return fine;
 }
 
 void publisher_run(void *context)
 {
-    struct publisher *publisher = context;
-    AUTO_RETRY struct retry retry = {.subject = publisher->app};
-    while (!is_stopping()) {
-        AUTO_FREE char *error = NULL;
-        pthread_mutex_lock(&publisher->lock);
-        bool fine = look_after(publisher, &error);
-        pthread_mutex_unlock(&publisher->lock);
-        if (fine) {
-            retry_reset(&retry);
-            await_ring(NEVER);
-        } else {
-            retry_later(&retry, error);
-        }
-    }
+    const struct publisher *publisher = context;
+    repeat_step(publisher->app, maintain, context);
 }

@@ -15,12 +15,12 @@ struct publisher {
     struct rollout last;   /* the newest announcement, should etcd lose it */
     struct strings stored; /* hashes of archives that the store may have */
 
-    struct release packed; /* kept until it is announced, as the store may be down for long */
+    struct fleet_release packed; /* kept until it is announced, as the store may be down for long */
     int archive;
     char *unpackable; /* a snapshot that is not tried again unasked */
     int64_t pruned;   /* the release after which the store was last pruned */
 
-    char *trouble; /* why the newest snapshot is not published; under the mirror's lock */
+    char *last_error; /* why the newest snapshot is not published; under the mirror's lock */
 };
 
 /* NULL if what was saved cannot be read. */
@@ -37,5 +37,6 @@ int64_t roll_back(struct publisher *publisher, int64_t number, char **error);
 bool publisher_save(const struct publisher *publisher, char **error);
 /* Takes etcd's roll-out for the last one, and returns true, if it is this master's and no older. */
 bool publisher_adopt(struct publisher *publisher, const struct rollout *found);
-/* Publishes a snapshot that has passed probation, unless the fleet has it. */
-bool publish_proven(struct publisher *publisher, const char *snapshot, char **error);
+/* Returns the release's number, or 0. With `again`, content that the fleet already has is announced
+ * once more, which sets right the nodes that refused it or were changed by hand. */
+int64_t publish(struct publisher *publisher, const char *snapshot, bool again, char **error);

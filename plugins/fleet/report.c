@@ -23,22 +23,28 @@ bool report(struct follower *follower, const char *state, const char *message, c
     AUTO_JSON json_t *status = local_status(follower->app, &unknown);
     if (!message && (same_string(state, "current") || same_string(state, "idle")))
         message = status ? remark_on(follower, status) : unknown;
-    AUTO_JSON json_t *value = json_pack(
-        "{sIsIsIsIsssoso}", "about", (json_int_t)follower->rollout.announcement.release.number,
-        "goal", (json_int_t)follower->goal.number, "accepted", (json_int_t)follower->accepted,
-        "release", (json_int_t)follower->running.number, "state", state, "health",
-        json_text(string_member(status, "state")), "message", json_text(message));
+    AUTO_BUFFER struct buffer value = {0};
+    open_object(&value, NULL);
+    add_number_member(&value, "about", follower->rollout.announcement.release.number);
+    add_number_member(&value, "goal", follower->goal.number);
+    add_number_member(&value, "accepted", follower->accepted);
+    add_number_member(&value, "release", follower->running.number);
+    add_text_member(&value, "state", state);
+    add_text_member(&value, "health", string_member(status, "state"));
+    add_text_member(&value, "message", message);
+    close_object(&value);
 
     /* While the node had no lease, its report may have been taken for a retired node's. */
     int64_t lease = presence_lease();
-    if (follower->reported.lease == lease && json_equal(follower->reported.value, value))
+    if (follower->reported.lease == lease && same_string(follower->reported.value, value.bytes))
         return true;
-    json_decref(take_pointer(&follower->reported.value));
+    replace_string(&follower->reported.value, NULL);
     AUTO_FREE char *key = report_key(follower->app, settings.name);
-    AUTO_OUTCOME struct outcome write = {0};
-    if (!transact(NULL, do_put(key, value, 0), &write, error))
+    struct etcd_transaction write = {0};
+    if (!etcd_put(&write, key, value.bytes, 0, error))
         return false;
-    follower->reported.value = take_pointer(&value);
+    follower->reported.value = buffer_take(&value);
+    replace_string(&follower->reported.message, message);
     follower->reported.lease = lease;
     follower->reported.revision = write.revision;
     return true;

@@ -36,7 +36,7 @@ void rollout_parse(struct rollout *rollout, json_t *value, int64_t revision)
         rollout->announcement = (struct announcement){0};
 }
 
-void rollout_in_view(struct rollout *rollout, const struct view *view, const char *app)
+void rollout_in_view(struct rollout *rollout, const struct keyspace_view *view, const char *app)
 {
     AUTO_FREE char *key = rollout_key(app);
     rollout_parse(rollout, view_value(view, key), view_revision(view, key));
@@ -51,8 +51,8 @@ void rollout_in_mirror(struct rollout *rollout, const char *app)
 bool rollout_fetch(struct rollout *rollout, const char *app, char **error)
 {
     AUTO_FREE char *key = rollout_key(app);
-    AUTO_OUTCOME struct outcome read = {0};
-    if (!transact(NULL, do_read(span_of_key(key)), &read, error))
+    AUTO_TRANSACTION struct etcd_transaction read = {0};
+    if (!etcd_read(&read, key, error))
         return false;
     const json_t *pair = json_array_get(read.pairs, 0);
     AUTO_JSON json_t *value = pair ? pair_value(pair) : NULL;
@@ -70,7 +70,7 @@ bool rollout_is_open(const struct rollout *rollout)
     return rollout->phase < PHASE_COMPLETE;
 }
 
-struct release rollout_goal(const struct rollout *rollout)
+struct fleet_release rollout_goal(const struct rollout *rollout)
 {
     const struct announcement *announcement = &rollout->announcement;
     return rollout->phase == PHASE_REJECTED ? announcement->earlier[0] : announcement->release;
@@ -84,12 +84,16 @@ bool rollout_advance(const char *app, const struct rollout *known, enum phase ph
     rollout_parse(&now, known->value, known->revision);
     while (same_string(now.announcement.signature, known->announcement.signature) &&
            rollout_is_open(&now) && now.phase < phase) {
-        AUTO_JSON json_t *value =
-            json_pack("{sO?sO?sssoso}", "signed", json_object_get(now.value, "signed"), "signature",
-                      json_object_get(now.value, "signature"), "phase", phase_names[phase], "node",
-                      json_text(node), "message", json_text(message));
-        AUTO_OUTCOME struct outcome write = {0};
-        if (!transact(if_modified_at(key, now.revision), do_put(key, value, 0), &write, error))
+        AUTO_BUFFER struct buffer value = {0};
+        open_object(&value, NULL);
+        add_text_member(&value, "signed", string_member(now.value, "signed"));
+        add_text_member(&value, "signature", string_member(now.value, "signature"));
+        add_text_member(&value, "phase", phase_names[phase]);
+        add_text_member(&value, "node", node);
+        add_text_member(&value, "message", message);
+        close_object(&value);
+        struct etcd_transaction write = {.only_if = {{key, MODIFIED_AT, now.revision}}};
+        if (!etcd_put(&write, key, value.bytes, 0, error))
             return false;
         if (write.succeeded)
             break;

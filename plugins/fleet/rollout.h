@@ -37,14 +37,14 @@ enum phase phase_named(const char *name);
 
 /* Each replaces what `rollout` held. */
 void rollout_parse(struct rollout *rollout, json_t *value, int64_t revision);
-void rollout_in_view(struct rollout *rollout, const struct view *view, const char *app);
+void rollout_in_view(struct rollout *rollout, const struct keyspace_view *view, const char *app);
 void rollout_in_mirror(struct rollout *rollout, const char *app);
 bool rollout_fetch(struct rollout *rollout, const char *app, char **error);
 void rollout_free(struct rollout *rollout);
 
 bool rollout_is_open(const struct rollout *rollout);
 /* What nodes are to run; all zeros if a first release was rejected. */
-struct release rollout_goal(const struct rollout *rollout);
+struct fleet_release rollout_goal(const struct rollout *rollout);
 
 /* Does nothing if another announcement has come, or the roll-out is that far or has ended. `node`
  * and `message` may be NULL. */

@@ -35,7 +35,7 @@ static const char *const expected[] = {
     [DURATION] = "a duration such as \"10s\"",
 };
 
-static const struct key {
+static const struct fleet_key {
     const char *name;
     void *slot;
     enum type type;
@@ -91,7 +91,7 @@ static char *decode_text(enum type type, const json_t *value)
     return copy_bytes(text, length);
 }
 
-static bool decode_list(const struct key *key, const json_t *value)
+static bool decode_list(const struct fleet_key *key, const json_t *value)
 {
     for (size_t i = 0; i < json_array_size(value); i++) {
         AUTO_FREE char *item = decode_text(key->type, json_array_get(value, i));
@@ -103,7 +103,7 @@ static bool decode_list(const struct key *key, const json_t *value)
     return json_is_array(value);
 }
 
-static bool decode(const struct key *key, const json_t *value)
+static bool decode(const struct fleet_key *key, const json_t *value)
 {
     if (key->list)
         return decode_list(key, value);
@@ -124,7 +124,7 @@ static bool decode(const struct key *key, const json_t *value)
     }
 }
 
-static const struct key *find_key(const char *name, char **error)
+static const struct fleet_key *find_key(const char *name, char **error)
 {
     struct spelling spelling = {.wrong = name};
     for (size_t i = 0; i < COUNT(keys); i++) {
@@ -145,7 +145,7 @@ static bool decode_group(const char *group, json_t *members, char **error)
     json_t *value;
     json_object_foreach (members, member, value) {
         AUTO_FREE char *name = format("%s%s%s", group, *group ? "." : "", member);
-        const struct key *key = find_key(name, error);
+        const struct fleet_key *key = find_key(name, error);
         if (!key)
             return false;
         if (!decode(key, value))
@@ -157,7 +157,7 @@ static bool decode_group(const char *group, json_t *members, char **error)
     return true;
 }
 
-static bool check_access(const char *group, const struct access *access, char **error)
+static bool check_access(const char *group, const struct http_access *access, char **error)
 {
     if (!access->user != !access->password_file)
         return FAIL(error, "`%s.user` and `%s.password_file` go together", group, group);

@@ -6,9 +6,9 @@
 #include "plugins/fleet/release/announcement.h"
 
 struct fleet_settings {
-    struct cluster etcd;
+    struct etcd_cluster etcd;
     char *prefix;
-    struct store store;
+    struct archive_store store;
     struct strings allow_links;
 
     struct strings publish;

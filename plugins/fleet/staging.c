@@ -14,7 +14,8 @@
 #define APPLIED "apps/%s/applied" /* the archive's hash */
 #define PLACED "apps/%s/placed"   /* paths, each ending in a NUL */
 
-static enum result obtain(const char *app, const struct release *release, int *archive, char **why)
+static enum deploy_result obtain(const char *app, const struct fleet_release *release, int *archive,
+                                 char **why)
 {
     AUTO_FREE char *path = own_path("apps/%s/%s" ARCHIVE_SUFFIX, app, release->hash);
     AUTO_FREE char *name = archive_name(app, release->hash);
@@ -34,7 +35,7 @@ static enum result obtain(const char *app, const struct release *release, int *a
     return REFUSED;
 }
 
-static bool make_directory_in(struct staging *staging, int parent)
+static bool make_directory_in(struct release_staging *staging, int parent)
 {
     close_at(&staging->parent);
     staging->parent = parent;
@@ -50,7 +51,7 @@ static bool make_directory_in(struct staging *staging, int parent)
 }
 
 /* Beside the source, files can be renamed into it. Failing that, they are copied. */
-static bool make_directory(struct staging *staging, char **error)
+static bool make_directory(struct release_staging *staging, char **error)
 {
     AUTO_FREE char *own = own_path("apps/%s", staging->app);
     staging->name = format(".molt-fleet-%s", staging->app);
@@ -59,8 +60,8 @@ static bool make_directory(struct staging *staging, char **error)
            FAIL(error, "cannot make a directory in %s: %m", own);
 }
 
-enum result staging_open(struct staging *staging, const char *app, const struct release *release,
-                         char **why)
+enum deploy_result staging_open(struct release_staging *staging, const char *app,
+                                const struct fleet_release *release, char **why)
 {
     staging->app = app;
     staging->release = release;
@@ -73,15 +74,15 @@ enum result staging_open(struct staging *staging, const char *app, const struct 
     return obtain(app, release, &staging->archive, why);
 }
 
-bool staging_unpack(struct staging *staging, char **error)
+bool staging_unpack(struct release_staging *staging, char **error)
 {
     struct archive_rules rules = {&staging->paths.left_out, &settings.allow_links};
     return make_directory(staging, error) &&
            archive_unpack(staging->archive, rules, staging->directory,
-                          source_owner(staging->source), error);
+                          owner_for_source(staging->source), error);
 }
 
-void staging_close(struct staging *staging)
+void staging_close(struct release_staging *staging)
 {
     if (staging->directory >= 0)
         delete_tree(staging->parent, staging->name);
@@ -111,12 +112,11 @@ static bool write_placed(const char *app, const struct strings *wanted, const st
         buffer_add(&content, path, strlen(path) + 1);
     EACH_STRING (path, stale)
         buffer_add(&content, path, strlen(path) + 1);
-    return replace_file(file, content.bytes, content.length, false) ||
-           FAIL(error, "cannot write %s: %m", file);
+    return write_own_file(file, content.bytes, content.length, false, error);
 }
 
 /* A lone module shares its directory with others, whose libraries may be in its snapshot. */
-static void find_stale(const struct staging *staging, const char *live,
+static void find_stale(const struct release_staging *staging, const char *live,
                        const struct strings *wanted, struct strings *stale)
 {
     if (staging->paths.lone)
@@ -133,7 +133,7 @@ static void find_stale(const struct staging *staging, const char *live,
     paths_sort(stale);
 }
 
-bool staging_apply(const struct staging *staging, const char *live, char **error)
+bool staging_apply(const struct release_staging *staging, const char *live, char **error)
 {
     AUTO_STRINGS struct strings wanted = {0};
     AUTO_STRINGS struct strings stale = {0};
@@ -144,15 +144,15 @@ bool staging_apply(const struct staging *staging, const char *live, char **error
 
     AUTO_FREE char *applied = own_path(APPLIED, staging->app);
     const char *hash = staging->release->hash;
-    struct update update = {staging->source, staging->directory, &staging->paths.left_out, &stale};
+    struct source_update update = {staging->source, staging->directory, &staging->paths.left_out,
+                                   &stale};
     unlink(applied);
     return write_placed(staging->app, &wanted, &stale, error) && source_update(&update, error) &&
            (!stale.count || write_placed(staging->app, &wanted, &(struct strings){0}, error)) &&
-           (replace_file(applied, hash, strlen(hash), false) ||
-            FAIL(error, "cannot write %s: %m", applied));
+           write_own_file(applied, hash, strlen(hash), false, error);
 }
 
-bool source_has(const char *app, const struct release *release)
+bool source_has(const char *app, const struct fleet_release *release)
 {
     AUTO_FREE char *applied = own_path(APPLIED, app);
     AUTO_BUFFER struct buffer hash = {0};
@@ -160,7 +160,7 @@ bool source_has(const char *app, const struct release *release)
            same_string(hash.bytes, release->hash);
 }
 
-void prune_archives(const char *app, const struct release *running,
+void prune_archives(const char *app, const struct fleet_release *running,
                     const struct announcement *announcement)
 {
     AUTO_FREE char *directory = own_path("apps/%s", app);

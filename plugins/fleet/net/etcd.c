@@ -5,7 +5,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "plugins/fleet/net/keyspace.h"
 #include "plugins/fleet/net/threads.h"
 
@@ -20,13 +19,13 @@ enum reply {
     NOT_LOGGED_IN,
 };
 
-static const struct cluster *cluster;
+static const struct etcd_cluster *cluster;
 /* Counts the members that failed; the one in use is this, modulo their number. */
 static atomic_uint turn;
 static pthread_mutex_t token_lock = PTHREAD_MUTEX_INITIALIZER;
 static char *token;
 
-void etcd_use(const struct cluster *chosen)
+void etcd_use(const struct etcd_cluster *chosen)
 {
     cluster = chosen;
     turn = randombytes_uniform((uint32_t)cluster->endpoints.count);
@@ -37,17 +36,16 @@ static const char *endpoint(unsigned member)
     return cluster->endpoints.items[member % cluster->endpoints.count];
 }
 
-static void pass_over(unsigned member)
+static void skip_member(unsigned member)
 {
     if (atomic_compare_exchange_strong(&turn, &member, member + 1))
-        ring();
+        wake_threads();
 }
 
-static bool post(unsigned member, const char *method, const json_t *request,
-                 struct exchange *exchange, char **error)
+static bool post(unsigned member, const char *method, const char *request,
+                 struct http_exchange *exchange, char **error)
 {
     AUTO_FREE char *url = format("%s/v3/%s", endpoint(member), method);
-    AUTO_FREE char *body = json_line(request);
     AUTO_STRINGS struct strings headers = {0};
     strings_add(&headers, "Content-Type: application/json");
     /* Without this, a member that is cut off from the rest keeps a watch open, and silent. */
@@ -58,7 +56,7 @@ static bool post(unsigned member, const char *method, const json_t *request,
     pthread_mutex_unlock(&token_lock);
 
     exchange->url = url;
-    exchange->body = body;
+    exchange->body = request;
     exchange->headers = &headers;
     exchange->access = &cluster->access;
     exchange->direct = true;
@@ -67,32 +65,32 @@ static bool post(unsigned member, const char *method, const json_t *request,
 }
 
 /* A stream wraps its errors once more than a plain call does. */
-static const char *complaint_in(const json_t *answer)
+static const char *reason_in(const json_t *answer)
 {
     const json_t *inner = json_object_get(answer, "error");
     return string_member(json_is_object(inner) ? inner : answer, "message");
 }
 
-static bool asks_for_login(const char *complaint)
+static bool asks_for_login(const char *reason)
 {
-    return cluster->access.user && complaint &&
-           (strstr(complaint, "invalid auth token") || strstr(complaint, "user name is empty") ||
-            strstr(complaint, "revision of auth store is old") ||
-            strstr(complaint, "revision in header is old"));
+    return cluster->access.user && reason &&
+           (strstr(reason, "invalid auth token") || strstr(reason, "user name is empty") ||
+            strstr(reason, "revision of auth store is old") ||
+            strstr(reason, "revision in header is old"));
 }
 
-static bool collect(struct exchange *exchange, const char *bytes, size_t length)
+static bool collect(struct http_exchange *exchange, const char *bytes, size_t length)
 {
     struct buffer *body = exchange->context;
     buffer_add(body, bytes, length);
     return body->length < MOST_ANSWER_BYTES;
 }
 
-static enum reply ask_member(unsigned member, const char *method, const json_t *request,
+static enum reply ask_member(unsigned member, const char *method, const char *request,
                              millis timeout, json_t **result, char **error)
 {
     AUTO_BUFFER struct buffer body = {0};
-    struct exchange exchange = {.timeout = timeout, .receive = collect, .context = &body};
+    struct http_exchange exchange = {.timeout = timeout, .receive = collect, .context = &body};
     if (!post(member, method, request, &exchange, error))
         return UNAVAILABLE;
     AUTO_JSON json_t *answer = json_loadb(body.bytes, body.length, JSON_DISABLE_EOF_CHECK, NULL);
@@ -101,16 +99,15 @@ static enum reply ask_member(unsigned member, const char *method, const json_t *
         *result = json_incref(streamed ? streamed : answer);
         return ANSWERED;
     }
-    const char *complaint = complaint_in(answer);
-    if (complaint)
-        set_error(error, "etcd at %s: %s", endpoint(member), complaint);
+    const char *reason = reason_in(answer);
+    if (reason)
+        set_error(error, "etcd at %s: %s", endpoint(member), reason);
     else
         set_error(error, "etcd at %s answered %ld: %.200s", endpoint(member), exchange.status,
                   body.length ? trim_blanks(body.bytes) : "");
-    if (asks_for_login(complaint))
+    if (asks_for_login(reason))
         return NOT_LOGGED_IN;
-    return complaint && exchange.status / 100 == 4 && exchange.status != 408 ? DECLINED
-                                                                             : UNAVAILABLE;
+    return reason && exchange.status / 100 == 4 && exchange.status != 408 ? DECLINED : UNAVAILABLE;
 }
 
 static enum reply log_in(unsigned member, char **error)
@@ -118,11 +115,14 @@ static enum reply log_in(unsigned member, char **error)
     AUTO_FREE char *password = read_secret(cluster->access.password_file, error);
     if (!password)
         return DECLINED;
-    AUTO_JSON json_t *request = json_pack("{soso}", "name", json_text(cluster->access.user),
-                                          "password", json_text(password));
+    AUTO_BUFFER struct buffer request = {0};
+    open_object(&request, NULL);
+    add_text_member(&request, "name", cluster->access.user);
+    add_text_member(&request, "password", password);
+    close_object(&request);
     AUTO_JSON json_t *result = NULL;
     enum reply reply =
-        ask_member(member, "auth/authenticate", request, ETCD_TIMEOUT, &result, error);
+        ask_member(member, "auth/authenticate", request.bytes, ETCD_TIMEOUT, &result, error);
     if (reply == ANSWERED) {
         pthread_mutex_lock(&token_lock);
         replace_string(&token, string_member(result, "token"));
@@ -131,33 +131,32 @@ static enum reply log_in(unsigned member, char **error)
     return reply;
 }
 
-json_t *etcd_call(const char *method, json_t *request, millis timeout, char **error)
+json_t *etcd_call(const char *method, const char *request, millis timeout, char **error)
 {
-    AUTO_JSON json_t *owned = request;
     AUTO_FREE char *cause = NULL;
     json_t *result = NULL;
     enum reply reply = UNAVAILABLE;
     unsigned member = turn;
     for (size_t i = 0; i < cluster->endpoints.count && reply == UNAVAILABLE; i++, member++) {
-        reply = ask_member(member, method, owned, timeout, &result, &cause);
+        reply = ask_member(member, method, request, timeout, &result, &cause);
         if (reply == NOT_LOGGED_IN && (reply = log_in(member, &cause)) == ANSWERED)
-            reply = ask_member(member, method, owned, timeout, &result, &cause);
+            reply = ask_member(member, method, request, timeout, &result, &cause);
         if (reply == UNAVAILABLE)
-            pass_over(member);
+            skip_member(member);
     }
     if (!result)
         set_error(error, "%s", cause);
     return result;
 }
 
-struct stream {
-    const struct watch *watch;
+struct watch_stream {
+    const struct etcd_watch *watch;
     unsigned member;
     struct buffer pending;
-    char *complaint;
+    char *reason;
 };
 
-static bool take_message(struct stream *stream, const char *line, size_t length)
+static bool take_message(struct watch_stream *stream, const char *line, size_t length)
 {
     AUTO_JSON json_t *message = json_loadb(line, length, 0, NULL);
     const json_t *result = json_object_get(message, "result");
@@ -165,16 +164,18 @@ static bool take_message(struct stream *stream, const char *line, size_t length)
     if (etcd_number(result, "compact_revision"))
         return false;
     if (!result || flag_member(result, "canceled")) {
-        const char *why = result ? string_member(result, "cancel_reason") : complaint_in(message);
-        stream->complaint = copy_string(why ? why : "it ended a watch");
+        const char *why = result ? string_member(result, "cancel_reason") : reason_in(message);
+        stream->reason = copy_string(why ? why : "it ended a watch");
         return false;
     }
-    return !events || stream->watch->heard(stream->watch->context, events);
+    if (events && stream->watch->on_events)
+        stream->watch->on_events(events);
+    return !events || stream->watch->on_events;
 }
 
-static bool on_stream(struct exchange *exchange, const char *bytes, size_t length)
+static bool on_stream(struct http_exchange *exchange, const char *bytes, size_t length)
 {
-    struct stream *stream = exchange->context;
+    struct watch_stream *stream = exchange->context;
     struct buffer *pending = &stream->pending;
     buffer_add(pending, bytes, length);
     for (const char *end; (end = memchr(pending->bytes, '\n', pending->length));) {
@@ -186,26 +187,32 @@ static bool on_stream(struct exchange *exchange, const char *bytes, size_t lengt
     return pending->length < MOST_ANSWER_BYTES;
 }
 
-static bool should_abandon(struct exchange *exchange)
+static bool should_abandon(struct http_exchange *exchange)
 {
-    const struct stream *stream = exchange->context;
-    const struct watch *watch = stream->watch;
+    const struct watch_stream *stream = exchange->context;
+    const struct etcd_watch *watch = stream->watch;
     return stream->member != turn || (watch->abandon && watch->abandon(watch->context));
 }
 
-bool etcd_watch(struct watch watch, char **error)
+bool etcd_watch(struct etcd_watch watch, char **error)
 {
-    json_object_set_new(watch.request, "start_revision", etcd_integer(watch.after + 1));
-    AUTO_JSON json_t *request = json_pack("{so}", "create_request", watch.request);
-    struct stream stream = {.watch = &watch, .member = turn};
-    struct exchange exchange = {
+    AUTO_BUFFER struct buffer request = {0};
+    open_object(&request, NULL);
+    open_object(&request, "create_request");
+    add_span_members(&request, watch.span);
+    add_etcd_number(&request, "start_revision", watch.after + 1);
+    if (watch.only_deletions)
+        add_raw_member(&request, "filters", "[\"NOPUT\"]");
+    close_object(&request);
+    close_object(&request);
+    struct watch_stream stream = {.watch = &watch, .member = turn};
+    struct http_exchange exchange = {
         .endless = true, .receive = on_stream, .abandon = should_abandon, .context = &stream};
-    bool answered = post(stream.member, "watch", request, &exchange, error);
-    AUTO_FREE char *complaint = stream.complaint;
+    bool answered = post(stream.member, "watch", request.bytes, &exchange, error);
+    AUTO_FREE char *reason = stream.reason;
     buffer_free(&stream.pending);
     if (!answered)
         return false;
-    return (exchange.cut_short && !complaint) ||
-           FAIL(error, "etcd at %s: %s", endpoint(stream.member),
-                complaint ? complaint : "it ended a watch");
+    return (exchange.cut_short && !reason) || FAIL(error, "etcd at %s: %s", endpoint(stream.member),
+                                                   reason ? reason : "it ended a watch");
 }

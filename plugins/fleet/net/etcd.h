@@ -7,27 +7,28 @@
 
 #define ETCD_TIMEOUT (5 * SECOND)
 
-struct cluster {
+struct etcd_cluster {
     struct strings endpoints;
-    struct access access;
+    struct http_access access;
 };
 
 /* Borrows it for good. */
-void etcd_use(const struct cluster *chosen);
+void etcd_use(const struct etcd_cluster *chosen);
 
-/* `method` is such as "kv/range". Takes `request` over; `timeout` is for each member. */
-json_t *etcd_call(const char *method, json_t *request, millis timeout, char **error);
+/* `method` is such as "kv/range". `request` is JSON, and `timeout` is for each member. */
+json_t *etcd_call(const char *method, const char *request, millis timeout, char **error);
 
-struct watch {
-    json_t *request; /* taken over: a span, and any filters */
-    int64_t after;   /* a revision */
-    /* Gets each batch of events. Returning false ends the watch. */
-    bool (*heard)(void *context, const json_t *events);
-    /* Asked at each ring of the bell; may be NULL. */
+struct etcd_watch {
+    const char *span; /* as in keyspace.h */
+    bool only_deletions;
+    int64_t after; /* a revision */
+    /* Gets each batch of events. Without it, the first one ends the watch. */
+    void (*on_events)(const json_t *events);
+    /* Asked whenever the thread is woken; may be NULL. */
     bool (*abandon)(void *context);
     void *context;
 };
 
 /* True if it ended by request, or should be begun anew from a fresh read: after a compaction, or
  * because the member has stopped answering others. */
-bool etcd_watch(struct watch watch, char **error);
+bool etcd_watch(struct etcd_watch watch, char **error);

@@ -15,15 +15,15 @@
 
 static _Thread_local CURLM *connections;
 
-struct transfer {
+struct http_transfer {
     CURL *handle;
-    struct exchange *exchange;
+    struct http_exchange *exchange;
 };
 
 static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
 {
-    const struct transfer *transfer = context;
-    struct exchange *exchange = transfer->exchange;
+    const struct http_transfer *transfer = context;
+    struct http_exchange *exchange = transfer->exchange;
     curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &exchange->status);
     exchange->cut_short = exchange->receive && !exchange->receive(exchange, bytes, size * count);
     return exchange->cut_short ? 0 : size * count;
@@ -35,7 +35,7 @@ static curl_socket_t open_socket(void *unused, curlsocktype purpose, struct curl
     return socket(address->family, address->socktype | SOCK_CLOEXEC, address->protocol);
 }
 
-static void describe_connection(CURL *handle, const struct exchange *exchange)
+static void describe_connection(CURL *handle, const struct http_exchange *exchange)
 {
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_OPENSOCKETFUNCTION, open_socket);
@@ -60,7 +60,7 @@ static void describe_connection(CURL *handle, const struct exchange *exchange)
     curl_easy_setopt(handle, CURLOPT_SSLKEY, exchange->access->key);
 }
 
-static void describe_request(CURL *handle, const struct exchange *exchange)
+static void describe_request(CURL *handle, const struct http_exchange *exchange)
 {
     curl_easy_setopt(handle, CURLOPT_URL, exchange->url);
     curl_easy_setopt(handle, CURLOPT_USERAGENT, "molt-fleet/" MOLT_VERSION);
@@ -78,7 +78,7 @@ static void describe_request(CURL *handle, const struct exchange *exchange)
     }
 }
 
-static CURLcode await_end(struct exchange *exchange)
+static CURLcode await_end(struct http_exchange *exchange)
 {
     for (;;) {
         int running, left;
@@ -93,14 +93,14 @@ static CURLcode await_end(struct exchange *exchange)
             exchange->cut_short = true;
             return CURLE_OK;
         }
-        struct curl_waitfd bell = {.fd = own_bell(), .events = CURL_WAIT_POLLIN};
-        curl_multi_poll(connections, &bell, bell.fd >= 0, INT_MAX, NULL);
-        if (bell.revents)
-            hush_bell();
+        struct curl_waitfd wake_fd = {.fd = own_wake_fd(), .events = CURL_WAIT_POLLIN};
+        curl_multi_poll(connections, &wake_fd, wake_fd.fd >= 0, INT_MAX, NULL);
+        if (wake_fd.revents)
+            clear_wake_fd();
     }
 }
 
-bool http_perform(struct exchange *exchange, char **error)
+bool http_perform(struct http_exchange *exchange, char **error)
 {
     connections = connections ? connections : curl_multi_init();
     CURL *handle = connections ? curl_easy_init() : NULL;
@@ -109,7 +109,7 @@ bool http_perform(struct exchange *exchange, char **error)
     struct curl_slist *headers = NULL;
     EACH_STRING (header, exchange->headers)
         headers = curl_slist_append(headers, header);
-    struct transfer transfer = {handle, exchange};
+    struct http_transfer transfer = {handle, exchange};
     char detail[CURL_ERROR_SIZE] = "";
     describe_connection(handle, exchange);
     describe_request(handle, exchange);
@@ -133,7 +133,7 @@ bool http_perform(struct exchange *exchange, char **error)
     return FAIL(error, "%s", plain ? curl_easy_strerror(code) : detail);
 }
 
-void http_hang_up(void)
+void http_close_connections(void)
 {
     if (connections)
         curl_multi_cleanup(take_pointer(&connections));

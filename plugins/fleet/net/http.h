@@ -9,15 +9,15 @@
 
 /* How to be let in at a server. All but `user` are paths, which are read at each use, so that
  * a secret can be replaced under a running fleet. */
-struct access {
+struct http_access {
     char *user, *password_file, *token_file;
     char *ca, *cert, *key;
 };
 
-struct exchange {
+struct http_exchange {
     const char *url;
-    const char *method;          /* only where `body` or `upload` does not imply it */
-    const struct access *access; /* for its TLS files */
+    const char *method;               /* only where `body` or `upload` does not imply it */
+    const struct http_access *access; /* for its TLS files */
     const char *user, *password;
     const struct strings *headers;
     bool direct; /* not through the proxy that the environment names */
@@ -29,9 +29,9 @@ struct exchange {
 
     /* Gets the body, after `status` is set. Returning false ends the exchange, which is no error.
      */
-    bool (*receive)(struct exchange *exchange, const char *bytes, size_t length);
-    /* Asked at each ring of the bell. Returning true ends it likewise. */
-    bool (*abandon)(struct exchange *exchange);
+    bool (*receive)(struct http_exchange *exchange, const char *bytes, size_t length);
+    /* Asked whenever the thread is woken. Returning true ends it likewise. */
+    bool (*abandon)(struct http_exchange *exchange);
     void *context;
 
     long status;
@@ -39,9 +39,9 @@ struct exchange {
 };
 
 /* False if no whole answer came. An answer with any status is true. */
-bool http_perform(struct exchange *exchange, char **error);
+bool http_perform(struct http_exchange *exchange, char **error);
 /* Closes this thread's connections. */
-void http_hang_up(void);
+void http_close_connections(void);
 
 /* The first line of a file, which the caller frees. */
 char *read_secret(const char *path, char **error);

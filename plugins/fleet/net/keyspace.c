@@ -10,12 +10,13 @@ void keyspace_use(const char *fleet_prefix)
     prefix = fleet_prefix;
 }
 
-static json_t *encode(const char *bytes, size_t length)
+static void add_base64(struct buffer *request, const char *name, const char *bytes)
 {
-    size_t size = sodium_base64_encoded_len(length, sodium_base64_VARIANT_ORIGINAL);
+    size_t size = sodium_base64_encoded_len(strlen(bytes), sodium_base64_VARIANT_ORIGINAL);
     AUTO_FREE char *text = allocate(size, 1);
-    return json_string(sodium_bin2base64(text, size, (const unsigned char *)bytes, length,
-                                         sodium_base64_VARIANT_ORIGINAL));
+    sodium_bin2base64(text, size, (const unsigned char *)bytes, strlen(bytes),
+                      sodium_base64_VARIANT_ORIGINAL);
+    add_text_member(request, name, text);
 }
 
 static char *decode(const char *text)
@@ -28,74 +29,105 @@ static char *decode(const char *text)
     return (char *)bytes;
 }
 
-static json_t *whole_key(const char *key)
+static void add_key(struct buffer *request, const char *key)
 {
     AUTO_FREE char *whole = format("%s/%s", prefix, key);
-    return encode(whole, strlen(whole));
+    add_base64(request, "key", whole);
 }
 
-json_t *span_of_key(const char *key)
+static void add_range_end(struct buffer *request, const char *span)
 {
-    return json_pack("{so}", "key", whole_key(key));
-}
-
-json_t *span_below(const char *directory)
-{
-    AUTO_FREE char *end = format("%s/%s", prefix, directory);
+    AUTO_FREE char *end = format("%s/%s", prefix, span);
+    if (!has_suffix(end, "/"))
+        return;
     end[strlen(end) - 1]++;
-    return json_pack("{soso}", "key", whole_key(directory), "range_end", encode(end, strlen(end)));
+    add_base64(request, "range_end", end);
 }
 
-json_t *if_created_at(const char *key, int64_t revision)
+void add_span_members(struct buffer *request, const char *span)
 {
-    return json_pack("{sossso}", "key", whole_key(key), "target", "CREATE", "create_revision",
-                     etcd_integer(revision));
+    add_key(request, span);
+    add_range_end(request, span);
 }
 
-json_t *if_modified_at(const char *key, int64_t revision)
+/* The text of a transaction, up to and with the key of its operation. */
+static struct buffer begin(const struct etcd_transaction *transaction, const char *operation,
+                           const char *key)
 {
-    return json_pack("{sossso}", "key", whole_key(key), "target", "MOD", "mod_revision",
-                     etcd_integer(revision));
-}
-
-json_t *do_put(const char *key, const json_t *value, int64_t lease)
-{
-    AUTO_FREE char *text = json_line(value);
-    return json_pack("{s{sososo}}", "request_put", "key", whole_key(key), "value",
-                     encode(text, strlen(text)), "lease", etcd_integer(lease));
-}
-
-json_t *do_delete(const char *key)
-{
-    return json_pack("{so}", "request_delete_range", span_of_key(key));
-}
-
-json_t *do_read(json_t *span)
-{
-    return json_pack("{so}", "request_range", span);
-}
-
-void outcome_free(struct outcome *outcome)
-{
-    json_decref(take_pointer(&outcome->pairs));
-}
-
-bool transact(json_t *condition, json_t *operation, struct outcome *outcome, char **error)
-{
-    json_t *conditions = json_is_array(condition) ? condition : json_pack("[o*]", condition);
-    AUTO_JSON json_t *answer =
-        etcd_call("kv/txn", json_pack("{sos[o]}", "compare", conditions, "success", operation),
-                  ETCD_TIMEOUT, error);
-    if (answer && outcome) {
-        const json_t *response = json_array_get(json_object_get(answer, "responses"), 0);
-        *outcome = (struct outcome){
-            .succeeded = flag_member(answer, "succeeded"),
-            .revision = etcd_number(json_object_get(answer, "header"), "revision"),
-            .pairs =
-                json_incref(json_object_get(json_object_get(response, "response_range"), "kvs")),
-        };
+    struct buffer request = {0};
+    open_object(&request, NULL);
+    open_array(&request, "compare");
+    for (size_t i = 0; i < COUNT(transaction->only_if) && transaction->only_if[i].key; i++) {
+        const struct etcd_condition *condition = &transaction->only_if[i];
+        bool created = condition->kind == CREATED_AT;
+        open_object(&request, NULL);
+        add_key(&request, condition->key);
+        add_text_member(&request, "target", created ? "CREATE" : "MOD");
+        add_etcd_number(&request, created ? "create_revision" : "mod_revision",
+                        condition->revision);
+        close_object(&request);
     }
+    close_array(&request);
+    open_array(&request, "success");
+    open_object(&request, NULL);
+    open_object(&request, operation);
+    add_key(&request, key);
+    return request;
+}
+
+static bool commit(struct etcd_transaction *transaction, struct buffer *request, char **error)
+{
+    close_object(request);
+    close_object(request);
+    close_array(request);
+    close_object(request);
+    AUTO_JSON json_t *answer = etcd_call("kv/txn", request->bytes, ETCD_TIMEOUT, error);
+    const json_t *response = json_array_get(json_object_get(answer, "responses"), 0);
+    transaction->succeeded = flag_member(answer, "succeeded");
+    transaction->revision = etcd_number(json_object_get(answer, "header"), "revision");
+    transaction->pairs =
+        json_incref(json_object_get(json_object_get(response, "response_range"), "kvs"));
     return answer != NULL;
+}
+
+bool etcd_read(struct etcd_transaction *transaction, const char *span, char **error)
+{
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_range", span);
+    add_range_end(&request, span);
+    return commit(transaction, &request, error);
+}
+
+bool etcd_read_older(struct etcd_transaction *transaction, const char *span, int64_t revision,
+                     int64_t count, char **error)
+{
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_range", span);
+    add_range_end(&request, span);
+    add_etcd_number(&request, "limit", count);
+    add_etcd_number(&request, "max_create_revision", revision - 1);
+    add_text_member(&request, "sort_target", "CREATE");
+    add_text_member(&request, "sort_order", "DESCEND");
+    add_flag_member(&request, "keys_only", true);
+    return commit(transaction, &request, error);
+}
+
+bool etcd_put(struct etcd_transaction *transaction, const char *key, const char *value,
+              int64_t lease, char **error)
+{
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_put", key);
+    add_base64(&request, "value", value);
+    add_etcd_number(&request, "lease", lease);
+    return commit(transaction, &request, error);
+}
+
+bool etcd_delete(struct etcd_transaction *transaction, const char *key, char **error)
+{
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_delete_range", key);
+    return commit(transaction, &request, error);
+}
+
+void transaction_free(struct etcd_transaction *transaction)
+{
+    json_decref(take_pointer(&transaction->pairs));
 }
 
 char *pair_key(const json_t *pair)
@@ -112,9 +144,10 @@ json_t *pair_value(const json_t *pair)
     return value ? value : json_null();
 }
 
-json_t *etcd_integer(int64_t number)
+void add_etcd_number(struct buffer *request, const char *name, int64_t number)
 {
-    return json_sprintf("%jd", (intmax_t)number);
+    AUTO_FREE char *digits = format("%jd", (intmax_t)number);
+    add_text_member(request, name, digits);
 }
 
 int64_t etcd_number(const json_t *object, const char *name)

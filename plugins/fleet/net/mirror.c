@@ -8,9 +8,9 @@
 #define SOUND_WATCH (5 * SECOND)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct view mirror;
+static struct keyspace_view mirror;
 
-static void view_put(struct view *view, const json_t *pair)
+static void view_put(struct keyspace_view *view, const json_t *pair)
 {
     AUTO_FREE char *key = pair_key(pair);
     json_object_set_new(view->entries, key,
@@ -18,35 +18,35 @@ static void view_put(struct view *view, const json_t *pair)
                                   (json_int_t)etcd_number(pair, "mod_revision")));
 }
 
-bool view_read(struct view *view, const char *directory, char **error)
+bool view_read(struct keyspace_view *view, const char *directory, char **error)
 {
-    AUTO_OUTCOME struct outcome read = {0};
-    if (!transact(NULL, do_read(span_below(directory)), &read, error))
+    AUTO_TRANSACTION struct etcd_transaction read = {0};
+    if (!etcd_read(&read, directory, error))
         return false;
-    *view = (struct view){.entries = json_object(), .revision = read.revision};
+    *view = (struct keyspace_view){.entries = json_object(), .revision = read.revision};
     for (size_t i = 0; i < json_array_size(read.pairs); i++)
         view_put(view, json_array_get(read.pairs, i));
     return true;
 }
 
-void view_free(struct view *view)
+void view_free(struct keyspace_view *view)
 {
     json_decref(view->entries);
-    free(view->trouble);
-    *view = (struct view){0};
+    free(view->last_error);
+    *view = (struct keyspace_view){0};
 }
 
-json_t *view_value(const struct view *view, const char *key)
+json_t *view_value(const struct keyspace_view *view, const char *key)
 {
     return json_object_get(json_object_get(view->entries, key), "value");
 }
 
-int64_t view_revision(const struct view *view, const char *key)
+int64_t view_revision(const struct keyspace_view *view, const char *key)
 {
     return integer_member(json_object_get(view->entries, key), "revision");
 }
 
-const struct view *mirror_lock(void)
+const struct keyspace_view *mirror_lock(void)
 {
     pthread_mutex_lock(&lock);
     return &mirror;
@@ -57,9 +57,8 @@ void mirror_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-static bool on_events(void *unused, const json_t *events)
+static void on_events(const json_t *events)
 {
-    (void)unused;
     mirror_lock();
     for (size_t i = 0; i < json_array_size(events); i++) {
         const json_t *event = json_array_get(events, i), *pair = json_object_get(event, "kv");
@@ -71,32 +70,30 @@ static bool on_events(void *unused, const json_t *events)
         mirror.revision = etcd_number(pair, "mod_revision");
     }
     mirror_unlock();
-    ring();
-    return true;
+    wake_threads();
 }
 
 /* Every watch starts from a fresh read, so missed history, compacted or not, never matters. */
 static bool read_and_watch(const char *directory, char **error)
 {
-    struct view fresh;
+    struct keyspace_view fresh;
     if (!view_read(&fresh, directory, error))
         return false;
     mirror_lock();
-    if (mirror.trouble)
+    if (mirror.last_error)
         note("etcd answers again");
     view_free(&mirror);
     mirror = fresh;
     mirror_unlock();
-    ring();
-    return etcd_watch((struct watch){.request = span_below(directory),
-                                     .after = fresh.revision,
-                                     .heard = on_events},
-                      error);
+    wake_threads();
+    return etcd_watch(
+        (struct etcd_watch){.span = directory, .after = fresh.revision, .on_events = on_events},
+        error);
 }
 
 void mirror_run(void *directory)
 {
-    AUTO_RETRY struct retry retry = {.subject = "watching"};
+    AUTO_RETRY struct fleet_retry retry = {.subject = "watching"};
     while (!is_stopping()) {
         AUTO_FREE char *error = NULL;
         millis began = monotonic_now();
@@ -105,9 +102,9 @@ void mirror_run(void *directory)
         if (monotonic_now() - began > SOUND_WATCH)
             retry.delay = 0;
         mirror_lock();
-        replace_string(&mirror.trouble, error);
+        replace_string(&mirror.last_error, error);
         mirror_unlock();
-        ring();
+        wake_threads();
         retry_later(&retry, error);
     }
 }

@@ -3,23 +3,23 @@
 
 #include "plugins/fleet/net/keyspace.h"
 
-struct view {
+struct keyspace_view {
     json_t *entries; /* for each key, {"value": V, "revision": N}; NULL before the first read */
     int64_t revision;
-    char *trouble; /* why it may be out of date, or NULL */
+    char *last_error; /* why it may be out of date, or NULL */
 };
 
 #define AUTO_VIEW __attribute__((cleanup(view_free)))
 
 /* What is below `directory` now. */
-bool view_read(struct view *view, const char *directory, char **error);
-void view_free(struct view *view);
+bool view_read(struct keyspace_view *view, const char *directory, char **error);
+void view_free(struct keyspace_view *view);
 /* NULL and 0 for a key that it lacks. */
-json_t *view_value(const struct view *view, const char *key);
-int64_t view_revision(const struct view *view, const char *key);
+json_t *view_value(const struct keyspace_view *view, const char *key);
+int64_t view_revision(const struct keyspace_view *view, const char *key);
 
-/* A thread's body: mirrors `directory`, and rings at each change. */
+/* A thread's body: mirrors `directory`, and wakes the threads at each change. */
 void mirror_run(void *directory);
 /* The view stands still between these two. Its values never change, and may be kept. */
-const struct view *mirror_lock(void);
+const struct keyspace_view *mirror_lock(void);
 void mirror_unlock(void);

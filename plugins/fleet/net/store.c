@@ -13,7 +13,7 @@ enum {
     HTTP_NOT_FOUND = 404,
 };
 
-static bool is_directory(const struct store *store)
+static bool is_directory(const struct archive_store *store)
 {
     return *store->url == '/';
 }
@@ -31,10 +31,10 @@ static bool put_file(const char *path, int archive, int64_t size, char **error)
     return false;
 }
 
-static bool request(const struct store *store, struct exchange exchange, bool may_be_missing,
-                    char **error)
+static bool request(const struct archive_store *store, struct http_exchange exchange,
+                    bool may_be_missing, char **error)
 {
-    const struct access *access = &store->access;
+    const struct http_access *access = &store->access;
     const char *secret_file = access->user ? access->password_file : access->token_file;
     AUTO_FREE char *secret = secret_file ? read_secret(secret_file, error) : NULL;
     if (secret_file && !secret)
@@ -56,7 +56,8 @@ static bool request(const struct store *store, struct exchange exchange, bool ma
                 exchange.url);
 }
 
-bool store_put(const struct store *store, const char *name, int archive, int64_t size, char **error)
+bool store_put(const struct archive_store *store, const char *name, int archive, int64_t size,
+               char **error)
 {
     AUTO_FREE char *url = format("%s/%s", store->url, name);
     if (is_directory(store))
@@ -67,21 +68,21 @@ bool store_put(const struct store *store, const char *name, int archive, int64_t
         return FAIL(error, "cannot read the archive: %m");
     take_fd(&copy);
     rewind(upload);
-    struct exchange put = {.url = url, .method = "PUT", .upload = upload, .upload_size = size};
+    struct http_exchange put = {.url = url, .method = "PUT", .upload = upload, .upload_size = size};
     bool stored = request(store, put, false, error);
     fclose(upload);
     return stored;
 }
 
-struct download {
+struct archive_download {
     int archive;
     int64_t room;
     int failure;
 };
 
-static bool on_content(struct exchange *exchange, const char *bytes, size_t length)
+static bool on_content(struct http_exchange *exchange, const char *bytes, size_t length)
 {
-    struct download *download = exchange->context;
+    struct archive_download *download = exchange->context;
     if (exchange->status != HTTP_OK)
         return false;
     if (!write_all(download->archive, bytes, length))
@@ -90,7 +91,7 @@ static bool on_content(struct exchange *exchange, const char *bytes, size_t leng
     return !download->failure && download->room > 0;
 }
 
-bool store_get(const struct store *store, const char *name, int archive, int64_t limit,
+bool store_get(const struct archive_store *store, const char *name, int archive, int64_t limit,
                char **error)
 {
     AUTO_FREE char *url = format("%s/%s", store->url, name);
@@ -99,19 +100,19 @@ bool store_get(const struct store *store, const char *name, int archive, int64_t
         return (fd >= 0 && copy_content(fd, archive, limit)) ||
                FAIL(error, "the store: cannot copy %s: %m", url);
     }
-    struct download download = {.archive = archive, .room = limit};
-    struct exchange get = {
+    struct archive_download download = {.archive = archive, .room = limit};
+    struct http_exchange get = {
         .url = url, .method = "GET", .receive = on_content, .context = &download};
     return request(store, get, false, error) &&
            (!download.failure ||
             FAIL(error, "cannot write the archive: %s", strerror(download.failure)));
 }
 
-bool store_remove(const struct store *store, const char *name, char **error)
+bool store_remove(const struct archive_store *store, const char *name, char **error)
 {
     AUTO_FREE char *url = format("%s/%s", store->url, name);
     if (is_directory(store))
         return unlink(url) == 0 || errno == ENOENT ||
                FAIL(error, "the store: cannot remove %s: %m", url);
-    return request(store, (struct exchange){.url = url, .method = "DELETE"}, true, error);
+    return request(store, (struct http_exchange){.url = url, .method = "DELETE"}, true, error);
 }

@@ -17,26 +17,26 @@
 /* A thread that waits for molt to try a deploy cannot be woken. */
 #define STOP_SECONDS 2
 
-struct thread {
-    TAILQ_ENTRY(thread) link;
+struct fleet_thread {
+    TAILQ_ENTRY(fleet_thread) link;
     void (*body)(void *);
     void *context;
-    int bell;
-    bool rung;
+    int wake_fd;
+    bool woken;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t one_ended = PTHREAD_COND_INITIALIZER;
-static TAILQ_HEAD(, thread) threads = TAILQ_HEAD_INITIALIZER(threads);
+static TAILQ_HEAD(, fleet_thread) threads = TAILQ_HEAD_INITIALIZER(threads);
 static atomic_bool stopping;
 static _Atomic pthread_t last_ended;
-static _Thread_local struct thread *self;
+static _Thread_local struct fleet_thread *self;
 
-static void forget(struct thread *thread)
+static void forget(struct fleet_thread *thread)
 {
     pthread_mutex_lock(&lock);
     TAILQ_REMOVE(&threads, thread, link);
-    close_at(&thread->bell);
+    close_at(&thread->wake_fd);
     free(thread);
     pthread_cond_signal(&one_ended);
     pthread_mutex_unlock(&lock);
@@ -55,7 +55,7 @@ static void *run_thread(void *thread)
 {
     self = thread;
     self->body(self->context);
-    http_hang_up();
+    http_close_connections();
     join_last_ended(pthread_self());
     forget(self);
     return NULL;
@@ -63,11 +63,11 @@ static void *run_thread(void *thread)
 
 bool thread_start(void (*body)(void *), void *context, char **error)
 {
-    int bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (bell < 0)
+    int wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (wake_fd < 0)
         return FAIL(error, "cannot start a thread: %m");
-    struct thread *thread = NEW(struct thread);
-    *thread = (struct thread){.body = body, .context = context, .bell = bell};
+    struct fleet_thread *thread = NEW(struct fleet_thread);
+    *thread = (struct fleet_thread){.body = body, .context = context, .wake_fd = wake_fd};
     pthread_mutex_lock(&lock);
     TAILQ_INSERT_TAIL(&threads, thread, link);
     pthread_mutex_unlock(&lock);
@@ -83,7 +83,7 @@ bool thread_start(void (*body)(void *), void *context, char **error)
 void threads_stop(void)
 {
     stopping = true;
-    ring();
+    wake_threads();
     struct timespec deadline;
     clock_gettime(CLOCK_MONOTONIC, &deadline);
     deadline.tv_sec += STOP_SECONDS;
@@ -100,62 +100,77 @@ bool is_stopping(void)
     return self && stopping;
 }
 
-void ring(void)
+void wake_threads(void)
 {
     pthread_mutex_lock(&lock);
     EACH (thread, &threads)
-        eventfd_write(thread->bell, 1);
+        eventfd_write(thread->wake_fd, 1);
     pthread_mutex_unlock(&lock);
 }
 
-int own_bell(void)
+int own_wake_fd(void)
 {
-    return self ? self->bell : -1;
+    return self ? self->wake_fd : -1;
 }
 
-void hush_bell(void)
+void clear_wake_fd(void)
 {
-    self->rung |= eventfd_read(self->bell, &(eventfd_t){0}) == 0;
+    self->woken |= eventfd_read(self->wake_fd, &(eventfd_t){0}) == 0;
 }
 
-static void listen_for(millis limit)
+static void sleep_until_woken(millis limit)
 {
-    poll(&(struct pollfd){.fd = self->bell, .events = POLLIN}, 1, limit == NEVER ? -1 : (int)limit);
-    hush_bell();
+    poll(&(struct pollfd){.fd = self->wake_fd, .events = POLLIN}, 1,
+         limit == NEVER ? -1 : (int)limit);
+    clear_wake_fd();
 }
 
-void await_ring(millis limit)
+void await_wake(millis limit)
 {
-    if (!self->rung && !stopping)
-        listen_for(limit);
-    self->rung = false;
+    if (!self->woken && !stopping)
+        sleep_until_woken(limit);
+    self->woken = false;
 }
 
-void rest(millis duration)
+void pause_for(millis duration)
 {
     for (millis end = monotonic_now() + duration; !stopping && duration > 0;
          duration = end - monotonic_now())
-        listen_for(duration);
+        sleep_until_woken(duration);
 }
 
-void retry_later(struct retry *retry, const char *error)
+void retry_later(struct fleet_retry *retry, const char *error)
 {
     if (stopping)
         return;
-    if (!same_string(error, retry->complaint))
+    if (!same_string(error, retry->reason))
         note("%s: %s; trying again", retry->subject, error);
-    replace_string(&retry->complaint, error);
+    replace_string(&retry->reason, error);
     retry->delay = retry->delay ? 2 * retry->delay : FIRST_RETRY;
     if (retry->delay > LONGEST_RETRY)
         retry->delay = LONGEST_RETRY;
     /* Nodes that failed together come back apart. */
-    rest(retry->delay - randombytes_uniform((uint32_t)retry->delay / 2));
+    pause_for(retry->delay - randombytes_uniform((uint32_t)retry->delay / 2));
 }
 
-void retry_reset(struct retry *retry)
+void retry_reset(struct fleet_retry *retry)
 {
     retry->delay = 0;
-    replace_string(&retry->complaint, NULL);
+    replace_string(&retry->reason, NULL);
+}
+
+void repeat_step(const char *subject, bool (*step)(void *context, char **error), void *context)
+{
+    AUTO_RETRY struct fleet_retry retry = {.subject = subject};
+    while (!is_stopping()) {
+        AUTO_FREE char *error = NULL;
+        if (step(context, &error)) {
+            retry_reset(&retry);
+            await_wake(NEVER);
+        } else {
+            retry_later(&retry, error);
+        }
+    }
 }
 
 void note(const char *text, ...)

@@ -1,5 +1,5 @@
 /* The fleet's threads. Each is a loop that looks at how things stand, does what that calls for, and
- * sleeps until the bell rings. Whoever changes anything rings it, for all. */
+ * sleeps until it is woken. Whoever changes anything wakes them all. */
 #pragma once
 
 #include "base/memory.h"
@@ -11,27 +11,30 @@ void threads_stop(void);
 /* Always false outside these threads, so that their creator can tidy up after them. */
 bool is_stopping(void);
 
-void ring(void);
-/* Returns at once if the bell has rung since this thread last waited. `limit` may be NEVER. */
-void await_ring(millis limit);
-/* For waiting elsewhere: a descriptor, or -1, that is readable from a ring until `hush_bell`. */
-int own_bell(void);
-void hush_bell(void);
+void wake_threads(void);
+/* Returns at once if this thread was woken since it last waited. `limit` may be NEVER. */
+void await_wake(millis limit);
+/* For waiting elsewhere: a descriptor, or -1, that is readable from a wake-up until
+ * `clear_wake_fd`. */
+int own_wake_fd(void);
+void clear_wake_fd(void);
 
 /* Only stopping cuts it short. */
-void rest(millis duration);
+void pause_for(millis duration);
 
 /* Writes to the fleet app's log. */
 PRINTF(1, 2) void note(const char *text, ...);
 
-struct retry {
+struct fleet_retry {
     const char *subject;
     millis delay;
-    char *complaint;
+    char *reason;
 };
 
 #define AUTO_RETRY __attribute__((cleanup(retry_reset)))
 
-/* Logs the error unless it is the last one again, and rests longer each time. */
-void retry_later(struct retry *retry, const char *error);
-void retry_reset(struct retry *retry);
+/* Logs the error unless it is the last one again, and pauses longer each time. */
+void retry_later(struct fleet_retry *retry, const char *error);
+void retry_reset(struct fleet_retry *retry);
+/* Until the fleet stops: takes the step whenever the thread is woken, and again if it fails. */
+void repeat_step(const char *subject, bool (*step)(void *context, char **error), void *context);

@@ -6,21 +6,28 @@
 /* Signed with the rest, so that the signature can stand for nothing else. */
 #define FORMAT "molt-fleet-1"
 
-json_t *announcement_seal(struct announcement *announcement, struct audience audience,
-                          const struct secret_key *key)
+void announcement_seal(struct announcement *announcement, struct audience audience,
+                       const struct secret_key *key, struct buffer *out)
 {
-    json_t *earlier = json_array();
+    AUTO_BUFFER struct buffer text = {0};
+    open_object(&text, NULL);
+    add_text_member(&text, "format", FORMAT);
+    add_text_member(&text, "fleet", audience.fleet);
+    add_text_member(&text, "app", audience.app);
+    add_release_member(&text, "release", &announcement->release);
+    open_array(&text, "earlier");
     for (size_t i = 0; i < announcement->earlier_count; i++)
-        json_array_append_new(earlier, release_to_json(&announcement->earlier[i]));
-    AUTO_JSON json_t *content =
-        json_pack("{sssssssososI}", "format", FORMAT, "fleet", audience.fleet, "app", audience.app,
-                  "release", release_to_json(&announcement->release), "earlier", earlier,
-                  "parallel", (json_int_t)announcement->parallel);
-    AUTO_FREE char *text = json_line(content);
+        add_release_member(&text, NULL, &announcement->earlier[i]);
+    close_array(&text);
+    add_number_member(&text, "parallel", announcement->parallel);
+    close_object(&text);
+
     unsigned char signature[crypto_sign_BYTES];
-    crypto_sign_detached(signature, NULL, (const unsigned char *)text, strlen(text), key->bytes);
+    crypto_sign_detached(signature, NULL, (const unsigned char *)text.bytes, text.length,
+                         key->bytes);
     sodium_bin2hex(announcement->signature, SIGNATURE_SIZE, signature, sizeof signature);
-    return json_pack("{ssss}", "signed", text, "signature", announcement->signature);
+    add_text_member(out, "signed", text.bytes);
+    add_text_member(out, "signature", announcement->signature);
 }
 
 static json_t *signed_content(const json_t *sealed)
@@ -87,7 +94,8 @@ bool announcement_is_fresh(const struct announcement *announcement, int64_t last
                 (intmax_t)announcement->release.number, (intmax_t)last_number);
 }
 
-void announcement_remember(struct announcement *announcement, struct release release, size_t keep)
+void announcement_remember(struct announcement *announcement, struct fleet_release release,
+                           size_t keep)
 {
     struct announcement old = *announcement;
     announcement->earlier[0] = release;
@@ -97,7 +105,8 @@ void announcement_remember(struct announcement *announcement, struct release rel
             announcement->earlier[announcement->earlier_count++] = old.earlier[i];
 }
 
-const struct release *announcement_find(const struct announcement *announcement, const char *hash)
+const struct fleet_release *announcement_find(const struct announcement *announcement,
+                                              const char *hash)
 {
     if (same_string(announcement->release.hash, hash))
         return &announcement->release;

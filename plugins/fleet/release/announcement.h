@@ -12,8 +12,8 @@ enum {
 };
 
 struct announcement {
-    struct release release;
-    struct release earlier[MOST_EARLIER]; /* whose roll-outs completed, the latest first */
+    struct fleet_release release;
+    struct fleet_release earlier[MOST_EARLIER]; /* whose roll-outs completed, the latest first */
     size_t earlier_count;
     int64_t parallel;
     char signature[SIGNATURE_SIZE];
@@ -23,9 +23,9 @@ struct audience {
     const char *fleet, *app;
 };
 
-/* Sets `signature`, and returns {"signed": TEXT, "signature": HEX}. */
-json_t *announcement_seal(struct announcement *announcement, struct audience audience,
-                          const struct secret_key *key);
+/* Sets `signature`, and adds the members "signed" and "signature" to the object that is open. */
+void announcement_seal(struct announcement *announcement, struct audience audience,
+                       const struct secret_key *key, struct buffer *out);
 /* Reads what it claims, unchecked. */
 bool announcement_peek(const json_t *sealed, struct announcement *announcement);
 /* Whether one of the keys signed it for this audience. */
@@ -36,6 +36,8 @@ bool announcement_is_fresh(const struct announcement *announcement, int64_t last
                            const char *last_signature, char **error);
 
 /* Makes the release the first of the earlier ones, of which `keep` remain. */
-void announcement_remember(struct announcement *announcement, struct release release, size_t keep);
+void announcement_remember(struct announcement *announcement, struct fleet_release release,
+                           size_t keep);
 /* The release, current or earlier, that has that hash; or NULL. */
-const struct release *announcement_find(const struct announcement *announcement, const char *hash);
+const struct fleet_release *announcement_find(const struct announcement *announcement,
+                                              const char *hash);

@@ -15,13 +15,13 @@ struct archive_rules {
 bool archive_pack(int snapshot, const char *source, struct archive_rules rules, int archive,
                   char **error);
 
-struct owner {
+struct file_owner {
     uid_t uid; /* -1 in both leaves files to whoever makes them */
     gid_t gid;
 };
 
 /* Into an empty directory that nobody else can enter. The files are on disk when this returns. */
-bool archive_unpack(int archive, struct archive_rules rules, int directory, struct owner owner,
+bool archive_unpack(int archive, struct archive_rules rules, int directory, struct file_owner owner,
                     char **error);
 
 /* The checks that both make. */

@@ -68,14 +68,14 @@ static bool add_entry(const struct packing *packing, const struct tree_entry *en
     return !S_ISREG(mode) || add_content(packing, entry, error);
 }
 
-static enum visit visit(void *context, const struct tree_entry *entry, char **error)
+static enum walk_next visit(void *context, const struct tree_entry *entry, char **error)
 {
     const struct packing *packing = context;
     mode_t mode = entry->status.st_mode;
     if (lies_within(entry->path, packing->rules.spared) ||
         !(S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode)))
-        return VISIT_PAST;
-    return add_entry(packing, entry, error) ? VISIT_ON : VISIT_FAILED;
+        return WALK_PAST;
+    return add_entry(packing, entry, error) ? WALK_ON : WALK_FAILED;
 }
 
 /* GNU's format takes names as bytes, of any length, whatever the locale. */

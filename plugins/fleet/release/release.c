@@ -5,35 +5,39 @@
 
 #include "plugins/fleet/release/keys.h"
 
-json_t *release_to_json(const struct release *release)
+void add_release_member(struct buffer *out, const char *name, const struct fleet_release *release)
 {
-    return json_pack("{sIsIsIssss}", "number", (json_int_t)release->number, "origin",
-                     (json_int_t)release->origin, "size", (json_int_t)release->size, "hash",
-                     release->hash, "snapshot", release->snapshot);
+    open_object(out, name);
+    add_number_member(out, "number", release->number);
+    add_number_member(out, "origin", release->origin);
+    add_number_member(out, "size", release->size);
+    add_text_member(out, "hash", release->hash);
+    add_text_member(out, "snapshot", release->snapshot);
+    close_object(out);
 }
 
-bool release_from_json(json_t *value, struct release *release)
+bool release_from_json(json_t *value, struct fleet_release *release)
 {
     json_int_t number, origin, size;
     const char *hash, *snapshot;
     unsigned char bytes[HASH_BYTES];
-    *release = (struct release){0};
+    *release = (struct fleet_release){0};
     if (json_unpack(value, "{sIsIsIssss}", "number", &number, "origin", &origin, "size", &size,
                     "hash", &hash, "snapshot", &snapshot) != 0 ||
         number < 1 || size < 0 || !hex_decode(hash, bytes, sizeof bytes))
         return false;
-    *release = (struct release){.number = number, .origin = origin, .size = size};
+    *release = (struct fleet_release){.number = number, .origin = origin, .size = size};
     snprintf(release->hash, sizeof release->hash, "%s", hash);
     snprintf(release->snapshot, sizeof release->snapshot, "%s", snapshot);
     return true;
 }
 
-bool same_archive(const struct release *a, const struct release *b)
+bool same_archive(const struct fleet_release *a, const struct fleet_release *b)
 {
     return same_string(a->hash, b->hash);
 }
 
-bool release_measure(struct release *release, int archive, char **error)
+bool release_measure(struct fleet_release *release, int archive, char **error)
 {
     crypto_generichash_state state;
     unsigned char block[1 << 16], hash[HASH_BYTES];
@@ -50,9 +54,9 @@ bool release_measure(struct release *release, int archive, char **error)
     return true;
 }
 
-bool release_matches(const struct release *release, int archive, char **error)
+bool release_matches(const struct fleet_release *release, int archive, char **error)
 {
-    struct release found = {0};
+    struct fleet_release found = {0};
     if (!release_measure(&found, archive, error))
         return false;
     if (found.size < release->size)

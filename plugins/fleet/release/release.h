@@ -11,7 +11,7 @@ enum {
 };
 
 /* All zeros is none. */
-struct release {
+struct fleet_release {
     int64_t number;
     int64_t origin; /* the number under which this archive was first announced */
     int64_t size;
@@ -19,11 +19,11 @@ struct release {
     char snapshot[SNAPSHOT_SIZE]; /* the master's name for the content */
 };
 
-json_t *release_to_json(const struct release *release);
-bool release_from_json(json_t *value, struct release *release);
-bool same_archive(const struct release *a, const struct release *b);
+void add_release_member(struct buffer *out, const char *name, const struct fleet_release *release);
+bool release_from_json(json_t *value, struct fleet_release *release);
+bool same_archive(const struct fleet_release *a, const struct fleet_release *b);
 
 /* Sets `size` and `hash` from the file. */
-bool release_measure(struct release *release, int archive, char **error);
+bool release_measure(struct fleet_release *release, int archive, char **error);
 /* Whether the file is the release's archive. */
-bool release_matches(const struct release *release, int archive, char **error);
+bool release_matches(const struct fleet_release *release, int archive, char **error);

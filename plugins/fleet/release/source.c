@@ -20,7 +20,7 @@ int source_open(const char *path, char **error)
     AUTO_CLOSE int source = end < 0 || links.several ? -1 : open_directory(end, "");
     if (source < 0)
         set_error(error, "cannot open the source %s: %m", path);
-    else if (links.last && source_owner(source).uid != links.last)
+    else if (links.last && owner_for_source(source).uid != links.last)
         set_error(error, "a link of user %u leads from %s to a directory that is not theirs",
                   links.last, path);
     else
@@ -28,12 +28,12 @@ int source_open(const char *path, char **error)
     return -1;
 }
 
-struct owner source_owner(int source)
+struct file_owner owner_for_source(int source)
 {
     struct stat status;
     if (geteuid() != 0 || fstat(source, &status) < 0)
-        return (struct owner){(uid_t)-1, (gid_t)-1};
-    return (struct owner){status.st_uid, status.st_gid};
+        return (struct file_owner){(uid_t)-1, (gid_t)-1};
+    return (struct file_owner){status.st_uid, status.st_gid};
 }
 
 static bool same_content(const struct tree_entry *fresh, int parent)
@@ -107,8 +107,8 @@ static bool make_directory(const struct tree_entry *fresh, int parent)
 }
 
 /* One on the way to persisted data has the rights that the node gave it. */
-static bool keep_directory(const struct update *update, const struct tree_entry *fresh, int parent,
-                           const struct stat *old)
+static bool keep_directory(const struct source_update *update, const struct tree_entry *fresh,
+                           int parent, const struct stat *old)
 {
     if (!((old->st_mode ^ fresh->status.st_mode) & 0555) || leads_to(fresh->path, update->spared))
         return true;
@@ -116,7 +116,7 @@ static bool keep_directory(const struct update *update, const struct tree_entry 
     return fd >= 0 && take_rights(fd, &fresh->status);
 }
 
-static bool place(const struct update *update, const struct tree_entry *fresh, int parent)
+static bool place(const struct source_update *update, const struct tree_entry *fresh, int parent)
 {
     bool is_directory = S_ISDIR(fresh->status.st_mode);
     struct stat old;
@@ -133,32 +133,32 @@ static bool place(const struct update *update, const struct tree_entry *fresh, i
     return is_directory ? make_directory(fresh, parent) : move_in(fresh, parent);
 }
 
-static enum visit put_entry(void *context, const struct tree_entry *fresh, char **error)
+static enum walk_next put_entry(void *context, const struct tree_entry *fresh, char **error)
 {
-    const struct update *update = context;
+    const struct source_update *update = context;
     AUTO_CLOSE int parent = open_parent(update->source, fresh->path);
     if (parent >= 0 && place(update, fresh, parent))
-        return VISIT_ON;
+        return WALK_ON;
     set_error(error, "cannot put %s in the source: %m", fresh->path);
-    return VISIT_FAILED;
+    return WALK_FAILED;
 }
 
-static enum visit check_entry(void *context, const struct tree_entry *fresh, char **error)
+static enum walk_next check_entry(void *context, const struct tree_entry *fresh, char **error)
 {
-    const struct update *update = context;
+    const struct source_update *update = context;
     if (!leads_to(fresh->path, update->spared))
-        return VISIT_PAST;
+        return WALK_PAST;
     AUTO_CLOSE int parent = open_parent(update->source, fresh->path);
     struct stat old;
     if (fstatat(parent, fresh->name, &old, AT_SYMLINK_NOFOLLOW) < 0 ||
         (S_ISDIR(old.st_mode) && S_ISDIR(fresh->status.st_mode)) ||
         is_unchanged(fresh, parent, &old))
-        return VISIT_ON;
+        return WALK_ON;
     set_error(error, "it would replace %s, which leads to a persisted path", fresh->path);
-    return VISIT_FAILED;
+    return WALK_FAILED;
 }
 
-static bool remove_stale(const struct update *update, const char *path, char **error)
+static bool remove_stale(const struct source_update *update, const char *path, char **error)
 {
     if (lies_within(path, update->spared) || leads_to(path, update->spared))
         return true;
@@ -171,7 +171,7 @@ static bool remove_stale(const struct update *update, const char *path, char **e
            FAIL(error, "cannot remove %s from the source: %m", path);
 }
 
-bool source_update(const struct update *update, char **error)
+bool source_update(const struct source_update *update, char **error)
 {
     if (!tree_walk(update->staging, check_entry, (void *)update, error))
         return false;

@@ -6,13 +6,13 @@
 /* Under root, a user's link on the way counts only if it ends in that user's own directory. */
 int source_open(const char *path, char **error);
 /* Who is to own what is put there. */
-struct owner source_owner(int source);
+struct file_owner owner_for_source(int source);
 
-struct update {
+struct source_update {
     int source, staging;
     const struct strings *spared; /* never touched */
     const struct strings *stale;  /* sorted; removed, with directories only if that empties them */
 };
 
 /* Moves what differs out of the staging directory. The caller holds deploys meanwhile. */
-bool source_update(const struct update *update, char **error);
+bool source_update(const struct source_update *update, char **error);

@@ -40,10 +40,10 @@ static bool walk(int parent, const char *name, const char *above, visitor *visit
         struct tree_entry entry = {.directory = fd, .name = child, .path = path};
         if (fstatat(fd, child, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
             return FAIL(error, "cannot read %s: %m", path);
-        enum visit next = visit(context, &entry, error);
-        if (next == VISIT_FAILED)
+        enum walk_next next = visit(context, &entry, error);
+        if (next == WALK_FAILED)
             return false;
-        if (next == VISIT_ON && S_ISDIR(entry.status.st_mode) &&
+        if (next == WALK_ON && S_ISDIR(entry.status.st_mode) &&
             !walk(fd, child, path, visit, context, error))
             return false;
     }
@@ -55,11 +55,11 @@ bool tree_walk(int root, visitor *visit, void *context, char **error)
     return walk(root, "", "", visit, context, error);
 }
 
-static enum visit add_path(void *paths, const struct tree_entry *entry, char **error)
+static enum walk_next add_path(void *paths, const struct tree_entry *entry, char **error)
 {
     (void)error;
     strings_add(paths, entry->path);
-    return VISIT_ON;
+    return WALK_ON;
 }
 
 bool tree_list(int root, struct strings *paths, char **error)

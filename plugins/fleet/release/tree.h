@@ -13,13 +13,13 @@ struct tree_entry {
     struct stat status;
 };
 
-enum visit {
-    VISIT_FAILED, /* the visitor has set the error */
-    VISIT_ON,
-    VISIT_PAST, /* not into this directory */
+enum walk_next {
+    WALK_FAILED, /* the visitor has set the error */
+    WALK_ON,
+    WALK_PAST, /* not into this directory */
 };
 
-typedef enum visit visitor(void *context, const struct tree_entry *entry, char **error);
+typedef enum walk_next visitor(void *context, const struct tree_entry *entry, char **error);
 
 /* In order of name, and a directory before what it holds. */
 bool tree_walk(int root, visitor *visit, void *context, char **error);

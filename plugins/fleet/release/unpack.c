@@ -5,21 +5,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "fs/file.h"
 #include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/tree.h"
-
-enum {
-    /* Up to here, flushing each file is cheaper than flushing the whole file system. */
-    FEW_FILES = 32
-};
 
 struct unpacking {
     struct archive *reader;
     struct archive_rules rules;
     int root;
-    struct owner owner;
-    size_t files;
+    struct file_owner owner;
 };
 
 static bool reader_failed(const struct unpacking *unpacking, char **error)
@@ -36,7 +29,7 @@ static bool set_rights(const struct unpacking *unpacking, int fd, struct archive
            fchmod(fd, (archive_entry_perm(header) & 0755) | own) == 0;
 }
 
-static bool make_file(struct unpacking *unpacking, int parent, const char *path,
+static bool make_file(const struct unpacking *unpacking, int parent, const char *path,
                       struct archive_entry *header, char **error)
 {
     AUTO_CLOSE int fd =
@@ -50,8 +43,7 @@ static bool make_file(struct unpacking *unpacking, int parent, const char *path,
         written = write_all(fd, block, (size_t)got);
     }
     struct timespec times[] = {{.tv_nsec = UTIME_OMIT}, {.tv_sec = archive_entry_mtime(header)}};
-    return (written && set_rights(unpacking, fd, header) && futimens(fd, times) == 0 &&
-            (++unpacking->files > FEW_FILES || fsync(fd) == 0)) ||
+    return (written && set_rights(unpacking, fd, header) && futimens(fd, times) == 0) ||
            FAIL(error, "cannot unpack %s: %m", path);
 }
 
@@ -68,7 +60,7 @@ static bool make_link(const struct unpacking *unpacking, int parent, const char 
                       const char *target, char **error)
 {
     const char *name = path_name(path);
-    struct owner owner = unpacking->owner;
+    struct file_owner owner = unpacking->owner;
     if (!link_stays_inside(path, target, unpacking->rules.allow_links, error))
         return false;
     return (symlinkat(target, parent, name) == 0 &&
@@ -76,7 +68,8 @@ static bool make_link(const struct unpacking *unpacking, int parent, const char 
            FAIL(error, "cannot unpack %s: %m", path);
 }
 
-static bool unpack_entry(struct unpacking *unpacking, struct archive_entry *header, char **error)
+static bool unpack_entry(const struct unpacking *unpacking, struct archive_entry *header,
+                         char **error)
 {
     const char *written = archive_entry_pathname(header), *target = archive_entry_symlink(header);
     if (!written)
@@ -102,7 +95,7 @@ static bool unpack_entry(struct unpacking *unpacking, struct archive_entry *head
     return FAIL(error, "%s is not a file, a directory or a symbolic link", path);
 }
 
-static bool read_tree(struct unpacking *unpacking, int archive, char **error)
+static bool read_tree(const struct unpacking *unpacking, int archive, char **error)
 {
     struct archive *reader = unpacking->reader;
     if (lseek(archive, 0, SEEK_SET) < 0 || archive_read_support_format_tar(reader) != ARCHIVE_OK ||
@@ -116,14 +109,14 @@ static bool read_tree(struct unpacking *unpacking, int archive, char **error)
         if (!unpack_entry(unpacking, header, error))
             return false;
     }
-    return unpacking->files <= FEW_FILES || syncfs(unpacking->root) == 0 ||
+    return syncfs(unpacking->root) == 0 ||
            FAIL(error, "cannot write the unpacked files to disk: %m");
 }
 
-bool archive_unpack(int archive, struct archive_rules rules, int directory, struct owner owner,
+bool archive_unpack(int archive, struct archive_rules rules, int directory, struct file_owner owner,
                     char **error)
 {
-    struct unpacking unpacking = {archive_read_new(), rules, directory, owner, 0};
+    struct unpacking unpacking = {archive_read_new(), rules, directory, owner};
     bool unpacked = read_tree(&unpacking, archive, error);
     archive_read_free(unpacking.reader);
     return unpacked;

@@ -55,9 +55,11 @@ static json_t *seal(const char *key_file, const char *app, const char **stored)
     CHECK(release_measure(&announcement.release, archive, &error));
     *stored = text("store/files/web-%s.tar.zst", announcement.release.hash);
     copy_file("forged.tar.zst", *stored);
-    AUTO_JSON json_t *sealed =
-        announcement_seal(&announcement, (struct audience){"/molt", app}, &key);
-    return json_parsed(json_shown(sealed));
+    AUTO_BUFFER struct buffer sealed = {0};
+    open_object(&sealed, NULL);
+    announcement_seal(&announcement, (struct audience){"/molt", app}, &key, &sealed);
+    close_object(&sealed);
+    return json_parsed(sealed.bytes);
 }
 
 SystemTest(fleet, a_tampered_truncated_unsigned_or_replayed_release_is_refused)

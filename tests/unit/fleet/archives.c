@@ -33,7 +33,7 @@ static bool unpack_into(const char *path)
     AUTO_CLOSE int staging = directory_at(path);
     AUTO_CLOSE int archive = open("archive", O_RDONLY | O_CLOEXEC);
     return archive_unpack(archive, (struct archive_rules){&spared, &allowed}, staging,
-                          source_owner(staging), &error);
+                          owner_for_source(staging), &error);
 }
 
 static bool update_from(const char *path)
@@ -42,7 +42,7 @@ static bool update_from(const char *path)
     AUTO_CLOSE int staging = directory_at(path);
     AUTO_CLOSE int source = source_open(sandbox_path("source"), &error);
     paths_sort(&stale);
-    return source_update(&(struct update){source, staging, &spared, &stale}, &error);
+    return source_update(&(struct source_update){source, staging, &spared, &stale}, &error);
 }
 
 static const char *listing(const char *path)
@@ -80,7 +80,7 @@ Test(archives, any_cut_or_change_fails_the_hash_and_a_cut_never_unpacks_as_whole
 {
     make_varied_tree();
     cr_assert(pack());
-    struct release release = {0};
+    struct fleet_release release = {0};
     AUTO_CLOSE int archive = open("archive", O_RDWR | O_CLOEXEC);
     cr_assert(release_measure(&release, archive, &error) &&
               release_matches(&release, archive, &error));
@@ -224,6 +224,6 @@ Test(archives, root_follows_a_users_link_only_to_that_users_directory)
     shell("mkdir roots theirs; chown nobody theirs; ln -s roots bad; ln -s theirs good;"
           "chown -h nobody bad good; ln -s bad behind");
     AUTO_CLOSE int good = source_open(sandbox_path("good"), &error);
-    cr_assert(good >= 0 && source_owner(good).uid != 0);
+    cr_assert(good >= 0 && owner_for_source(good).uid != 0);
     cr_assert(source_open(sandbox_path("behind"), &error) < 0 && contains(error, "not theirs"));
 }

@@ -16,11 +16,21 @@ static struct secret_key new_key(const char *path)
     return key;
 }
 
-static struct release release_of(int64_t number, char content)
+static struct fleet_release release_of(int64_t number, char content)
 {
-    struct release release = {.number = number, .origin = number, .size = 7, .snapshot = "abc"};
+    struct fleet_release release = {
+        .number = number, .origin = number, .size = 7, .snapshot = "abc"};
     memset(release.hash, content, sizeof release.hash - 1);
     return release;
+}
+
+static json_t *seal(struct announcement *announcement, const struct secret_key *key)
+{
+    AUTO_BUFFER struct buffer sealed = {0};
+    open_object(&sealed, NULL);
+    announcement_seal(announcement, web, key, &sealed);
+    close_object(&sealed);
+    return json_loads(sealed.bytes, 0, NULL);
 }
 
 Test(signatures, what_is_sealed_is_read_back_by_whoever_has_the_public_key)
@@ -33,7 +43,7 @@ Test(signatures, what_is_sealed_is_read_back_by_whoever_has_the_public_key)
               public_keys_read("other.pub", &other, &error));
     struct announcement sent = {.release = release_of(3, 'c'), .parallel = 2}, read;
     announcement_remember(&sent, release_of(1, 'a'), 5);
-    AUTO_JSON json_t *sealed = announcement_seal(&sent, web, &key);
+    AUTO_JSON json_t *sealed = seal(&sent, &key);
 
     cr_assert(announcement_verify(sealed, web, &both, &error) && announcement_peek(sealed, &read));
     cr_assert(read.release.number == 3 && read.release.size == 7 && read.parallel == 2);
@@ -49,7 +59,7 @@ Test(signatures, no_byte_of_an_announcement_can_be_changed)
     struct secret_key key = new_key("key");
     struct public_keys keys = public_half(&key);
     struct announcement sent = {.release = release_of(3, 'c'), .parallel = 2};
-    AUTO_JSON json_t *sealed = announcement_seal(&sent, web, &key);
+    AUTO_JSON json_t *sealed = seal(&sent, &key);
     AUTO_FREE char *content = copy_string(string_member(sealed, "signed"));
     for (char *at = content; *at; *at++ ^= 1) {
         *at ^= 1;

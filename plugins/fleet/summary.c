@@ -1,4 +1,4 @@
-#include "plugins/fleet/survey.h"
+#include "plugins/fleet/summary.h"
 
 #include <string.h>
 
@@ -8,7 +8,7 @@
 /* Reports are not signed, and must not be able to use the numbers up. */
 #define HIGHEST_BELIEVED INT32_MAX
 
-static struct strings names_below(const struct view *view, const char *directory)
+static struct strings names_below(const struct keyspace_view *view, const char *directory)
 {
     struct strings names = {0};
     const char *key;
@@ -21,19 +21,19 @@ static struct strings names_below(const struct view *view, const char *directory
     return names;
 }
 
-static struct strings reporters(const struct view *view, const char *app)
+static struct strings reporters(const struct keyspace_view *view, const char *app)
 {
     AUTO_FREE char *directory = report_key(app, "");
     return names_below(view, directory);
 }
 
-static const json_t *report_of(const struct view *view, const char *app, const char *node)
+static const json_t *report_of(const struct keyspace_view *view, const char *app, const char *node)
 {
     AUTO_FREE char *key = report_key(app, node);
     return view_value(view, key);
 }
 
-static bool is_up(const struct view *view, const char *app, const char *node)
+static bool is_up(const struct keyspace_view *view, const char *app, const char *node)
 {
     AUTO_FREE char *key = format("nodes/%s", node);
     AUTO_STRINGS struct strings apps =
@@ -41,7 +41,7 @@ static bool is_up(const struct view *view, const char *app, const char *node)
     return strings_contain(&apps, app);
 }
 
-static void count_node(struct tally *tally, const char *node, const json_t *report,
+static void count_node(struct node_tally *tally, const char *node, const json_t *report,
                        const struct rollout *rollout)
 {
     tally->up++;
@@ -60,9 +60,10 @@ static void count_node(struct tally *tally, const char *node, const json_t *repo
     }
 }
 
-struct tally survey_tally(const struct view *view, const char *app, const struct rollout *rollout)
+struct node_tally tally_nodes(const struct keyspace_view *view, const char *app,
+                              const struct rollout *rollout)
 {
-    struct tally tally = {0};
+    struct node_tally tally = {0};
     const char *key;
     const json_t *entry;
     json_object_foreach (view->entries, key, entry) {
@@ -73,7 +74,7 @@ struct tally survey_tally(const struct view *view, const char *app, const struct
     return tally;
 }
 
-int64_t survey_highest(const struct view *view, const char *app)
+int64_t highest_accepted(const struct keyspace_view *view, const char *app)
 {
     AUTO_STRINGS struct strings nodes = reporters(view, app);
     int64_t highest = 0;
@@ -85,7 +86,8 @@ int64_t survey_highest(const struct view *view, const char *app)
     return highest;
 }
 
-void survey_retired(const struct view *view, const char *app, int64_t since, struct strings *keys)
+void find_retired_reports(const struct keyspace_view *view, const char *app, int64_t since,
+                          struct strings *keys)
 {
     AUTO_STRINGS struct strings nodes = reporters(view, app);
     EACH_STRING (node, &nodes)
@@ -93,7 +95,7 @@ void survey_retired(const struct view *view, const char *app, int64_t since, str
             strings_push(keys, report_key(app, node));
 }
 
-struct strings survey_apps(const struct view *view)
+struct strings list_apps(const struct keyspace_view *view)
 {
     struct strings apps = names_below(view, "releases/");
     AUTO_STRINGS struct strings followed = names_below(view, "reports/");
@@ -103,73 +105,76 @@ struct strings survey_apps(const struct view *view)
     return apps;
 }
 
-static json_t *number_or_null(int64_t number)
+static void add_release_number(struct buffer *out, const char *name, int64_t number)
 {
-    return number > 0 ? json_integer(number) : json_null();
+    add_id_member(out, name, number > 0 ? (uint64_t)number : 0);
 }
 
-static json_t *text_member(const json_t *object, const char *name)
-{
-    return json_text(string_member(object, name));
-}
-
-static json_t *node_status(const struct view *view, const char *app, const char *node)
+static void add_node_status(struct buffer *out, const struct keyspace_view *view, const char *app,
+                            const char *node)
 {
     const json_t *report = report_of(view, app, node);
     const json_t *live = is_up(view, app, node) ? report : NULL;
-    return json_pack("{sososososo}", "name", json_text(node), "release",
-                     number_or_null(integer_member(report, "release")), "state",
-                     live ? text_member(live, "state") : json_string("down"), "health",
-                     text_member(live, "health"), "message", text_member(live, "message"));
+    open_object(out, NULL);
+    add_text_member(out, "name", node);
+    add_release_number(out, "release", integer_member(report, "release"));
+    add_text_member(out, "state", live ? string_member(live, "state") : "down");
+    add_text_member(out, "health", string_member(live, "health"));
+    add_text_member(out, "message", string_member(live, "message"));
+    close_object(out);
 }
 
-json_t *survey_status(const struct view *view, const char *app)
+void add_rollout_status(struct buffer *out, const struct keyspace_view *view, const char *app)
 {
     AUTO_ROLLOUT struct rollout rollout = {0};
     rollout_in_view(&rollout, view, app);
     const struct announcement *announcement = &rollout.announcement;
-    const struct release *release = &announcement->release;
-    json_t *earlier = json_array(), *nodes = json_array();
-    for (size_t i = 0; i < announcement->earlier_count; i++)
-        json_array_append_new(earlier, json_integer(announcement->earlier[i].number));
-    AUTO_STRINGS struct strings names = reporters(view, app);
-    EACH_STRING (node, &names)
-        json_array_append_new(nodes, node_status(view, app, node));
+    const struct fleet_release *release = &announcement->release;
     bool rejected = rollout.phase == PHASE_REJECTED;
-    return json_pack("{sososososososososo}", "name", json_text(app), "release",
-                     number_or_null(release->number), "origin", number_or_null(release->origin),
-                     "snapshot", json_text(release->number ? release->snapshot : NULL), "phase",
-                     json_text(release->number ? phase_names[rollout.phase] : NULL), "rejected_by",
-                     text_member(rejected ? rollout.value : NULL, "node"), "rejection",
-                     text_member(rollout.value, "message"), "earlier", earlier, "nodes", nodes);
+    add_text_member(out, "name", app);
+    add_release_number(out, "release", release->number);
+    add_release_number(out, "origin", release->origin);
+    add_text_member(out, "snapshot", release->number ? release->snapshot : NULL);
+    add_text_member(out, "phase", release->number ? phase_names[rollout.phase] : NULL);
+    add_text_member(out, "rejected_by", rejected ? string_member(rollout.value, "node") : NULL);
+    add_text_member(out, "rejection", string_member(rollout.value, "message"));
+    open_array(out, "earlier");
+    for (size_t i = 0; i < announcement->earlier_count; i++)
+        add_number_member(out, NULL, announcement->earlier[i].number);
+    close_array(out);
+    open_array(out, "nodes");
+    AUTO_STRINGS struct strings nodes = reporters(view, app);
+    EACH_STRING (node, &nodes)
+        add_node_status(out, view, app, node);
+    close_array(out);
 }
 
-static json_t *describe_report(const char *node, const json_t *report)
+static void describe_report(struct strings *lines, const char *node, const json_t *report)
 {
     const char *state = string_member(report, "state"), *message = string_member(report, "message");
     json_int_t release = integer_member(report, "release");
-    if (!state || (same_string(state, "waiting") && !message))
-        return NULL;
-    if (same_string(state, "current"))
-        return release ? json_sprintf("%s: has release %lld", node, release) : NULL;
-    return json_sprintf("%s: %s%s%s", node, state, message ? ": " : "", message ? message : "");
+    if (same_string(state, "current")) {
+        if (release)
+            strings_push(lines, format("%s: has release %lld", node, release));
+    } else if (state && (message || !same_string(state, "waiting"))) {
+        strings_push(
+            lines, format("%s: %s%s%s", node, state, message ? ": " : "", message ? message : ""));
+    }
 }
 
-static json_t *progress_lines(const struct view *view, const char *app, int64_t number,
-                              int64_t after)
+static void describe_reports(struct strings *lines, const struct keyspace_view *view,
+                             const char *app, int64_t number, int64_t after)
 {
     AUTO_STRINGS struct strings nodes = reporters(view, app);
-    json_t *lines = json_array();
     EACH_STRING (node, &nodes) {
         AUTO_FREE char *key = report_key(app, node);
         const json_t *report = view_value(view, key);
         if (view_revision(view, key) > after && integer_member(report, "about") == number)
-            json_array_append_new(lines, describe_report(node, report));
+            describe_report(lines, node, report);
     }
-    return lines;
 }
 
-static char *describe_rejection(const struct rollout *rollout, const struct tally *tally)
+static char *describe_rejection(const struct rollout *rollout, const struct node_tally *tally)
 {
     const char *node = string_member(rollout->value, "node");
     const char *message = string_member(rollout->value, "message");
@@ -182,7 +187,8 @@ static char *describe_rejection(const struct rollout *rollout, const struct tall
 }
 
 /* NULL while the roll-out goes on. */
-static char *describe_ending(const struct rollout *rollout, const struct tally *tally, bool *done)
+static char *describe_ending(const struct rollout *rollout, const struct node_tally *tally,
+                             bool *done)
 {
     if (tally->settled < tally->up)
         return NULL;
@@ -200,22 +206,22 @@ static char *describe_ending(const struct rollout *rollout, const struct tally *
                   tally->first_failed, tally->why ? tally->why : "it gave no reason");
 }
 
-json_t *survey_progress(const struct view *view, const char *app, int64_t number, int64_t after)
+bool describe_progress(struct rollout_progress *progress, const struct keyspace_view *view,
+                       const char *app, int64_t number)
 {
     AUTO_ROLLOUT struct rollout rollout = {0};
     rollout_in_view(&rollout, view, app);
     intmax_t announced = rollout.announcement.release.number;
     if (announced < number)
-        return NULL;
-    struct tally tally = survey_tally(view, app, &rollout);
-    bool done = false;
-    AUTO_FREE char *ending = announced > number ? format("was overtaken by release %jd", announced)
-                                                : describe_ending(&rollout, &tally, &done);
-    AUTO_JSON json_t *lines = progress_lines(view, app, number, after);
-    if (!ending && !json_array_size(lines))
-        return NULL;
-    AUTO_FREE char *message =
-        ending ? format("release %jd of %s %s", (intmax_t)number, app, ending) : NULL;
-    return json_pack("{sIsOsosb}", "after", (json_int_t)view->revision, "lines", lines, "outcome",
-                     json_text(message), "succeeded", done);
+        return false;
+    struct node_tally tally = tally_nodes(view, app, &rollout);
+    AUTO_FREE char *ending = announced > number
+                                 ? format("was overtaken by release %jd", announced)
+                                 : describe_ending(&rollout, &tally, &progress->succeeded);
+    if (ending)
+        progress->ending = format("release %jd of %s %s", (intmax_t)number, app, ending);
+    describe_reports(&progress->lines, view, app, number, progress->after);
+    if (ending || progress->lines.count)
+        progress->after = view->revision;
+    return true;
 }
