@@ -46,8 +46,13 @@ molt_part(state supervisor/state loop ipc PkgConfig::acl PkgConfig::xxhash)
 
 molt_program(molt bin supervisor/cli config import ipc logs)
 molt_program(molt-keeper libexec/molt supervisor/keeper ipc Threads::Threads)
-molt_program(molt-supervisor libexec/molt supervisor/wiring
+molt_program(molt-supervisor libexec/molt supervisor
              core config watch snapshots logs traffic process control state)
+# The core calls the world that these make up, so they are linked whole and not as archives.
+foreach(directory apps launch calls health world daemon api records)
+  file(GLOB sources CONFIGURE_DEPENDS supervisor/${directory}/*.c)
+  target_sources(molt-supervisor PRIVATE ${sources})
+endforeach()
 molt_program(molt-exec libexec/molt supervisor/exec config snapshots process)
 molt_program(molt-host libexec/molt supervisor/host ipc)
 

@@ -4,6 +4,7 @@ struct app *app_new(struct settings *settings)
 {
     struct app *app = NEW(struct app);
     app->settings = settings_hold(settings);
+    app->intent.awaits_boot = true;
     TAILQ_INIT(&app->retired);
     TAILQ_INIT(&app->waiters);
     TAILQ_INIT(&app->calls);
@@ -12,73 +13,48 @@ struct app *app_new(struct settings *settings)
 
 void app_free(struct app *app)
 {
-    release_clear(&app->newest);
-    release_clear(&app->latest);
-    release_clear(&app->previous);
-    release_clear(&app->good);
-    strings_free(&app->kept);
-    strings_free(&app->prepared);
+    struct generation *const roles[] = {app->live, app->candidate, app->backlog};
+    for (size_t i = 0; i < COUNT(roles); i++)
+        if (roles[i])
+            generation_free(roles[i]);
+    EACH_SAFELY (generation, &app->retired)
+        generation_free(generation);
+    free(app->source.self_trigger.blamed);
+    release_clear(&app->releases.desired);
+    release_clear(&app->releases.last_live);
+    release_clear(&app->releases.before_last_live);
+    release_clear(&app->releases.last_good);
+    strings_free(&app->releases.kept);
+    strings_free(&app->releases.prepared);
     app_forget_neighbours(app);
     settings_drop(app->settings);
-    free(app->last_error);
-    free(app->refusal);
+    free(app->backoff.last_error);
+    free(app->deploy.refusal);
     free(app);
 }
 
-void close_ports(struct app *app)
-{
-    world_close_ports(app);
-    app->has_ports = app->paused = app->awaiting_client = false;
-}
-
-/* New clients are held back while those who have the front are on their way out. */
-static void advance_ports(struct app *app)
-{
-    if (!app->has_ports)
-        return;
-    if (app_is_down(app)) {
-        close_ports(app);
-        return;
-    }
-    bool pause = live_must_yield(app);
-    if (!app->live)
-        EACH (generation, &app->retired)
-            pause |= generation->served && has_active_domain(generation);
-    if (pause != app->paused)
-        world_pause(app, app->paused = pause);
-}
-
-/* A snapshot being taken may turn out to be one that is stored already, so pruning waits for it. */
-static void tidy(struct app *app)
-{
-    if (app->untidy && !app->taking.made) {
-        app->untidy = false;
-        world_prune(app);
-    }
-}
-
+/* A rule that changes what another reads sets `again`, so the order only decides who goes first:
+ * what is wanted comes before what runs, and that before what is on its way out. A snapshot begins
+ * last, as it holds pruning up. */
 void app_advance(struct app *app)
 {
+    static void (*const rules[])(struct app *) = {
+        advance_order,     advance_demand,   advance_source, advance_retry,
+
+        advance_candidate, advance_finished, advance_ports,  advance_live,
+        advance_recycling, advance_backlog,  advance_calls,  advance_domains,
+
+        advance_retired,   advance_pruning,  advance_deploy, advance_self_trigger,
+    };
     do {
-        app->again = false;
-        app->wake_at = NEVER;
-        advance_order(app);
-        advance_demand(app);
-        advance_retry(app);
-        advance_candidate(app);
-        advance_finished(app);
-        advance_ports(app);
-        advance_live(app);
-        advance_relief(app);
-        advance_calls(app);
-        advance_domains(app);
-        advance_retired(app);
-        tidy(app);
-        advance_wish(app);
-    } while (app->again);
+        app->work.again = false;
+        app->work.wake_at = NEVER;
+        for (size_t i = 0; i < COUNT(rules); i++)
+            rules[i](app);
+    } while (app->work.again);
     if (TAILQ_EMPTY(&app->retired))
         answer_waiters(app, WAIT_DOWN, NULL);
-    world_wake_at(app, app->wake_at);
+    world_wake_at(app, app->work.wake_at);
     tell_neighbours(app);
 }
 
@@ -86,8 +62,8 @@ bool due(struct app *app, millis time)
 {
     if (time <= world_now())
         return true;
-    if (time < app->wake_at)
-        app->wake_at = time;
+    if (time < app->work.wake_at)
+        app->work.wake_at = time;
     return false;
 }
 
@@ -97,41 +73,46 @@ millis from_now(millis delay)
     return delay > NEVER - now ? NEVER : now + delay;
 }
 
-void wind_down(struct app *app, const char *why)
+void retire_all(struct app *app, const char *why)
 {
     retire(&app->candidate, why);
-    retire(&app->relief, why);
+    retire(&app->backlog, why);
     retire(&app->live, why);
-    app->wish = (struct wish){0};
-    app->retry_newest = false;
-    app->dormant = false;
+    app->deploy.requested = (struct snapshot_request){0};
+    app->backoff.retry_desired = false;
+    app->intent.dormant = false;
 }
 
 bool app_is_down(const struct app *app)
 {
-    return (!app->wanted || app->ending) && !next_generation(app, NULL);
+    return (!app->intent.wanted || app->intent.ending) && !next_generation(app, NULL);
+}
+
+bool app_is_staying(const struct app *app)
+{
+    return app->intent.wanted && !app->intent.leaving;
 }
 
 enum app_state app_state(const struct app *app)
 {
-    if (!app->wanted || app->ending || app->dormant) {
+    if (!app->intent.wanted || app->intent.ending || app->intent.dormant) {
         if (next_generation(app, NULL))
             return APP_STOPPING;
-        return app->ending == ENDED_BADLY ? APP_FAILED : APP_STOPPED;
+        return app->intent.ending == ENDED_BADLY ? APP_FAILED : APP_STOPPED;
     }
     const struct generation *live = app->live;
     if (live && count_domains(live, DOMAIN_RUNNING))
         return APP_RUNNING;
-    if (live && live_must_yield(app) && !live->condemned && live->proven_at != NEVER)
+    if (live && live_must_yield(app) && !live->failed_probation && live->proven_at != NEVER)
         return APP_RUNNING;
-    return !app->candidate && world_now() < app->retry_at ? APP_BACKOFF : APP_STARTING;
+    return !app->candidate && world_now() < app->backoff.retry_at ? APP_BACKOFF : APP_STARTING;
 }
 
 struct generation *next_generation(const struct app *app, const struct generation *generation)
 {
     if (generation && generation->stage == STAGE_RETIRED)
         return TAILQ_NEXT(generation, link);
-    struct generation *const roles[] = {app->live, app->candidate, app->relief};
+    struct generation *const roles[] = {app->live, app->candidate, app->backlog};
     bool passed = !generation;
     for (size_t i = 0; i < COUNT(roles); i++) {
         if (passed && roles[i])
@@ -151,36 +132,4 @@ void report(struct app *app, enum event_kind kind, const struct generation *gene
         event.cause = cause_names[generation->cause];
     }
     world_report(app, &event);
-}
-
-void add_waiter(struct app *app, struct waiter *waiter, enum wait wait)
-{
-    if (!waiter)
-        return;
-    waiter->wait = wait;
-    TAILQ_INSERT_TAIL(&app->waiters, waiter, link);
-}
-
-void move_waiters(struct app *app, enum wait from, enum wait to)
-{
-    EACH (waiter, &app->waiters)
-        if (waiter->wait == from)
-            waiter->wait = to;
-}
-
-void answer_waiters(struct app *app, enum wait wait, const char *failure)
-{
-    EACH_SAFELY (waiter, &app->waiters) {
-        if (waiter->wait != wait)
-            continue;
-        TAILQ_REMOVE(&app->waiters, waiter, link);
-        world_answer(app, waiter, failure);
-    }
-}
-
-void disappoint_waiters(struct app *app, const char *failure)
-{
-    answer_waiters(app, WAIT_NEXT_SNAPSHOT, failure);
-    answer_waiters(app, WAIT_SNAPSHOT, failure);
-    answer_waiters(app, WAIT_SWAP, failure);
 }

@@ -29,19 +29,19 @@ static const char *refusal(const struct call *call, const struct domain *named)
     const struct app *app = call->app;
     if (call->only_domain)
         return !named || named->state >= DOMAIN_STOPPING ? "that domain has unloaded" : NULL;
-    if (!app->wanted || app->ending == ENDED_WELL)
+    if (!app->intent.wanted || app->intent.ending == ENDED_WELL)
         return "the app is stopped";
-    return app->ending ? "the app has failed" : NULL;
+    return app->intent.ending ? "the app has failed" : NULL;
 }
 
 bool app_keeps_calls_waiting(const struct app *app)
 {
-    return app->wanted && !app->ending && !pick_domain(app);
+    return app->intent.wanted && !app->intent.ending && !pick_domain(app);
 }
 
 void call_place(struct call *call, struct domain *domain)
 {
-    call->app = domain->generation->app;
+    call->app = app_of(domain);
     call->domain = domain;
     TAILQ_INSERT_TAIL(&domain->calls, call, link);
     domain->call_count++;
@@ -69,7 +69,7 @@ void advance_calls(struct app *app)
     EACH_SAFELY (call, &app->calls)
         route(call);
     if (!TAILQ_EMPTY(&app->calls))
-        wake(app);
+        end_dormancy(app);
 }
 
 /* This and call_finished run for every call, so they advance the app only when they must. */
@@ -78,7 +78,7 @@ void app_call(struct app *app, struct call *call)
     call->app = app;
     call->domain = NULL;
     TAILQ_INSERT_TAIL(&app->calls, call, link);
-    if (app->dormant)
+    if (app->intent.dormant)
         app_advance(app);
     else
         route(call);
@@ -96,9 +96,9 @@ void call_finished(struct call *call)
 {
     struct app *app = call->app;
     struct domain *domain = take_from_domain(call);
-    const struct settings *settings = domain->generation->release.settings;
-    if (settings->idle != NEVER && app->used_at < world_now())
-        app->used_at = world_now();
+    const struct settings *settings = settings_of(domain);
+    if (settings->idle != NEVER && app->ports.used_at < world_now())
+        app->ports.used_at = world_now();
     if (++domain->calls_served == settings->recycle.calls || domain->state == DOMAIN_DRAINING)
         world_wake_at(app, 0);
 }

@@ -26,8 +26,8 @@ void domain_enter(struct domain *domain, enum domain_state state)
 {
     domain->state = state;
     domain->active |= state == DOMAIN_STARTING;
-    domain->deadline = from_now(time_allowed(domain->generation->release.settings, state));
-    domain->generation->app->again = true;
+    domain->deadline = from_now(time_allowed(settings_of(domain), state));
+    app_of(domain)->work.again = true;
 }
 
 struct domain *domain_new(struct generation *generation, enum domain_state state)
@@ -48,7 +48,7 @@ void domain_free(struct domain *domain)
     TAILQ_REMOVE(&generation->domains, domain, link);
     /* It may have written where it ran. */
     generation->checked &= generation->stage != STAGE_LIVE;
-    generation->app->again = true;
+    generation->app->work.again = true;
     free(domain);
 }
 
@@ -72,7 +72,7 @@ void domain_stop(struct domain *domain, const char *why)
     world_stop(domain, why);
 }
 
-void domain_dismiss(struct domain *domain)
+void domain_drain(struct domain *domain)
 {
     if (domain->state < DOMAIN_DRAINING && domain->state != DOMAIN_PREPARING) {
         if (domain->state == DOMAIN_LOADING)
@@ -85,7 +85,7 @@ void domain_dismiss(struct domain *domain)
 /* A module closes its own connections when it is asked to stop; a command may just exit. */
 static bool has_clients(const struct generation *generation)
 {
-    if (generation->slot == UNLENT || !generation->served)
+    if (generation->slot == NO_SOCKETS || !generation->served)
         return false;
     return world_clients_queued(generation->app, generation->slot) ||
            (!generation->release.settings->module &&
@@ -94,14 +94,16 @@ static bool has_clients(const struct generation *generation)
 
 static void time_out(struct domain *domain)
 {
-    const struct settings *settings = domain->generation->release.settings;
+    const struct settings *settings = settings_of(domain);
     const char *task = domain->state == DOMAIN_PREPARING ? "prepare did not finish"
                        : domain->state == DOMAIN_LOADING ? "did not load"
                                                          : "did not become ready";
-    AUTO_FREE char *what =
-        format("%s within %s", task, duration_label(time_allowed(settings, domain->state)).text);
-    AUTO_FREE char *why = world_explain(domain, what);
-    domain_failed(domain, EVENT_UNHEALTHY, 1, why);
+    AUTO_FAILURE struct failure failure = {0};
+    failure_set(&failure, 0, "%s within %s", task,
+                duration_label(time_allowed(settings, domain->state)).text);
+    world_add_unmet_checks(domain, &failure);
+    world_add_output(domain, &failure);
+    domain_failed(domain, EVENT_UNHEALTHY, 1, &failure);
 }
 
 static void advance_domain(struct domain *domain, bool clients)
@@ -144,7 +146,7 @@ void domain_loaded(struct domain *domain)
 {
     if (domain->state == DOMAIN_LOADING)
         domain_enter(domain, DOMAIN_LOADED);
-    app_advance(domain->generation->app);
+    app_advance(app_of(domain));
 }
 
 void domain_ready(struct domain *domain)
@@ -161,32 +163,15 @@ void domain_ready(struct domain *domain)
     app_advance(generation->app);
 }
 
-void domain_unhealthy(struct domain *domain, const char *why)
-{
-    domain_failed(domain, EVENT_UNHEALTHY, 1, why);
-    app_advance(domain->generation->app);
-}
-
 void domain_withdraw(struct domain *domain)
 {
     domain_kill(domain);
-    app_advance(domain->generation->app);
-}
-
-void domain_exited(struct domain *domain, int status, const char *why)
-{
-    struct generation *generation = domain->generation;
-    if (domain->state == DOMAIN_PREPARING && status == 0)
-        remember_prepared(generation);
-    else
-        domain_failed(domain, EVENT_CRASHED, status, why);
-    domain_stop(domain, "it has exited");
-    app_advance(generation->app);
+    app_advance(app_of(domain));
 }
 
 void domain_gone(struct domain *domain)
 {
-    struct app *app = domain->generation->app;
+    struct app *app = app_of(domain);
     domain_free(domain);
     app_advance(app);
 }

@@ -12,16 +12,17 @@ struct generation *generation_new(struct app *app, const struct release *release
 {
     struct generation *generation = NEW(struct generation);
     *generation = (struct generation){
-        .app = app, .cause = cause, .slot = UNLENT, .proven_at = NEVER, .recycle_at = NEVER};
+        .app = app, .cause = cause, .slot = NO_SOCKETS, .proven_at = NEVER, .recycle_at = NEVER};
     TAILQ_INIT(&generation->domains);
     release_copy(&generation->release, release);
-    set_snapshot_name(generation->place, release->snapshot);
+    set_snapshot_name(generation->run_directory, release->snapshot);
     return generation;
 }
 
 void generation_free(struct generation *generation)
 {
-    world_release(generation);
+    EACH_SAFELY (domain, &generation->domains)
+        free(domain);
     release_clear(&generation->release);
     free(generation->done);
     free(generation->why);
@@ -59,7 +60,7 @@ bool others_active(const struct generation *generation)
 
 unsigned wanted_instances(const struct generation *generation)
 {
-    if (generation->cause == CAUSE_RELIEF)
+    if (generation->cause == CAUSE_BACKLOG)
         return 1;
     return generation->release.settings->instances - generation->finished;
 }
@@ -77,30 +78,21 @@ void finish_instance(const struct domain *domain, int status)
         generation->done = memset(allocate(count + 1, 1), NOT_DONE, count);
     generation->done[domain->instance] = DONE;
     if (!generation->finished++ || status)
-        generation->app->exit_status = status;
+        generation->app->intent.exit_status = status;
 }
 
-bool ensure_checked(struct generation *generation)
-{
-    if (generation->checked || !*generation->release.snapshot)
-        return true;
-    if (!generation->check) {
-        generation->check = ++generation->app->checks;
-        world_check(generation);
-    }
-    return false;
-}
-
-static void check_failed(struct generation *generation, bool damaged, const char *why)
+static void check_failed(struct generation *generation, bool damaged, const struct failure *failure)
 {
     struct app *app = generation->app;
+    const char *why = failure->text;
+    generation->check = 0;
     if (damaged)
         forget_damaged(app, generation->release.snapshot);
     if (generation == app->candidate) {
-        reject_candidate(app, 1, why);
+        reject_candidate(app, 1, failure);
         return;
     }
-    replace_string(&app->last_error, why);
+    replace_string(&app->backoff.last_error, why);
     report(app, EVENT_WARNING, generation, NULL, why);
     /* A check that could not be made is no reason to stop the instances that serve. */
     if (!damaged && count_domains(generation, DOMAIN_RUNNING)) {
@@ -108,35 +100,64 @@ static void check_failed(struct generation *generation, bool damaged, const char
         return;
     }
     const char *reason = damaged ? "its snapshot is damaged" : "its snapshot cannot be checked";
-    retire(&app->relief, reason);
+    retire(&app->backlog, reason);
     retire(&app->live, reason);
     if (!app->candidate)
         start_failed(app, 1, why);
 }
 
-void app_checked(struct app *app, unsigned check, enum check_outcome outcome, const char *text)
+bool ensure_checked(struct generation *generation)
 {
-    struct generation *generation =
-        app->live && app->live->check == check ? app->live : app->candidate;
-    if (generation && generation->check == check) {
+    if (generation->check || !world_can_launch(generation))
+        return false;
+    if (generation->checked || !*generation->release.snapshot)
+        return true;
+    generation->check = ++generation->app->work.checks;
+    const struct check_request request = plan_check(generation);
+    AUTO_FAILURE struct failure failure = {0};
+    if (!world_check(generation, &request, &failure))
+        check_failed(generation, false, &failure);
+    return false;
+}
+
+/* NULL if it has been retired since. */
+static struct generation *asker_of(const struct app *app, unsigned check)
+{
+    if (app->live && app->live->check == check)
+        return app->live;
+    return app->candidate && app->candidate->check == check ? app->candidate : NULL;
+}
+
+void app_check_passed(struct app *app, unsigned check, const char *run_directory)
+{
+    struct generation *generation = asker_of(app, check);
+    if (generation) {
         generation->check = 0;
-        generation->checked = outcome == CHECK_PASSED;
-        if (generation->checked)
-            set_snapshot_name(generation->place, text);
-        else
-            check_failed(generation, outcome == CHECK_DAMAGED, text);
+        generation->checked = true;
+        set_snapshot_name(generation->run_directory, run_directory);
     }
+    app_advance(app);
+}
+
+void app_check_failed(struct app *app, unsigned check, bool damaged, const struct failure *failure)
+{
+    struct generation *generation = asker_of(app, check);
+    if (generation)
+        check_failed(generation, damaged, failure);
     app_advance(app);
 }
 
 static bool launch(struct generation *generation, enum domain_state state, unsigned instance)
 {
     struct domain *domain = domain_new(generation, state);
+    domain->id = world_new_id();
     domain->instance = instance;
-    AUTO_FREE char *error = NULL;
-    if (world_launch(domain, &error))
+    AUTO_FAILURE struct failure failure = {0};
+    if (world_launch(domain, &failure))
         return true;
-    domain_failed(domain, EVENT_CRASHED, 127, error);
+    if (domain->prepares)
+        failure_set(&failure, failure.cause, "prepare: %s", failure.text);
+    domain_failed(domain, EVENT_CRASHED, 127, &failure);
     domain_free(domain);
     return false;
 }
@@ -152,12 +173,12 @@ static bool may_start(const struct generation *generation)
            (generation->release.settings->swap == SWAP_OVERLAP || !others_active(generation));
 }
 
-/* A domain holds its place, and its instance number, until the last of its processes is gone. */
+/* A domain counts, and keeps its instance number, until the last of its processes is gone. */
 void launch_missing(struct generation *generation)
 {
     const struct settings *settings = generation->release.settings;
     unsigned wanted = wanted_instances(generation), present = 0;
-    if (wanted && generation->cause != CAUSE_RELIEF)
+    if (wanted && generation->cause != CAUSE_BACKLOG)
         wanted += settings->standby;
     EACH (domain, &generation->domains)
         present++;

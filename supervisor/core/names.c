@@ -3,13 +3,7 @@
 const char *const cause_names[CAUSES] = {
     [CAUSE_START] = "start",     [CAUSE_DEPLOY] = "deploy",     [CAUSE_SETTINGS] = "settings",
     [CAUSE_RECYCLE] = "recycle", [CAUSE_ROLLBACK] = "rollback", [CAUSE_FALLBACK] = "fallback",
-    [CAUSE_RETRY] = "retry",     [CAUSE_RELIEF] = "relief",
-};
-
-const char *const stage_names[STAGES] = {
-    [STAGE_QUEUED] = "queued",   [STAGE_CHECKING] = "checking", [STAGE_PREPARING] = "preparing",
-    [STAGE_LOADING] = "loading", [STAGE_CLEARING] = "clearing", [STAGE_STARTING] = "starting",
-    [STAGE_LIVE] = "live",       [STAGE_RETIRED] = "retired",
+    [CAUSE_RETRY] = "retry",     [CAUSE_BACKLOG] = "relief",
 };
 
 const char *const domain_state_names[DOMAIN_STATES] = {

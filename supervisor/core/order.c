@@ -29,7 +29,7 @@ bool is_one_shot(const struct settings *settings)
 
 static bool is_ready(const struct app *app)
 {
-    return app->ending == ENDED_WELL || app->dormant ||
+    return app->intent.ending == ENDED_WELL || app->intent.dormant ||
            (!is_one_shot(app->settings) && app_state(app) == APP_RUNNING);
 }
 
@@ -44,13 +44,13 @@ const struct app *app_blocker(const struct app *app)
 
 static const struct app *awaited_by(const struct app *app)
 {
-    return app->wish.made ? app_blocker(app) : NULL;
+    return app->deploy.requested.made ? app_blocker(app) : NULL;
 }
 
 /* The app itself, or one that it waits for however indirectly, if that is not about to start. */
 static const struct app *find_stuck(const struct app *app)
 {
-    for (; app && !app->unbooted; app = awaited_by(app))
+    for (; app && !app->intent.awaits_boot; app = awaited_by(app))
         if (app_is_down(app) || app_state(app) == APP_BACKOFF)
             return app;
     return NULL;
@@ -66,8 +66,8 @@ static bool is_needed(const struct app *app)
 
 void advance_order(struct app *app)
 {
-    if (app->leaving && app->wanted && (!app->live || !is_needed(app)))
-        halt(app, "molt is shutting down");
+    if (app->intent.leaving && app->intent.wanted && (!app->live || !is_needed(app)))
+        stop_app(app, "molt is shutting down");
     const struct app *blocker = find_stuck(awaited_by(app));
     if (blocker) {
         AUTO_FREE char *why = format("it will start once %s is ready; that app's state is %s",
@@ -86,12 +86,13 @@ void tell_neighbours(struct app *app)
 {
     enum app_state state = app_state(app);
     bool ready = is_ready(app), stuck = find_stuck(app) != NULL;
-    if (state == app->told_state && ready == app->told_ready && stuck == app->told_stuck)
+    if (state == app->work.told_state && ready == app->work.told_ready &&
+        stuck == app->work.told_stuck)
         return;
-    app->told_state = state;
-    app->told_ready = ready;
-    app->told_stuck = stuck;
+    app->work.told_state = state;
+    app->work.told_ready = ready;
+    app->work.told_stuck = stuck;
     wake_all(&app->needed_by);
-    if (app->leaving)
+    if (app->intent.leaving)
         wake_all(&app->needs);
 }

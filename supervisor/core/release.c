@@ -1,4 +1,4 @@
-/* What an app remembers of the releases it has run. */
+/* The releases that an app has run, and may go back to. */
 #include <stdio.h>
 #include <string.h>
 
@@ -43,11 +43,12 @@ const struct release *fallback_from(const struct app *app, const struct release 
 {
     if (app->settings->dev)
         return NULL;
-    const struct release *fallback = &app->good;
+    const struct release *fallback = &app->releases.last_good;
     if (!fallback->settings)
-        fallback = app->latest.settings && !(failed && release_equal(&app->latest, failed))
-                       ? &app->latest
-                       : &app->previous;
+        fallback = app->releases.last_live.settings &&
+                           !(failed && release_equal(&app->releases.last_live, failed))
+                       ? &app->releases.last_live
+                       : &app->releases.before_last_live;
     return fallback->settings && !(failed && release_equal(fallback, failed)) ? fallback : NULL;
 }
 
@@ -73,35 +74,37 @@ static void keep(struct app *app, const struct generation *live)
     const char *snapshot = live->release.snapshot;
     if (!*snapshot)
         return;
-    if (!strings_contain(&app->kept, snapshot) ||
-        (same_string(snapshot, app->source) && live->cause == CAUSE_DEPLOY))
-        put_first(&app->kept, snapshot);
+    if (!strings_contain(&app->releases.kept, snapshot) ||
+        (same_string(snapshot, app->releases.source_snapshot) && live->cause == CAUSE_DEPLOY))
+        put_first(&app->releases.kept, snapshot);
     unsigned spare = 0;
-    for (size_t i = 0; i < app->kept.count;) {
-        const char *kept = app->kept.items[i];
-        if (same_string(kept, snapshot) || same_string(kept, app->good.snapshot) ||
+    for (size_t i = 0; i < app->releases.kept.count;) {
+        const char *kept = app->releases.kept.items[i];
+        if (same_string(kept, snapshot) || same_string(kept, app->releases.last_good.snapshot) ||
             spare++ < app->settings->keep)
             i++;
         else
-            strings_remove(&app->kept, i);
+            strings_remove(&app->releases.kept, i);
     }
-    app->untidy = true;
+    app->releases.needs_prune = true;
 }
 
-void remember_live(struct generation *generation)
+void note_live(struct generation *generation)
 {
     struct app *app = generation->app;
-    if (app->latest.settings && !release_equal(&app->latest, &generation->release))
-        release_copy(&app->previous, &app->latest);
-    if (app->good.settings)
-        release_clear(&app->previous);
-    release_copy(&app->latest, &generation->release);
-    set_snapshot_name(app->place, generation->place);
+    if (app->releases.last_live.settings &&
+        !release_equal(&app->releases.last_live, &generation->release))
+        release_copy(&app->releases.before_last_live, &app->releases.last_live);
+    if (app->releases.last_good.settings)
+        release_clear(&app->releases.before_last_live);
+    release_copy(&app->releases.last_live, &generation->release);
+    set_snapshot_name(app->releases.run_directory, generation->run_directory);
     if (generation->cause == CAUSE_ROLLBACK)
-        release_copy(&app->newest, &generation->release);
-    if (release_equal(&app->newest, &generation->release) &&
-        same_string(app->source, app->newest.snapshot) && generation->cause == CAUSE_RETRY)
-        replace_string(&app->refusal, NULL);
+        release_copy(&app->releases.desired, &generation->release);
+    if (release_equal(&app->releases.desired, &generation->release) &&
+        same_string(app->releases.source_snapshot, app->releases.desired.snapshot) &&
+        generation->cause == CAUSE_RETRY)
+        replace_string(&app->deploy.refusal, NULL);
     keep(app, generation);
 }
 
@@ -111,12 +114,12 @@ bool needs_preparing(const struct generation *generation)
     if (!release->settings->prepare.count || generation->cause == CAUSE_RECYCLE ||
         generation->cause == CAUSE_ROLLBACK || generation->cause == CAUSE_FALLBACK)
         return false;
-    return !strings_contain(&generation->app->prepared, release->snapshot);
+    return !strings_contain(&generation->app->releases.prepared, release->snapshot);
 }
 
-void remember_prepared(struct generation *generation)
+void note_prepared(struct generation *generation)
 {
-    struct strings *prepared = &generation->app->prepared;
+    struct strings *prepared = &generation->app->releases.prepared;
     generation->prepared = true;
     if (*generation->release.snapshot)
         put_first(prepared, generation->release.snapshot);
@@ -126,24 +129,25 @@ void remember_prepared(struct generation *generation)
 
 void forget_kept(struct app *app, const char *snapshot)
 {
-    if (!same_string(snapshot, app->good.snapshot))
-        forget(&app->kept, snapshot);
+    if (!same_string(snapshot, app->releases.last_good.snapshot))
+        forget(&app->releases.kept, snapshot);
 }
 
 void forget_damaged(struct app *app, const char *snapshot)
 {
-    struct release *const releases[] = {&app->newest, &app->latest, &app->previous, &app->good};
+    struct release *const releases[] = {&app->releases.desired, &app->releases.last_live,
+                                        &app->releases.before_last_live, &app->releases.last_good};
     for (size_t i = 0; i < COUNT(releases); i++)
         if (same_string(releases[i]->snapshot, snapshot))
             release_clear(releases[i]);
-    forget(&app->kept, snapshot);
+    forget(&app->releases.kept, snapshot);
 }
 
 const char *find_kept(const struct app *app, const char *prefix, char **error)
 {
-    const struct strings *kept = &app->kept;
+    const struct strings *kept = &app->releases.kept;
     if (!prefix) {
-        size_t live = strings_find(kept, app->latest.snapshot);
+        size_t live = strings_find(kept, app->releases.last_live.snapshot);
         size_t earlier = live < kept->count ? live + 1 : 0;
         if (earlier < kept->count)
             return kept->items[earlier];
@@ -169,18 +173,18 @@ static void need(struct strings *needed, const char *name)
         strings_add(needed, name);
 }
 
-void app_list_needed(const struct app *app, struct strings *needed)
+void list_needed(const struct app *app, struct strings *needed)
 {
-    need(needed, app->source);
-    need(needed, app->place);
-    need(needed, app->newest.snapshot);
-    need(needed, app->latest.snapshot);
-    need(needed, app->previous.snapshot);
-    need(needed, app->good.snapshot);
-    EACH_STRING (snapshot, &app->kept)
+    need(needed, app->releases.source_snapshot);
+    need(needed, app->releases.run_directory);
+    need(needed, app->releases.desired.snapshot);
+    need(needed, app->releases.last_live.snapshot);
+    need(needed, app->releases.before_last_live.snapshot);
+    need(needed, app->releases.last_good.snapshot);
+    EACH_STRING (snapshot, &app->releases.kept)
         need(needed, snapshot);
     EACH_GENERATION (generation, app) {
         need(needed, generation->release.snapshot);
-        need(needed, generation->place);
+        need(needed, generation->run_directory);
     }
 }

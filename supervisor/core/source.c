@@ -1,151 +1,154 @@
-/* From a wish for the source's content to a swap. */
+/* Whether the source is whole, and so when a change to it becomes a deploy. */
 #include "supervisor/core/rules.h"
 
-bool has_snapshots(const struct settings *settings)
+/* The wait for what no event announces starts short: a close is announced just before the kernel
+ * stops counting its writer. */
+#define FIRST_RECHECK ((millis)1)
+#define LAST_RECHECK SECOND
+
+static void look_soon(struct app *app)
 {
-    return settings->follows || (settings->source && settings->shadow_copy);
+    app->source.look_at = 0;
+    app->work.again = true;
 }
 
-/* Wishes made while a snapshot is being taken add up to one. */
-void wish_for(struct app *app, struct wish wish)
+void note_changes(struct app *app)
 {
-    if (!app->wish.made || app->wish.cause == CAUSE_DEPLOY || app->wish.cause == CAUSE_RETRY)
-        app->wish.cause = wish.cause;
-    app->wish.made = true;
-    app->wish.insist |= wish.insist;
-    app->wish.force |= wish.force;
-    app->again = true;
-}
-
-/* Ends the taking. False if the app was stopped meanwhile. */
-static bool still_wished(struct app *app, struct wish *wish)
-{
-    *wish = app->taking;
-    app->taking = (struct wish){0};
-    app->again = true;
-    return app->wanted && !app->dormant && !app->leaving;
-}
-
-static bool is_under_way(const struct app *app)
-{
-    return app->live || app->candidate || app->ending;
-}
-
-/* Nothing new was found: its waiters share the fate of whatever is happening already. */
-static void keep_course(struct app *app)
-{
-    move_waiters(app, WAIT_SNAPSHOT, WAIT_SWAP);
-    if (!app->candidate)
-        answer_waiters(app, WAIT_SWAP, app->refusal);
-}
-
-static void deploy(struct app *app, const char *snapshot)
-{
-    struct wish wish;
-    if (!still_wished(app, &wish))
+    if (!app->settings->source)
         return;
-    bool changed = *snapshot ? !same_string(snapshot, app->source) : wish.cause == CAUSE_DEPLOY;
-    set_snapshot_name(app->source, snapshot);
-    app->untidy |= changed && *snapshot;
-    /* Otherwise an earlier rollback holds. */
-    bool takes_source = changed || wish.insist || !app->newest.settings || !*snapshot ||
-                        !*app->newest.snapshot || wish.cause == CAUSE_SETTINGS;
-    release_set(&app->newest, takes_source ? snapshot : app->newest.snapshot, app->settings);
-
-    const struct generation *live = app->live;
-    bool is_live = live && !live->condemned && release_equal(&app->newest, &live->release);
-    if (is_live && changed && same_string(app->last_error, app->refusal))
-        replace_string(&app->last_error, NULL);
-    if (is_live)
-        replace_string(&app->refusal, NULL);
-    if (!wish.insist && is_live && *snapshot) {
-        if (changed)
-            overtake_candidate(app);
-        keep_course(app);
-        return;
+    struct source_state *source = &app->source;
+    struct source_changes changes = world_source_changes(app);
+    if (changes.first_trigger) {
+        if (!source->pending)
+            source->first_change = changes.first_trigger;
+        source->pending = true;
+        source->hold_failed = false;
+        source->recheck = 0;
     }
-    bool tries_again = wish.cause == CAUSE_RETRY && app->shortages && !app->candidate;
-    bool backing_off = wish.cause == CAUSE_DEPLOY && app->retry_newest;
-    if (!takes_source && !tries_again && (is_under_way(app) || backing_off)) {
-        keep_course(app);
-        return;
+    if (changes.last)
+        source->last_change = changes.last;
+    if (source->pending && (changes.whole || changes.partial))
+        source->whole = changes.whole;
+    if (changes.last || changes.whole)
+        look_soon(app);
+}
+
+static millis next_recheck(struct source_state *source)
+{
+    millis delay = source->recheck ? 2 * source->recheck : FIRST_RECHECK;
+    source->recheck = delay < LAST_RECHECK ? delay : LAST_RECHECK;
+    return from_now(source->recheck);
+}
+
+static millis quiet_at(const struct app *app)
+{
+    const struct source_state *source = &app->source;
+    millis settled = source->whole ? 0 : source->last_change + app->settings->settle;
+    return settled > source->not_before ? settled : source->not_before;
+}
+
+/* Sets `*until`, unless a fact will tell when the obstacle has gone. */
+static enum obstacle find_obstacle(struct app *app, millis *until)
+{
+    struct source_state *source = &app->source;
+    if (source->holds)
+        return OBSTACLE_HOLD;
+    if (source->hold_failed)
+        return OBSTACLE_FAILED_HOLD;
+    struct source_view view = world_source_view(app);
+    if (view.missing)
+        return OBSTACLE_MISSING;
+    if (view.hold_file) {
+        *until = app->settings->watching ? NEVER : next_recheck(source);
+        return OBSTACLE_HOLD_FILE;
     }
-    if (changed || wish.insist)
-        forgive_failures(app);
-    app->ending = NOT_ENDED;
-    replace_string(&app->refusal, NULL);
-    move_waiters(app, WAIT_SNAPSHOT, WAIT_SWAP);
-    struct generation *candidate = begin_swap(app, &app->newest, wish.cause, NULL);
-    candidate->force = wish.force;
-    /* Taking the snapshot has just checked it. */
-    candidate->checked = same_string(app->newest.snapshot, snapshot) && !app->settings->follows &&
-                         !app->settings->scratch.count;
+    if (view.unsure || (*until = quiet_at(app)) > world_now())
+        return OBSTACLE_NOT_QUIET;
+    if (world_source_has_writer(app)) {
+        *until = next_recheck(source);
+        return OBSTACLE_WRITER;
+    }
+    millis delay = self_trigger_delay(app);
+    *until = from_now(delay);
+    return delay > 0 ? OBSTACLE_SELF_TRIGGER : NO_OBSTACLE;
 }
 
-/* With nothing running and no new content to be had, what ran before is better than nothing. */
-static bool start_from_memory(struct app *app, const char *why)
+void advance_source(struct app *app)
 {
-    const struct release *known = app->latest.settings ? &app->latest : fallback_from(app, NULL);
-    if (!known || !*known->snapshot || app->settings->dev)
-        return false;
-    AUTO_RELEASE struct release release = {0};
-    release_set(&release, known->snapshot, app->settings);
-    begin_swap(app, &release, CAUSE_START, why);
-    return true;
-}
-
-void advance_wish(struct app *app)
-{
-    if (!app->wish.made || app->taking.made || app->leaving || app_blocker(app))
+    struct source_state *source = &app->source;
+    if (!source->pending || app->intent.leaving || !due(app, source->look_at))
         return;
-    app->taking = app->wish;
-    app->wish = (struct wish){0};
-    move_waiters(app, WAIT_NEXT_SNAPSHOT, WAIT_SNAPSHOT);
-    if (has_snapshots(app->settings))
-        world_take_snapshot(app);
-    else
-        deploy(app, "");
+    note_changes(app);
+    app->work.again = true;
+    source->look_at = NEVER;
+    source->obstacle = find_obstacle(app, &source->look_at);
+    if (source->obstacle != NO_OBSTACLE)
+        return;
+    score_deploy(app);
+    cover_changes(app);
+    if (app->intent.wanted && !app->intent.dormant)
+        request_snapshot(app, (struct snapshot_request){.cause = CAUSE_DEPLOY});
 }
 
-void app_source_changed(struct app *app)
+void app_source_touched(struct app *app)
 {
-    if (app->wanted && !app->dormant)
-        wish_for(app, (struct wish){.cause = CAUSE_DEPLOY});
+    note_changes(app);
+    look_soon(app);
     app_advance(app);
 }
 
-void app_snapshot_taken(struct app *app, const char *snapshot)
+void cover_changes(struct app *app)
 {
-    /* Settings that changed meanwhile have made a wish of their own. */
-    deploy(app, has_snapshots(app->settings) ? snapshot : "");
-    app_advance(app);
+    struct source_state *source = &app->source;
+    if (source->pending)
+        source->was_whole = source->whole;
+    source->pending = source->whole = source->hold_failed = false;
+    source->self_trigger.while_starting = false;
+    world_source_covered(app);
 }
 
-void app_snapshot_failed(struct app *app, const char *why)
+void look_again(struct app *app)
 {
-    struct wish wish;
-    if (still_wished(app, &wish)) {
-        refuse_source(app, why);
-        replace_string(&app->last_error, why);
-        report(app, EVENT_REJECTED, NULL, NULL, why);
-        answer_waiters(app, WAIT_SNAPSHOT, why);
-        if (!is_under_way(app) && !start_from_memory(app, "the source cannot be deployed"))
-            start_failed(app, 1, why);
+    struct source_state *source = &app->source;
+    note_changes(app);
+    if (!source->pending) {
+        source->pending = true;
+        source->whole = source->was_whole;
+        source->first_change = source->last_change = world_now();
     }
-    app_advance(app);
+    source->not_before = next_recheck(source);
+    look_soon(app);
 }
 
-void app_snapshot_put_off(struct app *app)
+bool source_is_half_written(struct app *app)
 {
-    struct wish wish;
-    if (still_wished(app, &wish)) {
-        if (is_under_way(app))
-            answer_waiters(app, WAIT_SNAPSHOT,
-                           "the source is being written; it deploys when whole");
-        else if (start_from_memory(app, "the source is being written"))
-            move_waiters(app, WAIT_SNAPSHOT, WAIT_SWAP);
-        else
-            move_waiters(app, WAIT_SNAPSHOT, WAIT_NEXT_SNAPSHOT);
-    }
-    app_advance(app);
+    note_changes(app);
+    return app->source.holds || app->source.hold_failed || world_source_view(app).hold_file ||
+           world_source_has_writer(app);
+}
+
+bool quiet_was_broken(struct app *app)
+{
+    note_changes(app);
+    return !app->source.was_whole && app->source.pending && !app->source.whole;
+}
+
+void app_hold(struct app *app)
+{
+    app->source.holds++;
+    app->source.obstacle = OBSTACLE_HOLD;
+    world_wake_at(app, 0);
+}
+
+void end_hold(struct app *app, bool succeeded)
+{
+    struct source_state *source = &app->source;
+    if (!source->holds || --source->holds || !app->settings->source)
+        return;
+    note_changes(app);
+    source->pending |= succeeded;
+    source->whole = succeeded;
+    source->hold_failed = source->pending && !succeeded;
+    source->obstacle = source->hold_failed ? OBSTACLE_FAILED_HOLD : OBSTACLE_NOT_QUIET;
+    look_soon(app);
 }

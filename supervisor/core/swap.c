@@ -14,12 +14,12 @@ struct generation *begin_swap(struct app *app, const struct release *release, en
                               const char *why)
 {
     struct generation *candidate = generation_new(app, release, cause);
-    candidate->number = ++app->generations;
+    candidate->number = ++app->releases.generations;
     candidate->why = copy_string(why);
     overtake_candidate(app);
     app->candidate = candidate;
-    app->retry_newest = false;
-    app->again = true;
+    app->backoff.retry_desired = false;
+    app->work.again = true;
     report(app, EVENT_TRYING, candidate, NULL, why);
     return candidate;
 }
@@ -60,14 +60,6 @@ bool live_must_yield(const struct app *app)
            candidate->release.settings->swap == SWAP_REPLACE;
 }
 
-bool listens_on_a_path(const struct settings *settings)
-{
-    EACH_STRING (address, &settings->listen)
-        if (after_prefix(address, "unix:"))
-            return true;
-    return false;
-}
-
 /* A candidate normally gets sockets that only probes reach. When nothing else serves, it may have
  * those where clients wait instead, if that cannot harm them or nothing else could answer them. */
 static bool should_take_front(const struct generation *candidate)
@@ -76,8 +68,8 @@ static bool should_take_front(const struct generation *candidate)
     const struct settings *settings = candidate->release.settings;
     if (others_active(candidate))
         return false;
-    if (release_equal(&candidate->release, &app->good) ||
-        release_equal(&candidate->release, &app->latest))
+    if (release_equal(&candidate->release, &app->releases.last_good) ||
+        release_equal(&candidate->release, &app->releases.last_live))
         return true;
     const struct health *health = &settings->health;
     bool accepting_proves_it = !health->http && !health->command.count && !health->method &&
@@ -85,7 +77,7 @@ static bool should_take_front(const struct generation *candidate)
     if (accepting_proves_it && !app->live)
         return true;
     return settings->swap == SWAP_REPLACE &&
-           (listens_on_a_path(settings) || world_clients_queued(app, UNLENT));
+           (listens_on_a_path(settings) || world_clients_queued(app, NO_SOCKETS));
 }
 
 static bool is_clear(struct generation *candidate)
@@ -95,11 +87,12 @@ static bool is_clear(struct generation *candidate)
         return false;
     if (!settings->listen.count)
         return true;
-    AUTO_FREE char *error = NULL;
-    candidate->app->has_ports = true;
-    if (world_lend(candidate, should_take_front(candidate), &error))
+    AUTO_FAILURE struct failure failure = {0};
+    candidate->app->ports.open = true;
+    candidate->slot = world_lend(candidate, should_take_front(candidate), &failure);
+    if (candidate->slot != NO_SOCKETS)
         return true;
-    reject_candidate(candidate->app, 1, error);
+    reject_candidate(candidate->app, 1, &failure);
     return false;
 }
 
@@ -119,25 +112,27 @@ static void go_live(struct app *app)
     fresh->proven_at = goes_on ? old->proven_at : from_now(settings->probation);
     /* What ran until it was recycled has ended any row of failures. */
     if (goes_on && fresh->cause == CAUSE_RECYCLE)
-        forgive_failures(app);
+        reset_backoff(app);
     fresh->recycle_at = from_now(settings->recycle.every);
-    fresh->live_at = app->used_at = world_now();
+    app->recycling.next_time = app->recycling.look_at = 0;
+    fresh->live_at = app->ports.used_at = world_now();
     fresh->served = true;
-    if (old && old->condemned && fresh->cause == CAUSE_FALLBACK)
+    if (old && old->failed_probation && fresh->cause == CAUSE_FALLBACK)
         forget_kept(app, old->release.snapshot);
 
     AUTO_FREE char *why =
         format("replaced by generation %u (%s)", fresh->number, cause_names[fresh->cause]);
     retire(&app->live, why);
-    retire(&app->relief, why);
+    retire(&app->backlog, why);
     app->live = take_pointer(&app->candidate);
-    app->paused = false;
-    app->reliefs = app->shortages = 0;
-    app->retry_at = 0;
-    if ((fresh->cause == CAUSE_DEPLOY || fresh->cause == CAUSE_SETTINGS) && !app->refusal)
-        replace_string(&app->last_error, NULL);
-    remember_live(fresh);
+    app->ports.paused = false;
+    app->ports.backlog_generations = app->deploy.shortages = 0;
+    app->backoff.retry_at = 0;
+    if ((fresh->cause == CAUSE_DEPLOY || fresh->cause == CAUSE_SETTINGS) && !app->deploy.refusal)
+        replace_string(&app->backoff.last_error, NULL);
+    note_live(fresh);
     world_promote(fresh);
+    tell_followers(app);
     report(app, fresh->cause == CAUSE_FALLBACK ? EVENT_ROLLED_BACK : EVENT_LIVE, fresh, NULL,
            fresh->why);
     answer_waiters(app, WAIT_SWAP, NULL);
@@ -145,6 +140,8 @@ static void go_live(struct app *app)
 
 static bool stage_is_over(struct generation *candidate)
 {
+    if (candidate->stage != STAGE_QUEUED && !world_can_launch(candidate))
+        return false;
     switch (candidate->stage) {
     case STAGE_QUEUED:
         return has_room(candidate);
@@ -170,5 +167,5 @@ void advance_candidate(struct app *app)
         return;
     if (++candidate->stage == STAGE_LIVE)
         go_live(app);
-    app->again = true;
+    app->work.again = true;
 }

@@ -22,14 +22,15 @@ void change_set_wake(const struct change_set *changes)
 
 void change_set_note(struct change_set *changes, const char *path, enum weight weight)
 {
-    changes->last_change = monotonic_now();
+    changes->changed_at = changes->last_change = monotonic_now();
     if (weight != CHANGE_ASIDE) {
-        if (!changes->pending)
-            changes->first_change = changes->last_change;
+        if (!changes->first_trigger)
+            changes->first_trigger = changes->last_change;
         changes->pending = true;
-        changes->abandoned = false;
-        if (weight != CHANGE_MINOR)
+        if (weight != CHANGE_MINOR) {
             changes->whole = weight == CHANGE_WHOLE;
+            changes->partial = !changes->whole;
+        }
         if (changes->paths.count <= MOST_PATHS && !strings_contain(&changes->paths, path))
             strings_add(&changes->paths, changes->paths.count < MOST_PATHS ? path : "");
     }
@@ -60,7 +61,7 @@ static bool is_being_written(const struct change_set *changes, const char *path)
     if (writers != WRITERS_UNKNOWN)
         return writers == WRITERS_SOME;
     struct stat status;
-    return monotonic_now() - changes->last_change < BENEFIT_OF_DOUBT && lstat(path, &status) == 0 &&
+    return monotonic_now() - changes->changed_at < BENEFIT_OF_DOUBT && lstat(path, &status) == 0 &&
            status.st_nlink == 1;
 }
 
@@ -76,7 +77,7 @@ const char *change_set_writer(struct change_set *changes)
 
 void change_set_clear(struct change_set *changes)
 {
-    changes->pending = changes->whole = changes->abandoned = false;
+    changes->pending = changes->whole = changes->partial = false;
     replace_string(&changes->last_path, NULL);
     strings_free(&changes->paths);
 }

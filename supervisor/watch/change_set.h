@@ -15,9 +15,10 @@ enum weight {
 struct change_set {
     struct event *wake; /* made active whenever there is something to decide */
     bool pending;
-    bool whole;
-    bool abandoned; /* by a hold that failed; until the next change */
-    millis first_change, last_change;
+    /* Whoever reads these four clears them. */
+    bool whole, partial; /* what the last change that tells says of the deploy */
+    millis first_trigger, last_change;
+    millis changed_at; /* as `last_change`, but it stays */
     char *last_path;
     struct strings paths;   /* that triggered, if they are few; otherwise also "" */
     struct strings written; /* and not yet seen closed */

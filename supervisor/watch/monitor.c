@@ -56,7 +56,8 @@ static void trace(struct monitor *monitor)
     if (path_watch->overflowed) {
         monitor->has_gap = true;
         monitor->changes->whole = false;
-        monitor->changes->last_change = monotonic_now();
+        monitor->changes->partial = true;
+        monitor->changes->changed_at = monitor->changes->last_change = monotonic_now();
         strings_free(&monitor->changes->written);
     }
     if (monitor->settings &&

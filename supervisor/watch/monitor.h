@@ -1,5 +1,5 @@
-/* Sees the changes to a source or to a set of files, and puts them in a changes: through inotify,
- * and by looking for itself where or when that cannot see. */
+/* Sees the changes to a source or to a set of files, and puts them in a change set: through
+ * inotify, and by looking for itself where or when that cannot see. */
 #pragma once
 
 #include "supervisor/watch/path_watch.h"
@@ -31,7 +31,7 @@ void monitor_close(struct monitor *monitor);
 char *monitor_update(struct monitor *monitor);
 /* Whether it needs another update at once. */
 bool monitor_is_busy(const struct monitor *monitor);
-/* Whether the source may be changing unseen. The changes is woken when that is over. */
+/* Whether the source may be changing unseen. The change set is woken when that is over. */
 bool monitor_is_unsure(const struct monitor *monitor);
 /* A deploy covers every change so far. */
 void monitor_covered(struct monitor *monitor);

@@ -3,8 +3,9 @@
 #include "tests/extra/released/records.h"
 #include "tests/extra/released/scenes.h"
 
-/* Meanwhile the test's own request is answered, candidates are again told to load or start, and a
- * call's deadline is worked out anew from the time that it has left. */
+/* Meanwhile the test's own request is answered, candidates are again told to load or start, a
+ * call's deadline may be worked out anew, and state.json, of which "remembered" is a hash, may be
+ * written with its members in another order. */
 static void check_handed_on(json_t *released)
 {
     await_sources_at_rest();
@@ -13,7 +14,7 @@ static void check_handed_on(json_t *released)
     check_records("the records", released, handed_on,
                   WORDS(SUPERVISOR_RECORD ".upgrade.id", SUPERVISOR_RECORD ".*.sent",
                         "starting.*.sent", "falling-back.*.sent", "late.*.sent",
-                        SUPERVISOR_RECORD ".calls.*.deadline"));
+                        SUPERVISOR_RECORD ".calls.*.deadline", "*.remembered"));
 }
 
 ReleasedTest(every_key_of_the_records_is_read_and_handed_on)

@@ -168,23 +168,3 @@ SystemTest(sharing, forks_of_one_batch_have_only_what_is_their_own)
         CHECK(count_descriptors(pid) == descriptors);
     }
 }
-
-/* A template takes an id too, so a second one would come between those of the domains. */
-SystemTest(sharing, the_template_that_warms_up_during_the_first_snapshot_is_the_one_used)
-{
-    START_APPS(puppet("m", HOST "instances = 2;"));
-    CHECK(template_of("m") > 0);
-    CHECK(status_number("m", "domains.0.id") == 2 && status_number("m", "domains.1.id") == 3);
-}
-
-SystemTest(sharing, a_template_that_waits_for_a_snapshot_does_not_hold_up_a_shutdown)
-{
-    put_module("app/m.so", 1, "");
-    shell("cd app; seq 2000 | xargs mkdir");
-    launch_molt((struct molt_plan){
-        .config = "apps = ({ name = \"m\"; source = \"app\"; module = \"m.so\"; " HOST " });",
-        .launch.env = WORDS(text("LD_PRELOAD=%s", fixture("slow_disk.so")))});
-    EVENTUALLY(count_processes("--template") == 1);
-    stop_molt();
-    CHECK(!exists("state/apps/m/manifests"));
-}

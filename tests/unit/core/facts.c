@@ -10,7 +10,7 @@ void later(millis delay, void (*tell)(const struct fact *), void *subject, unsig
     TAILQ_INSERT_TAIL(&facts, fact, link);
 }
 
-void never_mind(const void *subject)
+void cancel_facts(const void *subject)
 {
     EACH_SAFELY (fact, &facts) {
         if (fact->subject == subject) {
@@ -27,7 +27,7 @@ static bool step(millis end)
     EACH (fact, &facts)
         if (!first || fact->time < first->time)
             first = fact;
-    struct fake_app *sleeper = NULL;
+    struct app_world *sleeper = NULL;
     millis time = first ? first->time : NEVER;
     for (size_t i = 0; i < FAKE_APPS && world.apps[i].app; i++)
         if (world.apps[i].wake_at < time)

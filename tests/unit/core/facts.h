@@ -15,14 +15,20 @@ struct fact {
     unsigned number;
 };
 
+struct domain_world {
+    struct domain *domain;
+    enum behaviour behaviour;
+    bool started, stopped, exited;
+};
+
 void later(millis delay, void (*tell)(const struct fact *), void *subject, unsigned number);
-void never_mind(const void *subject);
+void cancel_facts(const void *subject);
 void broken_promise(const char *promise);
 int content_of(const char *snapshot);
 /* Whether a process of another generation of the app has been started and is not gone. */
 bool others_at_work(const struct generation *generation);
 
-static inline struct fake_app *fake_of(const struct app *app)
-{
-    return app->world;
-}
+void end_call(struct call *call);
+
+/* The app that holds the generation's snapshot. */
+struct app_world *store_of(const struct generation *generation);

@@ -1,10 +1,7 @@
 /* The fake world's domains, and the calls in them. */
-#include "tests/unit/core/facts.h"
+#include <errno.h>
 
-struct process {
-    enum temper temper;
-    bool started, stopped, exited;
-};
+#include "tests/unit/core/facts.h"
 
 struct fake_call {
     struct call call;
@@ -15,21 +12,26 @@ bool others_at_work(const struct generation *generation)
 {
     EACH_GENERATION (other, generation->app)
         EACH (domain, &other->domains)
-            if (other != generation && domain->world && ((struct process *)domain->world)->started)
+            if (other != generation && domain->world && domain->world->started)
                 return true;
     return false;
 }
 
-static void end_call(struct call *call)
+void end_call(struct call *call)
 {
     PROMISE(world.open_calls--, "a call is answered once");
-    never_mind(call);
+    cancel_facts(call);
     free(call);
+}
+
+static struct domain *domain_in(const struct fact *fact)
+{
+    return ((struct domain_world *)fact->subject)->domain;
 }
 
 static void on_gone(const struct fact *fact)
 {
-    struct domain *domain = fact->subject;
+    struct domain *domain = domain_in(fact);
     free(take_pointer(&domain->world));
     world.processes--;
     domain_gone(domain);
@@ -37,43 +39,43 @@ static void on_gone(const struct fact *fact)
 
 void crash(struct domain *domain, int status)
 {
-    struct process *process = domain->world;
+    struct domain_world *process = domain->world;
     if (process->exited)
         return;
     process->exited = true;
-    never_mind(domain);
+    cancel_facts(process);
     for (struct call *call; (call = TAILQ_LAST(&domain->calls, calls));) {
         if (draw(2)) {
             call_finished(call);
             end_call(call);
         } else {
-            never_mind(call);
+            cancel_facts(call);
             ((struct fake_call *)call)->delivered = false;
             call_unread(call);
         }
     }
-    later(draw(4) ? 0 : draw(50), on_gone, domain, 0);
-    domain_exited(domain, status, "it exited");
+    later(draw(4) ? 0 : draw(50), on_gone, domain->world, 0);
+    domain_exited(domain, status, "it exited", world.faults && !draw(10));
 }
 
 static void on_exit_due(const struct fact *fact)
 {
-    crash(fact->subject, (int)fact->number);
+    crash(domain_in(fact), (int)fact->number);
 }
 
 static void on_loaded(const struct fact *fact)
 {
-    domain_loaded(fact->subject);
+    domain_loaded(domain_in(fact));
 }
 
 static void on_ready(const struct fact *fact)
 {
-    domain_ready(fact->subject);
+    domain_ready(domain_in(fact));
 }
 
 void world_start(struct domain *domain)
 {
-    struct process *process = domain->world;
+    struct domain_world *process = domain->world;
     const struct generation *generation = domain->generation;
     PROMISE(!process->started, "a domain starts once");
     PROMISE(generation->release.settings->swap == SWAP_OVERLAP || !others_at_work(generation),
@@ -81,41 +83,56 @@ void world_start(struct domain *domain)
     process->started = true;
     if (process->exited)
         return;
-    if (process->temper == EXITS_EARLY || world.outage)
-        later(1 + draw(20), on_exit_due, domain, 1);
-    else if (process->temper != HANGS)
-        later(1 + draw(50), on_ready, domain, 0);
-    if (process->temper == CRASHES_LATER)
-        later(100 + draw(2000), on_exit_due, domain, 139);
+    if (process->behaviour == EXITS_EARLY || world.outage)
+        later(1 + draw(20), on_exit_due, domain->world, 1);
+    else if (process->behaviour != HANGS)
+        later(1 + draw(50), on_ready, domain->world, 0);
+    if (process->behaviour == CRASHES_LATER)
+        later(100 + draw(2000), on_exit_due, domain->world, 139);
 }
 
 bool world_has_time(struct app *app)
 {
-    bool refused = world.mischief && !draw(4);
-    fake_of(app)->awaits_turn |= refused;
+    bool refused = world.faults && !draw(4);
+    app->world->awaits_turn |= refused;
     return !refused;
 }
 
-bool world_launch(struct domain *domain, char **error)
+bool world_can_copy(struct app *app)
+{
+    return world_has_time(app);
+}
+
+bool world_can_launch(struct generation *generation)
+{
+    return world_has_time(generation->app);
+}
+
+uint64_t world_new_id(void)
 {
     static uint64_t last_id;
+    return ++last_id;
+}
+
+bool world_launch(struct domain *domain, struct failure *failure)
+{
     const struct generation *generation = domain->generation;
-    struct fake_app *fake = fake_of(generation->app);
+    struct app_world *fake = generation->app->world;
     int content = content_of(generation->release.snapshot);
-    enum temper temper = world.tempers[content < 0 ? fake->content : content];
-    PROMISE(content < 0 || fake->stored[content], "what is launched is in the store");
-    PROMISE(generation->app->wanted, "a stopped app stays stopped");
-    domain->id = ++last_id;
+    enum behaviour behaviour = world.behaviours[content < 0 ? fake->content : content];
+    PROMISE(content < 0 || store_of(generation)->stored[content],
+            "what is launched is in the store");
+    PROMISE(generation->app->intent.wanted, "a stopped app stays stopped");
     fake->launches++;
-    if (temper == FAILS_TO_LAUNCH)
-        return FAIL(error, "no such file");
-    struct process *process = domain->world = NEW(struct process);
-    process->temper = temper;
+    if (behaviour == FAILS_TO_LAUNCH)
+        return FAIL_BECAUSE(failure, ENOENT, "no such file");
+    struct domain_world *process = domain->world = NEW(struct domain_world);
+    *process = (struct domain_world){domain, behaviour, .started = false};
     world.processes++;
     if (domain->prepares)
-        later(1 + draw(300), on_exit_due, domain, temper == FAILS_TO_PREPARE);
+        later(1 + draw(300), on_exit_due, domain->world, behaviour == FAILS_TO_PREPARE);
     else if (generation->release.settings->module)
-        later(1 + draw(50), on_loaded, domain, 0);
+        later(1 + draw(50), on_loaded, domain->world, 0);
     else
         world_start(domain);
     return true;
@@ -123,26 +140,30 @@ bool world_launch(struct domain *domain, char **error)
 
 void world_stop(struct domain *domain, const char *why)
 {
-    struct process *process = domain->world;
+    struct domain_world *process = domain->world;
     PROMISE(why && !process->stopped, "a domain is asked to stop once, with a reason");
     process->stopped = true;
-    if (!process->exited && process->temper != IGNORES_STOP && process->temper != HANGS)
-        later(draw(30), on_exit_due, domain, draw(5) ? 0 : 139);
+    if (!process->exited && process->behaviour != IGNORES_STOP && process->behaviour != HANGS)
+        later(draw(30), on_exit_due, domain->world, draw(5) ? 0 : 139);
 }
 
 void world_kill(struct domain *domain)
 {
-    if (!((struct process *)domain->world)->exited)
-        later(1, on_exit_due, domain, 137);
+    if (!domain->world->exited)
+        later(1, on_exit_due, domain->world, 137);
 }
 
-char *world_explain(struct domain *domain, const char *what)
+void world_add_unmet_checks(const struct domain *domain, struct failure *failure)
 {
-    (void)domain;
-    return copy_string(what);
+    PROMISE(domain->world && failure->text, "only a launched domain's failure is explained");
 }
 
-struct domain *some_domain(const struct fake_app *fake)
+void world_add_output(const struct domain *domain, struct failure *failure)
+{
+    world_add_unmet_checks(domain, failure);
+}
+
+struct domain *some_domain(const struct app_world *fake)
 {
     struct domain *chosen = NULL;
     unsigned seen = 0;
@@ -166,7 +187,7 @@ static void on_reply(const struct fact *fact)
     end_call(fact->subject);
 }
 
-void make_call(struct fake_app *fake)
+void make_call(struct app_world *fake)
 {
     struct call *call = &NEW(struct fake_call)->call;
     world.open_calls++;
@@ -186,6 +207,7 @@ void world_deliver(struct call *call)
 
 void world_refuse(struct call *call, const char *why)
 {
-    PROMISE(why && (!call->app->wanted || call->app->ending), "a call waits while there is hope");
+    PROMISE(why && (!call->app->intent.wanted || call->app->intent.ending),
+            "a call waits while there is hope");
     end_call(call);
 }

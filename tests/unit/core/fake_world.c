@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include <errno.h>
+
 #include "tests/unit/core/facts.h"
 
 struct fake_world world;
@@ -25,8 +27,7 @@ void world_open(unsigned seed)
 
 void world_close(void)
 {
-    for (size_t i = 0; i < FAKE_APPS && world.apps[i].app; i++)
-        app_leave(world.apps[i].app);
+    world_shut_down(0, "the test is over");
     pass_time(HOUR);
     PROMISE(!world.processes, "no process outlives the shutdown");
     PROMISE(!world.open_calls, "every call is answered");
@@ -49,6 +50,9 @@ struct settings *fake_settings(void)
                                   .module = copy_string("m.so"),
                                   .source = copy_string("m.so"),
                                   .shadow_copy = true,
+                                  .watching = true,
+                                  .settle = SECOND,
+                                  .health.failures = 3,
                                   .keep = 5,
                                   .instances = 1,
                                   .swap = SWAP_REPLACE,
@@ -63,21 +67,14 @@ struct settings *fake_settings(void)
     return settings;
 }
 
-struct fake_app *fake_app(size_t index, struct settings *settings)
+struct app_world *fake_app(size_t index, struct settings *settings)
 {
-    struct fake_app *fake = &world.apps[index];
-    *fake = (struct fake_app){.app = app_new(settings), .wake_at = NEVER, .good = -1};
+    struct app_world *fake = &world.apps[index];
+    *fake = (struct app_world){.app = app_new(settings), .wake_at = NEVER, .good = -1};
     fake->app->world = fake;
     fake->content = world.contents++;
     settings_drop(settings);
     return fake;
-}
-
-int deploy(struct fake_app *fake, enum temper temper)
-{
-    world.tempers[fake->content = world.contents++] = temper;
-    app_source_changed(fake->app);
-    return fake->content;
 }
 
 int content_of(const char *snapshot)
@@ -85,23 +82,71 @@ int content_of(const char *snapshot)
     return *snapshot ? (int)strtol(snapshot, NULL, 10) : -1;
 }
 
-int live_content(const struct fake_app *fake)
+int live_content(const struct app_world *fake)
 {
     return fake->app->live ? content_of(fake->app->live->release.snapshot) : -1;
 }
 
-struct waiter *new_waiter(void)
-{
-    world.open_waiters++;
-    return NEW(struct waiter);
-}
-
-void world_answer(struct app *app, struct waiter *waiter, const char *failure)
+static void answer(struct waiter *waiter, struct app *app, const char *failure)
 {
     (void)app;
     PROMISE(world.open_waiters--, "a verb is answered once");
     replace_string(&world.last_failure, failure);
     free(waiter);
+}
+
+struct waiter *new_waiter(void)
+{
+    world.open_waiters++;
+    struct waiter *waiter = NEW(struct waiter);
+    waiter->answer = answer;
+    return waiter;
+}
+
+void boot_app(struct app_world *fake)
+{
+    app_apply(fake->app, fake->app->settings, new_waiter());
+}
+
+struct app *world_find_app(const char *name)
+{
+    for (size_t i = 0; i < FAKE_APPS && world.apps[i].app; i++)
+        if (same_string(world.apps[i].app->settings->name, name))
+            return world.apps[i].app;
+    return NULL;
+}
+
+static void on_shutdown(const struct fact *fact)
+{
+    (void)fact;
+    for (size_t i = 0; i < FAKE_APPS && world.apps[i].app; i++)
+        app_leave(world.apps[i].app);
+}
+
+void world_shut_down(int status, const char *why)
+{
+    PROMISE(why, "molt ends for a reason");
+    if (!world.shutting_down)
+        world.exit_status = status;
+    world.shutting_down = true;
+    later(0, on_shutdown, &world, 0);
+}
+
+int64_t world_wall_clock(void)
+{
+    return world.now + world.clock_offset;
+}
+
+/* Its days have as many seconds as the first time says. */
+int64_t world_next_time(const struct strings *times, int64_t now, int64_t last)
+{
+    int64_t day = strtol(times->items[0], NULL, 10), next = (now / day + 1) * day;
+    return next == last ? next + day : next;
+}
+
+struct label world_time_of_day(int64_t time)
+{
+    return duration_label(time * SECOND);
 }
 
 millis world_now(void)
@@ -116,7 +161,7 @@ millis world_jitter(millis most)
 
 void world_wake_at(struct app *app, millis time)
 {
-    struct fake_app *fake = fake_of(app);
+    struct app_world *fake = app->world;
     fake->wake_at = fake->awaits_turn && time > world.now ? world.now + 1 : time;
     fake->awaits_turn = false;
     size_t draining = 0;
@@ -127,105 +172,40 @@ void world_wake_at(struct app *app, millis time)
     PROMISE(draining <= MOST_DRAINING, "draining generations are bounded");
 }
 
-bool world_is_shortage(const char *why)
-{
-    return same_string(why, "the disk is full") || same_string(why, "the port is taken");
-}
-
 void world_report(struct app *app, const struct app_event *event)
 {
-    fake_of(app)->events[event->kind]++;
+    app->world->events[event->kind]++;
     if (event->kind == EVENT_PROVEN)
-        fake_of(app)->good = event->snapshot ? content_of(event->snapshot) : -1;
-}
-
-/* ---- Snapshots ---- */
-
-static void on_snapshot(const struct fact *fact)
-{
-    char name[SNAPSHOT_NAME_SIZE];
-    snprintf(name, sizeof name, "%d", (int)fact->number);
-    if (world.mischief && !draw(12)) {
-        app_snapshot_failed(fact->subject, "the disk is full");
-        return;
-    }
-    fake_of(fact->subject)->stored[fact->number] = true;
-    app_snapshot_taken(fact->subject, name);
-}
-
-void world_take_snapshot(struct app *app)
-{
-    later(draw(30), on_snapshot, app, (unsigned)fake_of(app)->content);
-}
-
-static void on_checked(const struct fact *fact)
-{
-    struct app *app = fact->subject;
-    struct fake_app *fake = fake_of(app);
-    const struct generation *asker = NULL;
-    EACH_GENERATION (generation, app)
-        if (generation->check == fact->number && generation->stage != STAGE_RETIRED)
-            asker = generation;
-    if (!asker) {
-        app_checked(app, fact->number, CHECK_PASSED, "stale");
-        return;
-    }
-    int content = content_of(asker->release.snapshot);
-    PROMISE(fake->stored[content], "a snapshot that may be run is not pruned");
-    if (world.mischief && !draw(25)) {
-        fake->good = fake->good == content ? -1 : fake->good;
-        app_checked(app, fact->number, CHECK_DAMAGED, "it is damaged");
-    } else {
-        app_checked(app, fact->number, CHECK_PASSED, asker->release.snapshot);
-    }
-}
-
-void world_check(struct generation *generation)
-{
-    later(draw(10), on_checked, generation->app, generation->check);
-}
-
-void world_prune(struct app *app)
-{
-    struct fake_app *fake = fake_of(app);
-    AUTO_STRINGS struct strings needed = {0};
-    app_list_needed(app, &needed);
-    bool kept[MOST_CONTENTS] = {false};
-    EACH_STRING (name, &needed)
-        kept[content_of(name)] = true;
-    for (int content = 0; content < world.contents; content++)
-        fake->stored[content] &= kept[content];
-    PROMISE(fake->good < 0 || fake->stored[fake->good], "the last good snapshot is never pruned");
-    PROMISE(needed.count <= app->settings->keep + 12, "stored snapshots are bounded");
+        app->world->good = event->snapshot ? content_of(event->snapshot) : -1;
 }
 
 /* ---- Sockets ---- */
 
 static int lend(struct app *app)
 {
-    PROMISE(++fake_of(app)->slots_lent < 7, "there is a slot for every generation");
+    PROMISE(++app->world->slots_lent <= MOST_WITH_SOCKETS, "there is a slot for every generation");
     return 0;
 }
 
-bool world_lend(struct generation *generation, bool take_front, char **error)
+int world_lend(struct generation *generation, bool take_front, struct failure *failure)
 {
     if (take_front)
         PROMISE(!others_at_work(generation), "a candidate takes clients only if nobody serves");
-    if (world.mischief && !draw(20))
-        return FAIL(error, "the port is taken");
-    generation->slot = lend(generation->app);
-    return true;
+    if (!world.faults || draw(20))
+        return lend(generation->app);
+    failure_set(failure, EMFILE, "no descriptor is left");
+    return NO_SOCKETS;
 }
 
-int world_lend_stranded(struct app *app, const struct settings *settings)
+int world_lend_backlog(struct app *app, const struct settings *settings)
 {
     (void)settings;
-    return world.mischief && !draw(40) ? lend(app) : UNLENT;
+    return world.faults && !draw(40) ? lend(app) : NO_SOCKETS;
 }
 
 void world_release(struct generation *generation)
 {
-    fake_of(generation->app)->slots_lent -= generation->slot != UNLENT;
+    generation->app->world->slots_lent -= generation->slot != NO_SOCKETS;
 }
 
 void world_promote(struct generation *generation)
@@ -237,32 +217,46 @@ void world_promote(struct generation *generation)
 bool world_clients_queued(struct app *app, int slot)
 {
     (void)app, (void)slot;
-    return world.mischief && !draw(4);
+    return world.faults && !draw(4);
 }
 
 bool world_clients_connected(struct app *app, int slot)
 {
     (void)app, (void)slot;
-    return world.mischief && draw(50);
+    return world.faults && draw(50);
 }
 
-bool world_await_client(struct app *app, char **error)
+enum listening world_await_client(struct app *app)
 {
-    (void)app;
-    return !world.mischief || draw(10) || FAIL(error, "the port is taken");
+    if (!world_has_time(app))
+        return LISTENING_LATER;
+    return !world.faults || draw(10) ? LISTENING : CANNOT_LISTEN;
 }
 
-void world_pause(struct app *app, bool paused)
+void world_pause(struct app *app)
 {
-    PROMISE(app->has_ports && app->paused == paused, "only open ports are paused");
+    PROMISE(app->ports.open && app->ports.paused, "only open ports are paused");
 }
 
-void world_drop_stranded(struct app *app)
+bool world_park_clients(struct app *app, const struct settings *settings)
 {
-    PROMISE(app->has_ports, "only open ports have clients");
+    world_pause(app);
+    PROMISE(listens_on_a_path(settings), "only Unix clients are parked");
+    return draw(4);
+}
+
+int world_unpause(struct app *app, struct generation *live)
+{
+    PROMISE(app->ports.open && !app->ports.paused, "only open ports go on");
+    return live ? live->slot : NO_SOCKETS;
+}
+
+void world_drop_backlog(struct app *app)
+{
+    PROMISE(app->ports.open, "only open ports have clients");
 }
 
 void world_close_ports(struct app *app)
 {
-    PROMISE(!fake_of(app)->slots_lent, "ports close only when no generation has them");
+    PROMISE(!app->world->slots_lent, "ports close only when no generation has them");
 }

@@ -6,11 +6,11 @@
 
 enum {
     MOST_CONTENTS = 512,
-    FAKE_APPS = 2,
+    FAKE_APPS = 3,
 };
 
 /* How a snapshot behaves when it is run. */
-enum temper {
+enum behaviour {
     WORKS,
     FAILS_TO_LAUNCH,
     EXITS_EARLY,
@@ -18,16 +18,21 @@ enum temper {
     CRASHES_LATER,
     IGNORES_STOP,
     FAILS_TO_PREPARE,
-    TEMPERS,
+    BEHAVIOURS,
 };
 
-struct fake_app {
+struct app_world {
     struct app *app;
     millis wake_at;
     bool awaits_turn;
     int content; /* what the source holds; snapshot "7" is content 7 */
     bool stored[MOST_CONTENTS];
-    int good; /* as the events have told it; -1 if none */
+    int good;                      /* as the events have told it; -1 if none */
+    struct source_changes changes; /* that the core has not asked for */
+    unsigned holds;
+    bool writer, hold_file;
+    bool unfinished;     /* a hold's changes, until it succeeds or others follow */
+    uint64_t data_files; /* what world_source_data_files gives */
     unsigned slots_lent;
     unsigned launches;
     unsigned events[EVENT_KINDS];
@@ -35,11 +40,14 @@ struct fake_app {
 
 struct fake_world {
     millis now;
-    bool mischief; /* snapshots fail, stores are damaged, clients linger */
-    bool outage;   /* nothing can start, whatever its temper */
-    enum temper tempers[MOST_CONTENTS];
+    bool faults; /* snapshots fail, stores are damaged, clients linger */
+    bool shutting_down;
+    int exit_status;
+    millis clock_offset; /* of the wall clock */
+    bool outage;         /* nothing can start, whatever its behaviour */
+    enum behaviour behaviours[MOST_CONTENTS];
     int contents;
-    struct fake_app apps[FAKE_APPS];
+    struct app_world apps[FAKE_APPS];
     unsigned open_calls, open_waiters, processes, calls_run;
     char *last_failure; /* of the waiter answered last; NULL for success */
 };
@@ -53,15 +61,24 @@ unsigned draw(unsigned bound);
 
 /* A module with the defaults of the manual. The caller drops it. */
 struct settings *fake_settings(void);
-struct fake_app *fake_app(size_t index, struct settings *settings);
+struct app_world *fake_app(size_t index, struct settings *settings);
 
-/* Puts new content in the source, tells the app, and returns the content's number. */
-int deploy(struct fake_app *fake, enum temper temper);
+/* These put new content in the source, tell the app, and return the content's number. The second
+ * is known to be whole. */
+int write_source(struct app_world *fake, enum behaviour behaviour, bool whole);
+int deploy(struct app_world *fake, enum behaviour behaviour);
+/* The same content again. */
+void touch_source(struct app_world *fake, bool whole);
+void begin_hold(struct app_world *fake);
+void finish_hold(struct app_world *fake, bool succeeded);
+/* Saves every app, frees it, and resumes it. Only an upgrade keeps waiters and calls. */
+void replace_supervisor(bool upgrade);
+void boot_app(struct app_world *fake);
 struct waiter *new_waiter(void);
-void make_call(struct fake_app *fake);
+void make_call(struct app_world *fake);
 /* One of the app's domains, or NULL if it has none. */
-struct domain *some_domain(const struct fake_app *fake);
+struct domain *some_domain(const struct app_world *fake);
 void crash(struct domain *domain, int status);
 void pass_time(millis duration);
 /* The content of the live generation, or -1. */
-int live_content(const struct fake_app *fake);
+int live_content(const struct app_world *fake);

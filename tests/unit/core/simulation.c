@@ -1,4 +1,5 @@
-/* Random lives of two apps, the second after the first. The fake world checks the invariants. */
+/* Random lives of three apps: a first, one that comes after it, and one that follows it. Their
+ * supervisor is replaced at random moments. The fake world checks the invariants. */
 #include "tests/unit/core/facts.h"
 
 enum {
@@ -6,12 +7,31 @@ enum {
     STEPS = 150,
 };
 
-static struct settings *random_settings(void)
+enum {
+    FIRST,
+    SECOND_APP,
+    FOLLOWER,
+};
+
+static struct settings *sound_settings(const struct app_world *fake)
 {
+    static const char *const names[FAKE_APPS] = {"first", "second", "follower"};
     struct settings *settings = fake_settings();
+    replace_string(&settings->name, names[fake - world.apps]);
+    if (fake == &world.apps[FOLLOWER]) {
+        replace_string(&settings->source, NULL);
+        settings->follows = copy_string(names[FIRST]);
+    }
+    return settings;
+}
+
+static struct settings *random_settings(const struct app_world *fake)
+{
+    struct settings *settings = sound_settings(fake);
     if (draw(2))
         free(take_pointer(&settings->module));
     settings->shadow_copy = draw(8);
+    settings->settle = draw(3) * 300;
     settings->swap = draw(2) ? SWAP_OVERLAP : SWAP_REPLACE;
     settings->instances = 1 + draw(3);
     settings->standby = settings->module ? draw(2) : 0;
@@ -22,9 +42,15 @@ static struct settings *random_settings(void)
     settings->start_timeout = 3 * SECOND;
     settings->recycle.every = draw(4) ? NEVER : (1 + draw(5)) * SECOND;
     settings->recycle.calls = draw(4) ? 0 : 3;
+    settings->recycle.memory = draw(4) ? 0 : 100;
+    if (!draw(6))
+        strings_add(&settings->recycle.at, "7");
+    settings->health.failures = 1 + draw(2);
+    settings->health.http = draw(2) ? copy_string("/") : NULL;
+    settings->critical = !draw(40);
     settings->dev = !draw(15);
     if (draw(2))
-        strings_add(&settings->listen, "80");
+        strings_add(&settings->listen, draw(3) ? "80" : "unix:/s");
     if (!draw(4))
         strings_add(&settings->prepare, "migrate");
     if (!draw(6) && (settings->module || settings->listen.count)) {
@@ -36,7 +62,8 @@ static struct settings *random_settings(void)
 
 static void configure(struct app *app, struct settings *settings)
 {
-    app_configure(app, settings, new_waiter());
+    if (app_declare(app, settings))
+        app_apply(app, settings, new_waiter());
     settings_drop(settings);
 }
 
@@ -50,8 +77,11 @@ static void use_verb(struct app *app)
         app_restart(app, new_waiter());
         break;
     case 2:
+        app_reload(app, false, new_waiter());
+        break;
     case 3:
-        app_reload(app, draw(2), false, new_waiter());
+        app_remove(app, new_waiter());
+        configure(app, random_settings(app->world));
         break;
     case 4:
         app_recycle(app, "by request", new_waiter());
@@ -60,44 +90,102 @@ static void use_verb(struct app *app)
         app_rollback(app, NULL, false, new_waiter());
         break;
     case 6:
-        configure(app, random_settings());
+        configure(app, random_settings(app->world));
         break;
     default:
         app_start(app, new_waiter());
     }
 }
 
-static void do_something(struct fake_app *fake)
+static void stop_writing(struct app_world *fake)
+{
+    fake->writer = fake->hold_file = false;
+    app_source_touched(fake->app);
+    while (fake->holds)
+        finish_hold(fake, draw(3));
+}
+
+static void change_source(struct app_world *fake)
+{
+    unsigned choice = draw(12);
+    if (choice == 0)
+        begin_hold(fake);
+    fake->writer |= choice == 1;
+    fake->hold_file |= choice == 2;
+    fake->data_files = choice < 5;
+    if (choice < 9)
+        write_source(fake, draw(2) ? WORKS : (enum behaviour)draw(BEHAVIOURS), draw(2));
+    if (choice >= 7)
+        stop_writing(fake);
+}
+
+static void trouble(struct domain *domain)
+{
+    AUTO_FAILURE struct failure failure = {copy_string("it is unwell"), 0};
+    const struct generation *generation = domain->generation;
+    bool serves = domain->state == DOMAIN_RUNNING && generation->stage == STAGE_LIVE;
+    unsigned choice = draw(5);
+    if (choice < 2 && domain->state == DOMAIN_RUNNING && domain_needs_health_check(domain))
+        domain_health_checked(domain, draw(4) ? &failure : NULL);
+    else if (choice == 2 && serves && generation->release.settings->recycle.memory)
+        domain_memory_measured(domain, draw(200));
+    else if (choice == 3 && generation->slot != NO_SOCKETS)
+        app_socket_shut_down(generation->app, generation->slot);
+    else
+        domain_unhealthy(domain, &failure);
+}
+
+static void do_something(struct app_world *fake)
 {
     struct domain *domain = some_domain(fake);
-    unsigned choice = draw(20);
-    if (choice < 4)
-        deploy(fake, draw(2) ? WORKS : (enum temper)draw(TEMPERS));
-    else if (choice < 7 && domain)
-        crash(domain, draw(3) ? 137 : 0);
+    unsigned choice = draw(24);
+    if (choice < 5)
+        change_source(fake->app->settings->follows ? &world.apps[FIRST] : fake);
     else if (choice < 8 && domain)
-        domain_unhealthy(domain, "it is unhealthy");
-    else if (choice < 12)
+        crash(domain, draw(3) ? 137 : 0);
+    else if (choice < 10 && domain)
+        trouble(domain);
+    else if (choice < 14)
         use_verb(fake->app);
-    else if (choice < 13 && fake->app->awaiting_client)
+    else if (choice < 15 && fake->app->ports.awaiting_client)
         app_client_came(fake->app);
+    else if (choice == 15)
+        replace_supervisor(draw(2));
     else
         make_call(fake);
     pass_time(draw(3) ? draw(40) : draw(4000));
 }
 
-/* However bad the past, sound settings and a sound deploy end up running, unaided. */
-static void check_recovery(struct fake_app *fake)
+/* However bad the past, sound settings and a sound deploy end up running, unaided, whatever
+ * becomes of the supervisor meanwhile. */
+static void check_recovery(void)
 {
-    if (!fake->app->wanted)
-        app_start(fake->app, new_waiter());
-    configure(fake->app, fake_settings());
-    int content = deploy(fake, WORKS);
+    for (struct app_world *fake = world.apps; fake < world.apps + FAKE_APPS; fake++) {
+        configure(fake->app, sound_settings(fake));
+        if (!fake->app->intent.wanted)
+            app_start(fake->app, new_waiter());
+        if (!fake->app->settings->follows) {
+            stop_writing(fake);
+            deploy(fake, WORKS);
+        }
+    }
+    for (unsigned times = draw(4); times--; replace_supervisor(draw(2)))
+        pass_time(draw(200));
+    /* A generation with the old settings may have gone idle meanwhile. */
+    for (size_t i = 0; i < FAKE_APPS; i++) {
+        pass_time(20 * MINUTE);
+        if (world.apps[i].app->intent.dormant)
+            app_client_came(world.apps[i].app);
+    }
     pass_time(20 * MINUTE);
-    PROMISE(app_state(fake->app) == APP_RUNNING, "the app recovers");
-    PROMISE(live_content(fake) == content && fake->good == content, "the last content wins");
-    PROMISE(!fake->app->refusal, "a source that runs is not said to be refused");
-    PROMISE(fake->wake_at == NEVER, "an app at rest sets no timer");
+    for (size_t i = 0; i < FAKE_APPS && !world.shutting_down; i++) {
+        const struct app_world *fake = &world.apps[i];
+        int content = world.apps[i == FOLLOWER ? FIRST : i].content;
+        PROMISE(app_state(fake->app) == APP_RUNNING, "the app recovers");
+        PROMISE(live_content(fake) == content && fake->good == content, "the last content wins");
+        PROMISE(!fake->app->deploy.refusal, "a source that runs is not said to be refused");
+        PROMISE(fake->wake_at == NEVER, "an app at rest sets no timer");
+    }
 }
 
 Test(simulation, every_promise_holds_through_random_lives)
@@ -105,17 +193,18 @@ Test(simulation, every_promise_holds_through_random_lives)
     unsigned events[EVENT_KINDS] = {0}, calls_run = 0;
     for (unsigned seed = 1; seed <= SEEDS; seed++) {
         world_open(seed);
-        world.mischief = true;
+        world.faults = true;
         for (size_t i = 0; i < FAKE_APPS; i++)
-            fake_app(i, random_settings());
-        app_needs(world.apps[1].app, world.apps[0].app);
+            fake_app(i, random_settings(&world.apps[i]));
+        app_needs(world.apps[SECOND_APP].app, world.apps[FIRST].app);
+        app_needs(world.apps[FOLLOWER].app, world.apps[FIRST].app);
         for (size_t i = 0; i < FAKE_APPS; i++)
-            app_boot(world.apps[i].app, NULL);
-        for (unsigned step = 0; step < STEPS; step++)
-            do_something(&world.apps[draw(4) == 0]);
-        world.mischief = false;
-        for (size_t i = 0; seed % 2 && i < FAKE_APPS; i++)
-            check_recovery(&world.apps[i]);
+            boot_app(&world.apps[i]);
+        for (unsigned step = 0; step < STEPS && !world.shutting_down; step++)
+            do_something(&world.apps[draw(2) ? FIRST : draw(FAKE_APPS)]);
+        world.faults = false;
+        if (seed % 2)
+            check_recovery();
         for (size_t kind = 0; kind < EVENT_KINDS; kind++)
             events[kind] += world.apps[0].events[kind];
         calls_run += world.calls_run;

@@ -1,0 +1,111 @@
+/* Clients that wait for a verb's outcome. */
+#include <string.h>
+
+#include "supervisor/api/api.h"
+#include "supervisor/api/methods.h"
+#include "supervisor/core/record.h"
+#include "supervisor/daemon/daemon.h"
+#include "supervisor/snapshots/store.h"
+
+#define PROGRESS_STEP ((millis)200)
+
+struct pending_reply {
+    struct waiter waiter;
+    TAILQ_ENTRY(pending_reply) link;
+    struct app *app;
+    struct request *request;
+    struct event *progress; /* NULL unless it is wanted */
+    char *failure;
+    struct buffer status;
+};
+
+static TAILQ_HEAD(, pending_reply) decided = TAILQ_HEAD_INITIALIZER(decided);
+
+static void on_outcome(struct waiter *waiter, struct app *app, const char *failure)
+{
+    struct pending_reply *reply = (struct pending_reply *)waiter;
+    loop_forget(&reply->progress);
+    reply->failure = copy_string(failure);
+    if (!failure)
+        add_app_status(&reply->status, app, false);
+    TAILQ_INSERT_TAIL(&decided, reply, link);
+}
+
+void send_replies(void)
+{
+    EACH_SAFELY (reply, &decided) {
+        if (reply->failure)
+            request_fail(reply->request, RPC_FAILED, "%s", reply->failure);
+        else if (supervisor.unsaved)
+            request_fail(reply->request, RPC_FAILED,
+                         "done, but molt cannot write its records (%s), so a crash of the "
+                         "supervisor would undo it",
+                         strerror(supervisor.unsaved));
+        else
+            request_answer(reply->request, slice_of(reply->status.bytes));
+        buffer_free(&reply->status);
+        free(reply->failure);
+        free(reply);
+    }
+    TAILQ_INIT(&decided);
+}
+
+ON_EVENT(on_progress, context)
+{
+    const struct pending_reply *reply = context;
+    const struct store *store = reply->app->world->store;
+    struct store_progress progress;
+    loop_set(reply->progress, PROGRESS_STEP);
+    if (!store || !store_progress(store, &progress) || !progress.total_files)
+        return;
+    AUTO_BUFFER struct buffer out = {0};
+    open_object(&out, NULL);
+    add_text_member(&out, "app", reply->app->settings->name);
+    add_number_member(&out, "files", (int64_t)progress.files);
+    add_number_member(&out, "total_files", (int64_t)progress.total_files);
+    add_number_member(&out, "bytes", (int64_t)progress.bytes);
+    add_number_member(&out, "total_bytes", (int64_t)progress.total_bytes);
+    close_object(&out);
+    request_notify(reply->request, "progress", slice_of(out.bytes));
+}
+
+static struct waiter *new_reply(struct app *app, struct request *request, bool wants_progress)
+{
+    struct pending_reply *reply = NEW(struct pending_reply);
+    *reply = (struct pending_reply){.waiter.answer = on_outcome, .app = app, .request = request};
+    if (wants_progress) {
+        reply->progress = loop_timer(on_progress, reply);
+        loop_set(reply->progress, PROGRESS_STEP);
+    }
+    return &reply->waiter;
+}
+
+struct waiter *reply_later(const struct rpc *rpc)
+{
+    return new_reply(rpc->app, rpc->request, flag_parameter(rpc, "progress", false));
+}
+
+/* An upgrade waits until there are no waiters of other kinds. */
+void replies_save(struct buffer *out, const struct app *app)
+{
+    open_array(out, "tickets");
+    EACH (waiter, &app->waiters) {
+        const struct pending_reply *reply = (const struct pending_reply *)waiter;
+        open_object(out, NULL);
+        request_save(out, "request", reply->request);
+        add_number_member(out, "wait", waiter->wait);
+        add_flag_member(out, "progress", reply->progress != NULL);
+        close_object(out);
+    }
+    close_array(out);
+}
+
+void replies_resume(struct app *app, const json_t *saved)
+{
+    for (size_t i = 0; i < json_array_size(saved); i++) {
+        const json_t *reply = json_array_get(saved, i);
+        struct request *request = request_resume(json_object_get(reply, "request"));
+        app_resume_waiter(app, new_reply(app, request, flag_member(reply, "progress")),
+                          (enum wait)integer_member(reply, "wait"));
+    }
+}

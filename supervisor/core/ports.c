@@ -1,0 +1,124 @@
+/* An app's ports while no generation serves them: in the gap of a swap, and until it is needed. */
+#include "supervisor/core/rules.h"
+
+bool listens_on_a_path(const struct settings *settings)
+{
+    EACH_STRING (address, &settings->listen)
+        if (after_prefix(address, "unix:"))
+            return true;
+    return false;
+}
+
+void close_ports(struct app *app)
+{
+    world_close_ports(app);
+    app->ports.open = app->ports.paused = app->ports.awaiting_client = false;
+}
+
+/* A Unix client cannot be told to try again, so it is sent to wait in sockets that nobody has yet.
+ * Whoever starts next takes those over. */
+static void hold_clients_back(struct app *app)
+{
+    const struct generation *leaver =
+        app->live ? app->live : TAILQ_LAST(&app->retired, generations);
+    const struct settings *settings = leaver->release.settings;
+    if (!listens_on_a_path(settings) || !world_park_clients(app, settings))
+        world_pause(app);
+}
+
+static void let_clients_in(struct app *app)
+{
+    int slot = world_unpause(app, app->live);
+    if (app->live)
+        app->live->slot = slot;
+}
+
+/* New clients are held back while those who have the front are on their way out. */
+void advance_ports(struct app *app)
+{
+    if (!app->ports.open)
+        return;
+    if (app_is_down(app)) {
+        close_ports(app);
+        return;
+    }
+    bool pause = live_must_yield(app);
+    if (!app->live)
+        EACH (generation, &app->retired)
+            pause |= generation->served && has_active_domain(generation);
+    /* The live generation may need sockets, and those an owner. */
+    if (pause == app->ports.paused || (!pause && app->live && !world_can_launch(app->live)))
+        return;
+    app->ports.paused = pause;
+    (pause ? hold_clients_back : let_clients_in)(app);
+}
+
+void end_dormancy(struct app *app)
+{
+    if (!app->intent.dormant)
+        return;
+    app->intent.dormant = false;
+    request_snapshot(app, (struct snapshot_request){.cause = CAUSE_START});
+}
+
+/* False while the ports are being opened. */
+static bool await_client(struct app *app)
+{
+    if (app->ports.awaiting_client || !app->settings->listen.count)
+        return true;
+    app->ports.open = true;
+    enum listening outcome = world_await_client(app);
+    app->ports.awaiting_client = outcome == LISTENING;
+    /* A start says what is wrong, and tries again. */
+    if (outcome == CANNOT_LISTEN)
+        end_dormancy(app);
+    return outcome != LISTENING_LATER;
+}
+
+static bool is_busy(const struct generation *live)
+{
+    EACH (domain, &live->domains)
+        if (domain->call_count)
+            return true;
+    return live->slot != NO_SOCKETS && (world_clients_queued(live->app, live->slot) ||
+                                        world_clients_connected(live->app, live->slot));
+}
+
+static void stop_if_idle(struct app *app, const struct generation *live)
+{
+    millis idle = live->release.settings->idle;
+    if (due(app, app->ports.used_at))
+        await_client(app);
+    if (app->candidate || app->deploy.requested.made || app->deploy.in_progress.made ||
+        !due(app, app->ports.used_at + idle))
+        return;
+    app->work.again = true;
+    if (is_busy(live)) {
+        app->ports.used_at = from_now(1);
+        return;
+    }
+    AUTO_FREE char *why = format("idle for %s", duration_label(idle).text);
+    retire_all(app, why);
+    reset_backoff(app);
+    app->intent.dormant = true;
+}
+
+void advance_demand(struct app *app)
+{
+    if (app->intent.dormant && (!TAILQ_EMPTY(&app->retired) || await_client(app)))
+        answer_waiters(app, WAIT_SWAP, NULL);
+    const struct generation *live = app->live;
+    if (live && live->release.settings->idle != NEVER && count_domains(live, DOMAIN_RUNNING))
+        stop_if_idle(app, live);
+}
+
+/* To spare a busy app a wake-up of molt's for each client, the next eighth of `idle` is taken to
+ * be in use without looking. */
+void app_client_came(struct app *app)
+{
+    millis idle = app->settings->idle;
+    app->ports.awaiting_client = false;
+    app->ports.used_at = from_now(idle == NEVER ? 0 : idle / 8 + 1);
+    end_dormancy(app);
+    app_advance(app);
+}

@@ -1,0 +1,185 @@
+#include <string.h>
+#include <sys/wait.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "supervisor/calls/orders.h"
+#include "supervisor/core/record.h"
+#include "supervisor/health/checks.h"
+#include "supervisor/launch/command.h"
+#include "supervisor/launch/templates.h"
+#include "supervisor/logs/capture.h"
+#include "supervisor/state/directory.h"
+#include "supervisor/traffic/handover.h"
+#include "supervisor/world/control.h"
+#include "supervisor/world/parts.h"
+
+bool saving_transit;
+static bool lends_terminal;
+static struct termios terminal_modes;
+
+void lend_terminal(bool lend)
+{
+    if (lend != lends_terminal)
+        lends_terminal = lend && tcgetattr(STDIN_FILENO, &terminal_modes) == 0;
+}
+
+bool terminal_is_lent(void)
+{
+    return lends_terminal;
+}
+
+void world_add_unmet_checks(const struct domain *domain, struct failure *failure)
+{
+    if (domain->state == DOMAIN_STARTING)
+        checks_explain(domain, failure);
+}
+
+/* How the C library, Node and SQLite say so. Root's writes are not refused. */
+static bool may_have_written(const struct domain *domain, const char *output)
+{
+    static const char *const signs[] = {"permission denied", "unable to open database file",
+                                        "readonly database"};
+    if (!output || domain->world->uid == 0 || !*domain->generation->release.snapshot)
+        return false;
+    for (size_t i = 0; i < COUNT(signs); i++)
+        if (strcasestr(output, signs[i]))
+            return true;
+    return false;
+}
+
+void world_add_output(const struct domain *domain, struct failure *failure)
+{
+    static const char hint[] = "; if it writes in its own folder, which is a read-only copy, "
+                               "name those paths in `persist` or `scratch`";
+    AUTO_FREE char *output = domain->world->capture ? capture_tail(domain->world->capture) : NULL;
+    if (output && *output)
+        failure_set(failure, failure->cause, "%s%s\n%s", failure->text,
+                    may_have_written(domain, output) ? hint : "", output);
+}
+
+static void on_exited(void *context, int status, bool left_children)
+{
+    struct domain *domain = context;
+    domain->world->ended = true;
+    checks_end(domain);
+    orders_close(domain);
+    int code = status < 0 ? 1 : WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+    AUTO_FREE char *how = describe_exit(status);
+    domain_exited(domain, code, how, left_children);
+}
+
+static void free_world(struct domain *domain)
+{
+    checks_end(domain);
+    orders_close(domain);
+    fork_cancel(domain);
+    notifications_close(domain);
+    forget_user(domain->generation);
+    AUTO_FREE struct domain_world *world = take_pointer(&domain->world);
+    capture_close(world->capture);
+    if (world->handover)
+        handover_close(world->handover);
+    free(world->step);
+}
+
+static void on_gone(void *context)
+{
+    struct domain *domain = context;
+    if (!domain->world->capture && lends_terminal)
+        tcsetattr(STDIN_FILENO, TCSANOW, &terminal_modes);
+    free_world(domain);
+    domain_gone(domain);
+}
+
+static const struct tree_callbacks tree_callbacks = {on_exited, on_gone};
+
+void on_handover_failed(void *domain, const struct failure *failure)
+{
+    domain_unhealthy(domain, failure);
+}
+
+/* Takes up whatever the domain's state says is in progress. */
+static void take_up_state(struct domain *domain)
+{
+    enum domain_state state = domain->state;
+    order_next_step(domain, "stopped");
+    if (state == DOMAIN_RUNNING || (state == DOMAIN_STARTING && !takes_steps(domain)))
+        checks_begin(domain);
+}
+
+bool world_launch(struct domain *domain, struct failure *failure)
+{
+    domain->world = NEW(struct domain_world);
+    if (!launch_domain(domain, &tree_callbacks, failure)) {
+        free_world(domain);
+        return false;
+    }
+    if (!domain->world->fork)
+        take_up_state(domain);
+    return true;
+}
+
+uint64_t world_new_id(void)
+{
+    return state_next_id();
+}
+
+void world_start(struct domain *domain)
+{
+    order_next_step(domain, NULL);
+}
+
+void world_stop(struct domain *domain, const char *why)
+{
+    checks_end(domain);
+    order_next_step(domain, why);
+    tree_stop(domain->world->tree, settings_of(domain)->stop_signal, takes_steps(domain));
+}
+
+void world_kill(struct domain *domain)
+{
+    checks_end(domain);
+    tree_kill(domain->world->tree);
+}
+
+/* A template ends with this supervisor, and with it the forks that are still to come. */
+bool world_is_lasting(const struct domain *domain)
+{
+    return !tree_is_expected(domain->world->tree);
+}
+
+void world_save_domain(struct buffer *out, const struct domain *domain)
+{
+    const struct domain_world *world = domain->world;
+    tree_save(out, "tree", world->tree);
+    if (world->capture)
+        capture_save(out, "capture", world->capture, saving_transit);
+    if (world->handover)
+        handover_save(out, "handover", world->handover);
+    if (world->orders)
+        orders_save(out, domain, saving_transit);
+    if (world->template_pid)
+        add_number_member(out, "template", world->template_pid);
+    notifications_save(out, domain);
+}
+
+void world_resume_domain(struct domain *domain, const json_t *saved)
+{
+    struct domain_world *world = domain->world = NEW(struct domain_world);
+    struct generation *generation = domain->generation;
+    const struct app_world *app = app_of(domain)->world;
+    const json_t *part;
+    state_skip_id(domain->id);
+    world->tree = tree_resume(json_object_get(saved, "tree"), domain->id, &tree_callbacks, domain);
+    world->template_pid = (pid_t)integer_member(saved, "template");
+    if ((part = json_object_get(saved, "capture")))
+        world->capture = capture_resume(app->log, part, domain->id);
+    if ((part = json_object_get(saved, "handover")))
+        world->handover = handover_resume(part, app->ports, generation->slot,
+                                          generation->release.settings, on_handover_failed, domain);
+    if ((part = json_object_get(saved, "orders")))
+        orders_resume(domain, part);
+    notifications_resume(domain, json_object_get(saved, "notify"));
+    take_up_state(domain);
+}

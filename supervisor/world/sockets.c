@@ -1,0 +1,145 @@
+/* An app's ports. */
+#include <unistd.h>
+
+#include "supervisor/traffic/ports.h"
+#include "supervisor/world/control.h"
+#include "supervisor/world/parts.h"
+
+_Static_assert((int)NO_SLOT == (int)NO_SOCKETS, "slots pass between the core and the ports as is");
+_Static_assert((int)SLOTS > (int)MOST_WITH_SOCKETS, "a slot for each, and one to park clients in");
+
+static void on_client(void *app)
+{
+    app_client_came(app);
+}
+
+static void on_shut_down(void *app, int slot)
+{
+    app_socket_shut_down(app, slot);
+}
+
+static void on_changed(void *app)
+{
+    mark_changed(app);
+}
+
+static const struct ports_callbacks callbacks = {on_client, on_shut_down, on_changed};
+
+static struct ports *ports_of(struct app *app)
+{
+    if (!app->world->ports)
+        app->world->ports = ports_new(&callbacks, app);
+    return app->world->ports;
+}
+
+void resume_ports(struct app *app, const json_t *saved)
+{
+    if (saved)
+        app->world->ports = ports_resume(saved, &callbacks, app);
+}
+
+static bool find_owner(const struct lookup *lookup, struct socket_owner *owner,
+                       struct failure *failure)
+{
+    *owner = (struct socket_owner){lookup->user.uid, lookup->socket_group};
+    return lookup_has_user(lookup, failure) &&
+           (!lookup->group_error || FAIL_BECAUSE(failure, 0, "%s", lookup->group_error));
+}
+
+int world_lend(struct generation *generation, bool take_front, struct failure *failure)
+{
+    struct app *app = generation->app;
+    struct socket_owner owner;
+    if (!find_owner(generation->world->lookup, &owner, failure))
+        return NO_SLOT;
+    int slot = ports_lend(ports_of(app), generation->release.settings, owner, take_front, failure);
+    if (take_front && slot != NO_SLOT)
+        app->world->front = slot;
+    return slot;
+}
+
+void switch_clients(const struct generation *live)
+{
+    struct app_world *world = live->app->world;
+    if (world->ports)
+        ports_switch(world->ports, world->front = live->slot);
+}
+
+int world_lend_backlog(struct app *app, const struct settings *settings)
+{
+    return ports_lend_stranded(ports_of(app), settings);
+}
+
+void world_drop_backlog(struct app *app)
+{
+    ports_drop_stranded(ports_of(app));
+}
+
+void world_pause(struct app *app)
+{
+    ports_pause(ports_of(app));
+}
+
+bool world_park_clients(struct app *app, const struct settings *settings)
+{
+    int slot = ports_park(ports_of(app), settings);
+    if (slot != NO_SLOT)
+        app->world->front = slot;
+    return slot != NO_SLOT;
+}
+
+int world_unpause(struct app *app, struct generation *live)
+{
+    struct app_world *world = app->world;
+    int own = live ? live->slot : NO_SLOT, slot = own;
+    if (own != NO_SLOT && own != world->front) {
+        AUTO_FAILURE struct failure failure = {0};
+        slot = world_lend(live, true, &failure);
+        if (slot != NO_SLOT)
+            ports_give_back(world->ports, own);
+        else
+            world->front = slot = own;
+    }
+    ports_switch(ports_of(app), world->front);
+    return slot;
+}
+
+bool world_clients_queued(struct app *app, int slot)
+{
+    return ports_queued(ports_of(app), slot);
+}
+
+bool world_clients_connected(struct app *app, int slot)
+{
+    return ports_connected(ports_of(app), slot);
+}
+
+/* Only a Unix path has an owner. */
+static enum listening open_ports(struct app *app)
+{
+    struct socket_owner owner = {geteuid(), (gid_t)-1};
+    AUTO_FAILURE struct failure failure = {0};
+    if (listens_on_a_path(app->settings) && lookup_takes_time(app->settings)) {
+        const struct lookup *lookup = app_lookup(app, app->releases.last_live.snapshot);
+        if (!lookup)
+            return LISTENING_LATER;
+        if (!find_owner(lookup, &owner, &failure))
+            return CANNOT_LISTEN;
+    }
+    return ports_open(ports_of(app), app->settings, owner, &failure) ? LISTENING : CANNOT_LISTEN;
+}
+
+enum listening world_await_client(struct app *app)
+{
+    enum listening outcome = app->live ? LISTENING : open_ports(app);
+    if (outcome == LISTENING)
+        ports_listen_for_client(ports_of(app));
+    return outcome;
+}
+
+void world_close_ports(struct app *app)
+{
+    if (app->world->ports)
+        ports_free(take_pointer(&app->world->ports));
+    app->world->front = NO_SLOT;
+}

@@ -1,0 +1,74 @@
+/* Finding an app's user before it is needed, so that the loop never waits for that. */
+#include "supervisor/launch/site.h"
+#include "supervisor/world/parts.h"
+
+/* It is used at once or not at all, so it is never out of date. */
+static void on_app_found(void *context)
+{
+    struct app *app = context;
+    app_advance(app);
+    if (app->world->lookup->done) {
+        lookup_end(&app->world->lookup);
+        unpin_app(app);
+    }
+}
+
+const struct lookup *app_lookup(struct app *app, const char *snapshot)
+{
+    struct lookup **slot = &app->world->lookup;
+    if (!*slot)
+        pin_app(app);
+    else if ((*slot)->settings != app->settings || !same_string((*slot)->snapshot, snapshot))
+        lookup_end(slot);
+    if (!*slot)
+        *slot = lookup_begin(app, app->settings, snapshot, on_app_found, app);
+    return (*slot)->done ? *slot : NULL;
+}
+
+bool world_can_copy(struct app *app)
+{
+    return app_lookup(app, "") != NULL;
+}
+
+static void hand_data_directory_back(struct generation *live)
+{
+    const struct lookup *lookup = live->world->lookup;
+    AUTO_FAILURE struct failure failure = {0};
+    live->world->owed_data_directory = false;
+    if (live == live->app->live && !live->app->candidate &&
+        !(lookup_has_user(lookup, &failure) &&
+          give_data_directory(live->app, &lookup->user, &failure)))
+        warn(live->app, "%s", failure.text);
+}
+
+static void on_generation_found(void *context)
+{
+    struct generation *generation = context;
+    if (generation->world->owed_data_directory)
+        hand_data_directory_back(generation);
+    app_advance(generation->app);
+}
+
+bool world_can_launch(struct generation *generation)
+{
+    struct generation_world *world = generation_world(generation);
+    const struct release *release = &generation->release;
+    if (!world->lookup)
+        world->lookup = lookup_begin(generation->app, release->settings, release->snapshot,
+                                     on_generation_found, generation);
+    return world->lookup->done;
+}
+
+void forget_user(struct generation *generation)
+{
+    struct lookup **slot = &generation_world(generation)->lookup;
+    if (*slot && (*slot)->done)
+        lookup_end(slot);
+}
+
+void return_data_directory(struct generation *live)
+{
+    generation_world(live)->owed_data_directory = true;
+    if (world_can_launch(live))
+        hand_data_directory_back(live);
+}
