@@ -34,6 +34,5 @@ bool hear_supervisor(struct keeper *keeper);
 bool tell_supervisor(struct keeper *keeper);
 void queue_message(struct buffer *queue, enum keeper_operation operation, int subject, int value);
 
-void notify_service_manager(enum keeper_notice notice);
 /* SIGTERM, and in the end SIGKILL, to all that runs under the keeper. Waits until it is gone. */
 void end_apps(void);

@@ -6,23 +6,24 @@
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
 
 #include "ipc/stream.h"
 #include "supervisor/keeper/keeper.h"
 
-struct packet {
+struct keeper_packet {
     struct keeper_message messages[KEEPER_BATCH];
     int fds[KEEPER_BATCH];
     size_t fd_count, fds_taken;
 };
 
-static int next_fd(struct packet *packet)
+static int next_fd(struct keeper_packet *packet)
 {
     return packet->fds_taken < packet->fd_count ? take_fd(&packet->fds[packet->fds_taken++]) : -1;
 }
 
-static void vacate(int number, int *fds, size_t count)
+static void move_aside(int number, int *fds, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         if (fds[i] == number)
@@ -30,7 +31,7 @@ static void vacate(int number, int *fds, size_t count)
 }
 
 /* Kept descriptors are the only ones here without close-on-exec. */
-static void keep(struct keeper *keeper, struct packet *packet, int number)
+static void keep(struct keeper *keeper, struct keeper_packet *packet, int number)
 {
     AUTO_CLOSE int fd = next_fd(packet);
     if (fd < 0 || number < KEEPER_FIRST_KEPT)
@@ -39,8 +40,8 @@ static void keep(struct keeper *keeper, struct packet *packet, int number)
         fcntl(take_fd(&fd), F_SETFD, 0);
         return;
     }
-    vacate(number, keeper->fds, OWN_FDS);
-    vacate(number, packet->fds, packet->fd_count);
+    move_aside(number, keeper->fds, OWN_FDS);
+    move_aside(number, packet->fds, packet->fd_count);
     dup2(fd, number);
 }
 
@@ -54,7 +55,7 @@ static void acknowledge(struct keeper *keeper, size_t count)
 }
 
 /* Under Yama, only an ancestor may open it; and root without CAP_SYS_PTRACE, only as its user. */
-static void open_memory(struct packet *packet, pid_t thread)
+static void open_memory(struct keeper_packet *packet, pid_t thread)
 {
     AUTO_CLOSE int reply = next_fd(packet);
     AUTO_FREE char *path = format("/proc/%d/mem", thread);
@@ -72,7 +73,29 @@ static void open_memory(struct packet *packet, pid_t thread)
     stream_send(reply, "", 1, &memory, memory >= 0);
 }
 
-static void obey(struct keeper *keeper, struct packet *packet, const struct keeper_message *message)
+/* A service manager listens only to the process that it started, which is this one. */
+static void notify_service_manager(enum keeper_notice notice)
+{
+    static const char *const texts[] = {
+        [NOTICE_READY] = "READY=1",
+        [NOTICE_RELOADING] = "RELOADING=1",
+        [NOTICE_STOPPING] = "STOPPING=1",
+        [NOTICE_WATCHDOG] = "WATCHDOG=1",
+    };
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    const char *name = getenv("NOTIFY_SOCKET");
+    if (!name || strlen(name) > sizeof address.sun_path || (size_t)notice >= COUNT(texts))
+        return;
+    memcpy(address.sun_path, name, strlen(name));
+    if (name[0] == '@')
+        address.sun_path[0] = '\0';
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    sendto(fd, texts[notice], strlen(texts[notice]), MSG_NOSIGNAL, (struct sockaddr *)&address,
+           (socklen_t)(offsetof(struct sockaddr_un, sun_path) + strlen(name)));
+}
+
+static void obey(struct keeper *keeper, struct keeper_packet *packet,
+                 const struct keeper_message *message)
 {
     switch (message->operation) {
     case KEEPER_KEEP:
@@ -113,7 +136,7 @@ static void obey(struct keeper *keeper, struct packet *packet, const struct keep
 
 bool hear_supervisor(struct keeper *keeper)
 {
-    struct packet packet = {0};
+    struct keeper_packet packet = {0};
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof packet.fds)];
     struct msghdr header = {.msg_iov = &(struct iovec){packet.messages, sizeof packet.messages},
                             .msg_iovlen = 1,

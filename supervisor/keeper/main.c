@@ -228,7 +228,8 @@ static _Noreturn void *serve(void *unused)
 }
 
 /* Linux gives orphans to a process's first thread. So all else is done on a second one, which
- * leaves the first one's list of children to the orphans, and quick for the supervisor to read. */
+ * leaves the first one's list of children to the orphans, so that the supervisor need not read past
+ * every app at every exit. */
 int main(int argc, char **argv)
 {
     if (argc < 2 || fcntl(KEEPER_LOCK_FD, F_SETFD, 0) < 0) {

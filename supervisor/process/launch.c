@@ -17,7 +17,7 @@
 /* The child runs on a stack that a sanitizer does not know. */
 #define IN_CHILD __attribute__((no_sanitize("address")))
 
-enum step {
+enum launch_step {
     STEP_FILTER,
     STEP_DESCRIPTORS,
     STEP_LIMITS,
@@ -33,11 +33,11 @@ enum {
 
 /* Until it executes, the child shares this process's memory while this thread waits. So it reports
  * by writing here, and may call nothing that allocates, locks or talks to other threads. */
-struct attempt {
+struct launch_attempt {
     struct launch *launch;
     uint64_t mark;
     char *pid_digits;
-    enum step step;
+    enum launch_step step;
     size_t index; /* of the limit or the program in question */
     int error;
 };
@@ -100,7 +100,7 @@ IN_CHILD static int arrange_descriptors(const struct launch *launch)
     return all > count ? count : 0;
 }
 
-IN_CHILD static bool set_limits(struct attempt *attempt)
+IN_CHILD static bool set_limits(struct launch_attempt *attempt)
 {
     const struct launch *launch = attempt->launch;
     setrlimit(RLIMIT_NOFILE, &given_files);
@@ -141,7 +141,7 @@ IN_CHILD static void write_pid(char *digits)
 }
 
 /* As a shell does, it blames the first program that is there, if any is. */
-IN_CHILD static void execute(struct attempt *attempt, int program_fd)
+IN_CHILD static void execute(struct launch_attempt *attempt, int program_fd)
 {
     const struct launch *launch = attempt->launch;
     char **arguments = launch->arguments.items, **environment = launch->environment.items;
@@ -163,7 +163,7 @@ IN_CHILD static void execute(struct attempt *attempt, int program_fd)
     errno = blamed;
 }
 
-IN_CHILD static void take_steps(struct attempt *attempt)
+IN_CHILD static void take_steps(struct launch_attempt *attempt)
 {
     struct launch *launch = attempt->launch;
     attempt->step = STEP_FILTER;
@@ -194,7 +194,7 @@ IN_CHILD static void take_steps(struct attempt *attempt)
 
 IN_CHILD static int child(void *context)
 {
-    struct attempt *attempt = context;
+    struct launch_attempt *attempt = context;
     take_steps(attempt);
     attempt->error = errno;
     return 127;
@@ -221,7 +221,7 @@ static char *explain_execution(const char *program, int cause)
     return format("cannot execute %s: the interpreter in \"%s\" is missing", program, line);
 }
 
-static char *explain(const struct attempt *attempt)
+static char *explain(const struct launch_attempt *attempt)
 {
     const struct launch *launch = attempt->launch;
     const char *cause = strerror(attempt->error);
@@ -255,7 +255,7 @@ bool launch_process(struct launch *launch, uint64_t mark, pid_t *pid, int *pidfd
                     struct failure *failure)
 {
     static _Alignas(16) char stack[STACK_SIZE];
-    struct attempt attempt = {.launch = launch, .mark = mark};
+    struct launch_attempt attempt = {.launch = launch, .mark = mark};
     if (launch->pid_variable) {
         char *variable = format("%s=%*s", launch->pid_variable, PID_DIGITS, "");
         attempt.pid_digits = variable + strlen(launch->pid_variable) + 1;

@@ -39,11 +39,11 @@ int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
 {
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     AUTO_FREE char *path = socket_path(directory, name);
-    struct sockaddr_un place = {.sun_family = AF_UNIX};
-    if (fd >= 0 && strlen(path) < sizeof place.sun_path) {
-        memcpy(place.sun_path, path, strlen(path));
+    struct sockaddr_un bound_to = {.sun_family = AF_UNIX};
+    if (fd >= 0 && strlen(path) < sizeof bound_to.sun_path) {
+        memcpy(bound_to.sun_path, path, strlen(path));
         if (make_directories(directory, 0711) && fchmod(fd, 0600) == 0 &&
-            bind(fd, (struct sockaddr *)&place, sizeof place) == 0 &&
+            bind(fd, (struct sockaddr *)&bound_to, sizeof bound_to) == 0 &&
             chown(path, uid, (gid_t)-1) == 0) {
             *address = take_pointer(&path);
             return take_fd(&fd);
