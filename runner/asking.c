@@ -1,6 +1,5 @@
 /* The part of the module API that the supervisor answers. */
-#include <string.h>
-
+#include "base/members.h"
 #include "base/text.h"
 #include "runner/domain.h"
 #include "runner/requests.h"
@@ -20,30 +19,15 @@ static int check_value(const char *json, char **answer)
     return refuse(answer, "the parameters are not JSON: ", error);
 }
 
-static void add_name(struct buffer *object, const char *name)
-{
-    buffer_add_string(object, object->length ? ",\"" : "{\"");
-    buffer_add_string(object, name);
-    buffer_add_string(object, "\":");
-}
-
-static void add_text(struct buffer *object, const char *name, const char *text)
-{
-    add_name(object, name);
-    add_json_string(object, text, strlen(text));
-}
-
 /* Ends `object` with the member `name`, if `json` is given, and sends it. */
 static int ask(enum request_kind kind, const char *method, struct buffer *object, const char *name,
                const char *json, char **answer)
 {
     if (check_value(json, answer))
         return MOLT_INVALID;
-    if (json) {
-        add_name(object, name);
-        buffer_add_string(object, json);
-    }
-    buffer_add_string(object, "}");
+    if (json)
+        add_raw_member(object, name, json);
+    close_object(object);
     return request(kind, method, (struct slice){object->bytes, object->length}, answer);
 }
 
@@ -54,7 +38,8 @@ char *molt_data_get(molt_domain *domain, const char *key)
         return NULL;
     AUTO_BUFFER struct buffer object = {0};
     AUTO_FREE char *answer = NULL;
-    add_text(&object, "key", key);
+    open_object(&object, NULL);
+    add_text_member(&object, "key", key);
     if (ask(REQUEST_REPEATABLE, "data.get", &object, NULL, NULL, &answer))
         return NULL;
     struct slice value = value_member(slice_of(answer), "value");
@@ -67,7 +52,8 @@ int molt_data_set(molt_domain *domain, const char *key, const char *json)
     if (!key)
         return MOLT_INVALID;
     AUTO_BUFFER struct buffer object = {0};
-    add_text(&object, "key", key);
+    open_object(&object, NULL);
+    add_text_member(&object, "key", key);
     return ask(REQUEST_REPEATABLE, "data.set", &object, "value", json, NULL);
 }
 
@@ -77,10 +63,11 @@ static int call(const char *app, const uint64_t *id, const char *method, const c
     if (!app || !method)
         return refuse(answer, "a call needs ", app ? "a method" : "an app");
     AUTO_BUFFER struct buffer object = {0};
-    add_text(&object, "app", app);
-    add_text(&object, "method", method);
+    open_object(&object, NULL);
+    add_text_member(&object, "app", app);
+    add_text_member(&object, "method", method);
     if (id) {
-        add_name(&object, "domain");
+        begin_member(&object, "domain");
         add_number(&object, *id);
     }
     return ask(REQUEST_ONCE, "call", &object, "params", params, answer);
@@ -100,12 +87,12 @@ int molt_call_one(molt_domain *domain, const char *app, uint64_t id, const char 
     return call(app, &id, method, params, answer);
 }
 
-static bool add_handle(struct buffer *object, const char *handle)
+static bool open_with_handle(struct buffer *object, const char *handle)
 {
     AUTO_FREE char *text =
         handle && !check_value(handle, NULL) ? value_string(slice_of(handle)) : NULL;
-    if (text)
-        add_text(object, "handle", text);
+    open_object(object, NULL);
+    add_text_member(object, "handle", text);
     return text != NULL;
 }
 
@@ -114,9 +101,9 @@ int molt_call_handle(molt_domain *domain, const char *handle, const char *method
 {
     (void)domain;
     AUTO_BUFFER struct buffer object = {0};
-    if (!method || !add_handle(&object, handle))
+    if (!method || !open_with_handle(&object, handle))
         return refuse(answer, "a call needs ", method ? "a handle, as JSON" : "a method");
-    add_text(&object, "method", method);
+    add_text_member(&object, "method", method);
     return ask(REQUEST_ONCE, "call", &object, "params", params, answer);
 }
 
@@ -124,7 +111,7 @@ int molt_drop_handle(molt_domain *domain, const char *handle)
 {
     (void)domain;
     AUTO_BUFFER struct buffer object = {0};
-    if (!add_handle(&object, handle))
+    if (!open_with_handle(&object, handle))
         return MOLT_INVALID;
     return ask(REQUEST_REPEATABLE, "handle.drop", &object, NULL, NULL, NULL);
 }

@@ -14,25 +14,31 @@ enum {
 
 /* A module holds a call's ticket, never its address, so a late or second answer finds nothing
  * rather than freed memory. */
-struct call {
+struct method_call {
     uintptr_t ticket;
     unsigned holders; /* the method while it runs, and the answer until it is sent */
     bool answered, abandoned;
     bool listed; /* in `by_id` */
-    struct object object;
+    struct call_target object;
     struct slice id;
     char text[]; /* the parameters, a NUL, the id */
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct call **slots; /* a call is at its ticket modulo the capacity, a power of two */
-static size_t capacity, used;
 static uintptr_t last_ticket;
-static void *by_id; /* a tsearch tree */
+static void *by_ticket, *by_id; /* tsearch trees */
+
+static int compare_tickets(const void *left, const void *right)
+{
+    uintptr_t a = ((const struct method_call *)left)->ticket,
+              b = ((const struct method_call *)right)->ticket;
+    return (a > b) - (a < b);
+}
 
 static int compare_ids(const void *left, const void *right)
 {
-    struct slice a = ((const struct call *)left)->id, b = ((const struct call *)right)->id;
+    struct slice a = ((const struct method_call *)left)->id,
+                 b = ((const struct method_call *)right)->id;
     if (a.length != b.length)
         return a.length < b.length ? -1 : 1;
     return a.length ? memcmp(a.bytes, b.bytes, a.length) : 0;
@@ -63,51 +69,31 @@ void send_error(struct slice id, int code, const char *text)
         send_line(&line);
 }
 
-static struct call **slot_of(uintptr_t ticket)
+static struct method_call *open_call(struct slice id, struct slice params,
+                                     const struct call_target *object)
 {
-    return &slots[ticket & (capacity - 1)];
-}
-
-/* Tickets that differ modulo the old capacity differ modulo twice that. */
-static void grow_table(void)
-{
-    AUTO_FREE struct call **old = slots;
-    size_t old_capacity = capacity;
-    capacity = capacity ? 2 * capacity : 8;
-    slots = allocate(capacity, sizeof(struct call *));
-    for (size_t i = 0; i < old_capacity; i++)
-        if (old[i])
-            *slot_of(old[i]->ticket) = old[i];
-}
-
-static struct call *open_call(struct slice id, struct slice params, const struct object *object)
-{
-    struct call *call = reallocate(NULL, sizeof *call + params.length + 1 + id.length, 1);
-    *call = (struct call){.holders = 2, .object = *object};
+    struct method_call *call = reallocate(NULL, sizeof *call + params.length + 1 + id.length, 1);
+    *call = (struct method_call){.holders = 2, .object = *object};
     char *end = mempcpy(call->text, params.bytes, params.length);
     *end++ = '\0';
     if (id.bytes)
         call->id = (struct slice){memcpy(end, id.bytes, id.length), id.length};
 
     pthread_mutex_lock(&lock);
-    if (2 * ++used > capacity)
-        grow_table();
-    do
-        call->ticket = ++last_ticket;
-    while (!call->ticket || *slot_of(call->ticket));
-    *slot_of(call->ticket) = call;
-    struct call **node = tsearch(call, &by_id, compare_ids);
+    call->ticket = ++last_ticket;
+    if (!tsearch(call, &by_ticket, compare_tickets))
+        abort();
+    struct method_call **node = tsearch(call, &by_id, compare_ids);
     call->listed = node && *node == call;
     pthread_mutex_unlock(&lock);
     return call;
 }
 
-static void let_go(struct call *call)
+static void let_go(struct method_call *call)
 {
     pthread_mutex_lock(&lock);
     if (!--call->holders) {
-        *slot_of(call->ticket) = NULL;
-        used--;
+        tdelete(call, &by_ticket, compare_tickets);
         if (call->listed)
             tdelete(call, &by_id, compare_ids);
         free(call);
@@ -116,17 +102,18 @@ static void let_go(struct call *call)
 }
 
 /* With the lock held. */
-static struct call *find_call(const molt_call *ticket)
+static struct method_call *find_call(const molt_call *ticket)
 {
-    struct call *call = capacity ? *slot_of((uintptr_t)ticket) : NULL;
-    return call && call->ticket == (uintptr_t)ticket ? call : NULL;
+    struct method_call **node =
+        tfind(&(struct method_call){.ticket = (uintptr_t)ticket}, &by_ticket, compare_tickets);
+    return node ? *node : NULL;
 }
 
 /* The call, if this is its first answer. Send that, then let go. */
-static struct call *claim(const molt_call *ticket)
+static struct method_call *claim(const molt_call *ticket)
 {
     pthread_mutex_lock(&lock);
-    struct call *call = find_call(ticket);
+    struct method_call *call = find_call(ticket);
     if (call && call->answered)
         call = NULL;
     if (call)
@@ -135,12 +122,13 @@ static struct call *claim(const molt_call *ticket)
     return call;
 }
 
-bool call_run(const struct object *object, struct slice id, struct slice name, struct slice params)
+bool call_run(const struct call_target *object, struct slice id, struct slice name,
+              struct slice params)
 {
     for (const molt_method *method = object->methods; method && method->name; method++) {
         if (!value_is(name, method->name))
             continue;
-        struct call *call = open_call(id, params.bytes ? params : slice_of("null"), object);
+        struct method_call *call = open_call(id, params.bytes ? params : slice_of("null"), object);
         method->answer((molt_call *)call->ticket); /* NOLINT(performance-no-int-to-ptr) */
         let_go(call);
         return true;
@@ -151,17 +139,18 @@ bool call_run(const struct object *object, struct slice id, struct slice name, s
 void call_abandon(struct slice id)
 {
     pthread_mutex_lock(&lock);
-    struct call **node = id.bytes ? tfind(&(struct call){.id = id}, &by_id, compare_ids) : NULL;
+    struct method_call **node =
+        id.bytes ? tfind(&(struct method_call){.id = id}, &by_id, compare_ids) : NULL;
     if (node && !(*node)->answered)
         (*node)->abandoned = true;
     pthread_mutex_unlock(&lock);
 }
 
-static struct object object_of(const molt_call *ticket)
+static struct call_target object_of(const molt_call *ticket)
 {
     pthread_mutex_lock(&lock);
-    const struct call *found = find_call(ticket);
-    struct object object = found ? found->object : (struct object){0};
+    const struct method_call *found = find_call(ticket);
+    struct call_target object = found ? found->object : (struct call_target){0};
     pthread_mutex_unlock(&lock);
     return object;
 }
@@ -179,12 +168,12 @@ void *molt_object(molt_call *call)
 const char *molt_params(molt_call *call)
 {
     pthread_mutex_lock(&lock);
-    const struct call *found = find_call(call);
+    const struct method_call *found = find_call(call);
     pthread_mutex_unlock(&lock);
     return found ? found->text : NULL;
 }
 
-static int answer_with(const struct call *call, struct slice result)
+static int answer_with(const struct method_call *call, struct slice result)
 {
     if (call->abandoned) {
         send_error(call->id, RPC_FAILED, "the caller has left");
@@ -206,7 +195,7 @@ static int answer_with(const struct call *call, struct slice result)
 
 int molt_reply(molt_call *call, const char *json)
 {
-    struct call *claimed = claim(call);
+    struct method_call *claimed = claim(call);
     if (!claimed)
         return MOLT_ANSWERED;
     int code = answer_with(claimed, slice_of(json));
@@ -216,7 +205,7 @@ int molt_reply(molt_call *call, const char *json)
 
 int molt_fail(molt_call *call, const char *message)
 {
-    struct call *claimed = claim(call);
+    struct method_call *claimed = claim(call);
     if (!claimed)
         return MOLT_ANSWERED;
     /* Escaping makes a byte at most six. */

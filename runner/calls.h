@@ -7,7 +7,7 @@
 struct module;
 
 /* What a call goes to: an object by reference or, with only `methods` and `owner`, a module. */
-struct object {
+struct call_target {
     void *value;
     const molt_method *methods;
     void (*release)(void *value);
@@ -16,7 +16,8 @@ struct object {
 
 /* Runs the one of its methods that is called `name`. False if there is none. The slices are not
  * used once the method has begun. */
-bool call_run(const struct object *object, struct slice id, struct slice name, struct slice params);
+bool call_run(const struct call_target *object, struct slice id, struct slice name,
+              struct slice params);
 /* Whose method the call went to; NULL if its ticket is spent. */
 const struct module *call_owner(const molt_call *ticket);
 /* Nobody waits for that call any more, which its answer will be told. */

@@ -24,12 +24,12 @@ enum {
     PATIENCE_SECONDS = 5,
 };
 
-struct frame {
+struct stack_frame {
     uintptr_t address;
     unsigned repeats;
 };
 
-struct location {
+struct code_location {
     uintptr_t address, base;
     const char *path;
 };
@@ -43,7 +43,7 @@ static sigjmp_buf next_step;
 static const siginfo_t *fault;
 static ucontext_t *interrupted_context;
 static char signal_name[16];
-static struct frame frames[FRAME_LIMIT];
+static struct stack_frame frames[FRAME_LIMIT];
 static size_t frame_count, frames_walked;
 static uintptr_t stack_pointer;
 
@@ -75,7 +75,7 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *unu
     if (frame_count && frames[frame_count - 1].address == address)
         frames[frame_count - 1].repeats++;
     else if (frame_count < FRAME_LIMIT)
-        frames[frame_count++] = (struct frame){address, 1};
+        frames[frame_count++] = (struct stack_frame){address, 1};
     else
         return _URC_END_OF_STACK;
     return _URC_NO_REASON;
@@ -98,7 +98,7 @@ static void walk_stack(void)
 static int find_library(struct dl_phdr_info *library, size_t size, void *context)
 {
     (void)size;
-    struct location *location = context;
+    struct code_location *location = context;
     for (size_t i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
         if (segment->p_type == PT_LOAD &&
@@ -113,7 +113,7 @@ static int find_library(struct dl_phdr_info *library, size_t size, void *context
 
 static void say_frame(size_t index)
 {
-    struct location location = {.address = frames[index].address, .path = "?"};
+    struct code_location location = {.address = frames[index].address, .path = "?"};
     dl_iterate_phdr(find_library, &location);
     bool own = !*location.path;
     uintptr_t address = location.address - location.base, offset = 0;
@@ -156,14 +156,15 @@ static void attempt(void (*step)(void))
     alarm(0);
 }
 
-static void on_impatience(int number)
+static void on_step_timeout(int number)
 {
     if (reporter == gettid())
         siglongjmp(next_step, 1);
     tgkill(getpid(), reporter, number);
 }
 
-/* The replacement needs this domain's ports and locks, and its clients must not wait for it. */
+/* The replacement needs this domain's ports and locks, and its clients must not wait for it.
+ * The line is made without base/members.h, since the heap may be what is broken. */
 static void hold_for_debugger(int number)
 {
     static char line[128];
@@ -188,7 +189,7 @@ static void on_fault(int number, siginfo_t *information, void *context)
     fault = information;
     interrupted_context = context;
     snprintf(signal_name, sizeof signal_name, "SIG%s", sigabbrev_np(number));
-    signal(SIGALRM, on_impatience);
+    signal(SIGALRM, on_step_timeout);
     attempt(walk_stack);
     attempt(say_report);
     if (in_domain_process())

@@ -15,7 +15,7 @@ molt_domain this_domain;
 
 static pthread_t main_thread;
 static pid_t process;
-static int bell;
+static int wake_fd;
 static _Atomic(const char *) stop_reason;
 static sem_t stop_asked; /* a semaphore, since a signal handler may post one */
 
@@ -40,8 +40,8 @@ bool domain_init(const char *name, const char *module_path, char **error)
     main_thread = pthread_self();
     process = getpid();
     sem_init(&stop_asked, 0, 0);
-    bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return bell >= 0 || FAIL(error, "cannot make an eventfd: %m");
+    wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    return wake_fd >= 0 || FAIL(error, "cannot make an eventfd: %m");
 }
 
 bool on_main_thread(void)
@@ -54,14 +54,14 @@ bool in_domain_process(void)
     return getpid() == process;
 }
 
-int domain_bell(void)
+int domain_wake_fd(void)
 {
-    return bell;
+    return wake_fd;
 }
 
-void domain_ring(void)
+void domain_wake(void)
 {
-    eventfd_write(bell, 1);
+    eventfd_write(wake_fd, 1);
 }
 
 void domain_ask_stop(const char *reason)
@@ -70,7 +70,7 @@ void domain_ask_stop(const char *reason)
     if (!atomic_compare_exchange_strong(&stop_reason, &none, reason))
         return;
     sem_post(&stop_asked);
-    domain_ring();
+    domain_wake();
 }
 
 const char *domain_stop_reason(void)

@@ -21,8 +21,8 @@ bool on_main_thread(void);
 bool in_domain_process(void);
 
 /* Readable once another thread has something for the main one. */
-int domain_bell(void);
-void domain_ring(void);
+int domain_wake_fd(void);
+void domain_wake(void);
 
 /* The first reason stands, and is borrowed for good. Async-signal-safe. */
 void domain_ask_stop(const char *reason);

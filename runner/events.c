@@ -9,7 +9,7 @@
 static struct strings known_libraries;
 static unsigned long long known_loads;
 
-struct survey {
+struct library_scan {
     bool begun;
     struct strings found;
 };
@@ -32,14 +32,14 @@ static bool anyone_listens(void)
 static int note_library(struct dl_phdr_info *library, size_t size, void *context)
 {
     (void)size;
-    struct survey *survey = context;
-    if (!survey->begun && library->dlpi_adds == known_loads)
+    struct library_scan *scan = context;
+    if (!scan->begun && library->dlpi_adds == known_loads)
         return 1;
-    survey->begun = true;
+    scan->begun = true;
     known_loads = library->dlpi_adds;
     if (library->dlpi_name[0] == '/' && !strings_contain(&known_libraries, library->dlpi_name)) {
         strings_add(&known_libraries, library->dlpi_name);
-        strings_add(&survey->found, library->dlpi_name);
+        strings_add(&scan->found, library->dlpi_name);
     }
     return 0;
 }
@@ -48,11 +48,11 @@ void events_notice_libraries(void)
 {
     if (!anyone_listens())
         return;
-    struct survey survey = {0};
-    dl_iterate_phdr(note_library, &survey);
-    EACH_STRING (path, &survey.found)
+    struct library_scan scan = {0};
+    dl_iterate_phdr(note_library, &scan);
+    EACH_STRING (path, &scan.found)
         events_emit(MOLT_LIBRARY_LOADED, path);
-    strings_free(&survey.found);
+    strings_free(&scan.found);
 }
 
 static void tell_of_exit(int status, void *context)

@@ -11,9 +11,9 @@
 
 #include "ipc/domain.h"
 
-struct issued {
+struct issued_handle {
     char handle[HANDLE_SIZE]; /* as JSON; first, so that a bare string serves as a key */
-    struct object object;
+    struct call_target object;
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -25,21 +25,21 @@ static int compare_handles(const void *a, const void *b)
 }
 
 /* With `removing`, the entry is the caller's. */
-static struct issued *find_entry(struct slice handle, bool removing)
+static struct issued_handle *find_entry(struct slice handle, bool removing)
 {
     AUTO_FREE char *key = copy_bytes(handle.bytes, handle.length);
     pthread_mutex_lock(&lock);
-    struct issued **node = tfind(key, &entries, compare_handles);
-    struct issued *entry = node ? *node : NULL;
+    struct issued_handle **node = tfind(key, &entries, compare_handles);
+    struct issued_handle *entry = node ? *node : NULL;
     if (entry && removing)
         tdelete(key, &entries, compare_handles);
     pthread_mutex_unlock(&lock);
     return entry;
 }
 
-bool handle_find(struct slice handle, struct object *object)
+bool handle_find(struct slice handle, struct call_target *object)
 {
-    const struct issued *entry = find_entry(handle, false);
+    const struct issued_handle *entry = find_entry(handle, false);
     if (entry)
         *object = entry->object;
     return entry != NULL;
@@ -47,7 +47,7 @@ bool handle_find(struct slice handle, struct object *object)
 
 static void release_entry(void *node)
 {
-    AUTO_FREE struct issued *entry = node;
+    AUTO_FREE struct issued_handle *entry = node;
     if (entry && entry->object.release)
         entry->object.release(entry->object.value);
 }
@@ -57,7 +57,7 @@ void handle_release(struct slice handle)
     release_entry(find_entry(handle, true));
 }
 
-static void keep_entry(struct issued *entry)
+static void keep_entry(struct issued_handle *entry)
 {
     pthread_mutex_lock(&lock);
     if (!tsearch(entry, &entries, compare_handles))
@@ -69,7 +69,7 @@ static const struct module *leaving; /* tdestroy passes no context */
 
 static void release_or_keep(void *node)
 {
-    struct issued *entry = node;
+    struct issued_handle *entry = node;
     if (entry->object.owner == leaving)
         release_entry(entry);
     else
@@ -96,9 +96,9 @@ int molt_reply_handle(molt_call *call, void *object, const molt_method *methods,
     char handle[HANDLE_SIZE];
     snprintf(handle, sizeof handle, "\"" HANDLE_PREFIX "%" PRIu64 ":%016" PRIx64 "%016" PRIx64 "\"",
              this_domain.id, secret[0], secret[1]);
-    struct issued *entry = NEW(struct issued);
+    struct issued_handle *entry = NEW(struct issued_handle);
     memcpy(entry->handle, handle, sizeof handle);
-    entry->object = (struct object){object, methods, release, call_owner(call)};
+    entry->object = (struct call_target){object, methods, release, call_owner(call)};
     keep_entry(entry);
 
     int code = molt_reply(call, handle);

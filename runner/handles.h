@@ -4,7 +4,7 @@
 #include "runner/calls.h"
 
 /* False if the handle is not one of this domain's live ones. */
-bool handle_find(struct slice handle, struct object *object);
+bool handle_find(struct slice handle, struct call_target *object);
 /* These two are for the main thread, with no method under way. */
 void handle_release(struct slice handle);
 void handles_release_all(const struct module *owner);

@@ -19,12 +19,12 @@ enum {
 };
 
 /* An order that came while a hook or a method was waiting. */
-struct postponed {
-    TAILQ_ENTRY(postponed) link;
+struct postponed_order {
+    TAILQ_ENTRY(postponed_order) link;
     char *line;
 };
 
-static TAILQ_HEAD(, postponed) postponed = TAILQ_HEAD_INITIALIZER(postponed);
+static TAILQ_HEAD(, postponed_order) postponed = TAILQ_HEAD_INITIALIZER(postponed);
 static struct line_reader reader;
 static bool orders_ended;
 static const char *load_failure;
@@ -68,7 +68,7 @@ static void obey_start(struct slice id)
 static bool run_module_method(struct slice id, struct slice name, struct slice params)
 {
     for (size_t i = module_count(); i--;) {
-        struct object module = {.methods = module_at(i)->hooks.methods, .owner = module_at(i)};
+        struct call_target module = {.methods = module_at(i)->hooks.methods, .owner = module_at(i)};
         if (call_run(&module, id, name, params))
             return true;
     }
@@ -81,7 +81,7 @@ static void obey_call(const struct message *order)
     struct slice values[COUNT(names)];
     value_members(order->params, names, values, COUNT(names));
     struct slice id = order->id, method = values[0], params = values[1], handle = values[2];
-    struct object object;
+    struct call_target object;
     if (!serving) {
         send_error(id, RPC_NOT_RUNNING, "the module has not started");
     } else if (handle.bytes && !handle_find(handle, &object)) {
@@ -148,7 +148,7 @@ static void take_line(struct slice line, bool waiting)
     } else if (value_is(order.method, "call") && value_member(order.params, "from").bytes) {
         obey_nested_call(&order);
     } else {
-        struct postponed *later = NEW(struct postponed);
+        struct postponed_order *later = NEW(struct postponed_order);
         later->line = copy_bytes(line.bytes, line.length);
         TAILQ_INSERT_TAIL(&postponed, later, link);
     }
@@ -157,7 +157,7 @@ static void take_line(struct slice line, bool waiting)
 /* False if there was nothing to take. */
 static bool take_next(bool waiting)
 {
-    struct postponed *first = TAILQ_FIRST(&postponed);
+    struct postponed_order *first = TAILQ_FIRST(&postponed);
     if (first && !waiting) {
         TAILQ_REMOVE(&postponed, first, link);
         take_line(slice_of(first->line), false);
@@ -177,7 +177,7 @@ static void await_input(bool with_orders)
     struct pollfd watched[] = {
         {.fd = with_orders && !orders_ended ? DOMAIN_ORDERS_FD : -1, .events = POLLIN},
         {.fd = requests_socket(), .events = POLLIN},
-        {.fd = domain_bell(), .events = POLLIN},
+        {.fd = domain_wake_fd(), .events = POLLIN},
     };
     if (poll(watched, COUNT(watched), -1) <= 0)
         return;
@@ -188,7 +188,7 @@ static void await_input(bool with_orders)
     if (watched[1].revents)
         requests_collect();
     if (watched[2].revents)
-        eventfd_read(domain_bell(), &(eventfd_t){0});
+        eventfd_read(domain_wake_fd(), &(eventfd_t){0});
 }
 
 void orders_wait(bool serve)

@@ -16,8 +16,8 @@ enum {
     NOTIFICATION_BACKLOG = 10000, /* past this, a busy main thread misses the newest */
 };
 
-struct waiter {
-    TAILQ_ENTRY(waiter) link;
+struct sent_request {
+    TAILQ_ENTRY(sent_request) link;
     uint64_t id;
     bool on_main_thread;
     bool done, lost;
@@ -25,8 +25,8 @@ struct waiter {
     char *answer;
 };
 
-struct notification {
-    TAILQ_ENTRY(notification) link;
+struct queued_notification {
+    TAILQ_ENTRY(queued_notification) link;
     char *line;
 };
 
@@ -36,16 +36,16 @@ static atomic_size_t notification_count;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
-static TAILQ_HEAD(, waiter) waiters = TAILQ_HEAD_INITIALIZER(waiters);
-static TAILQ_HEAD(, notification) notifications = TAILQ_HEAD_INITIALIZER(notifications);
+static TAILQ_HEAD(, sent_request) waiters = TAILQ_HEAD_INITIALIZER(waiters);
+static TAILQ_HEAD(, queued_notification) notifications = TAILQ_HEAD_INITIALIZER(notifications);
 static struct line_reader reader;
-static struct waiter *watcher; /* the other thread that polls the socket */
-static int watcher_bell;
+static struct sent_request *watcher; /* the other thread that polls the socket */
+static int watcher_wake_fd;
 
 bool requests_init(char **error)
 {
-    watcher_bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    connected = watcher_bell >= 0;
+    watcher_wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    connected = watcher_wake_fd >= 0;
     return connected || FAIL(error, "cannot make an eventfd: %m");
 }
 
@@ -54,18 +54,18 @@ int requests_socket(void)
     return connected ? DOMAIN_REQUESTS_FD : -1;
 }
 
-static void finish(struct waiter *waiter, int code, char *answer)
+static void finish(struct sent_request *waiter, int code, char *answer)
 {
     TAILQ_REMOVE(&waiters, waiter, link);
     waiter->done = true;
     waiter->code = code;
     waiter->answer = answer;
     if (waiter == watcher)
-        eventfd_write(watcher_bell, 1);
+        eventfd_write(watcher_wake_fd, 1);
     else if (!waiter->on_main_thread)
         pthread_cond_broadcast(&changed);
     else if (!on_main_thread())
-        domain_ring();
+        domain_wake();
 }
 
 static void lose_all(const char *why)
@@ -97,12 +97,12 @@ static void keep_notification(struct slice line)
 {
     if (notification_count == NOTIFICATION_BACKLOG)
         return;
-    struct notification *notification = NEW(struct notification);
+    struct queued_notification *notification = NEW(struct queued_notification);
     notification->line = copy_bytes(line.bytes, line.length);
     TAILQ_INSERT_TAIL(&notifications, notification, link);
     notification_count++;
     if (!on_main_thread())
-        domain_ring();
+        domain_wake();
 }
 
 static void take_line(struct slice line)
@@ -149,7 +149,7 @@ bool requests_tell_notification(void)
     if (!notification_count)
         return false;
     pthread_mutex_lock(&lock);
-    struct notification *first = TAILQ_FIRST(&notifications);
+    struct queued_notification *first = TAILQ_FIRST(&notifications);
     TAILQ_REMOVE(&notifications, first, link);
     notification_count--;
     pthread_mutex_unlock(&lock);
@@ -159,22 +159,22 @@ bool requests_tell_notification(void)
     return true;
 }
 
-static void watch_socket(struct waiter *waiter)
+static void watch_socket(struct sent_request *waiter)
 {
     struct pollfd watched[] = {{.fd = DOMAIN_REQUESTS_FD, .events = POLLIN},
-                               {.fd = watcher_bell, .events = POLLIN}};
+                               {.fd = watcher_wake_fd, .events = POLLIN}};
     watcher = waiter;
     pthread_mutex_unlock(&lock);
     poll(watched, COUNT(watched), -1);
     pthread_mutex_lock(&lock);
     watcher = NULL;
     if (watched[1].revents)
-        eventfd_read(watcher_bell, &(eventfd_t){0});
+        eventfd_read(watcher_wake_fd, &(eventfd_t){0});
     collect();
     pthread_cond_broadcast(&changed);
 }
 
-static void await_answer(struct waiter *waiter, enum request_kind kind)
+static void await_answer(struct sent_request *waiter, enum request_kind kind)
 {
     pthread_mutex_lock(&lock);
     while (!waiter->done) {
@@ -191,7 +191,7 @@ static void await_answer(struct waiter *waiter, enum request_kind kind)
     pthread_mutex_unlock(&lock);
 }
 
-static bool enlist(struct waiter *waiter)
+static bool add_waiter(struct sent_request *waiter)
 {
     pthread_mutex_lock(&lock);
     collect(); /* an old `resumed` must not be taken for news of this request */
@@ -223,17 +223,17 @@ static void send_request(const struct buffer *line)
     pthread_mutex_unlock(&sending);
 }
 
-static struct waiter ask_once(enum request_kind kind, const char *method, struct slice params)
+static struct sent_request ask_once(enum request_kind kind, const char *method, struct slice params)
 {
-    struct waiter waiter = {.id = ++last_id, .on_main_thread = on_main_thread()};
+    struct sent_request waiter = {.id = ++last_id, .on_main_thread = on_main_thread()};
     AUTO_BUFFER struct buffer line = {0};
     add_request(&line, waiter.id, method, params);
     if (line.length > MESSAGE_LIMIT)
-        return (struct waiter){.code = RPC_LIMIT,
-                               .answer = copy_string("the request is past the limit of 16 MiB")};
-    if (!in_domain_process() || !enlist(&waiter))
-        return (struct waiter){.code = RPC_NOT_RUNNING,
-                               .answer = copy_string("this process has no supervisor")};
+        return (struct sent_request){
+            .code = RPC_LIMIT, .answer = copy_string("the request is past the limit of 16 MiB")};
+    if (!in_domain_process() || !add_waiter(&waiter))
+        return (struct sent_request){.code = RPC_NOT_RUNNING,
+                                     .answer = copy_string("this process has no supervisor")};
     send_request(&line);
     await_answer(&waiter, kind);
     return waiter;
@@ -243,7 +243,7 @@ int request(enum request_kind kind, const char *method, struct slice params, cha
 {
     int cancel_state; /* a waiter lives on its thread's stack */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    struct waiter outcome = ask_once(kind, method, params);
+    struct sent_request outcome = ask_once(kind, method, params);
     while (outcome.lost && kind == REQUEST_REPEATABLE) {
         free(outcome.answer);
         outcome = ask_once(kind, method, params);

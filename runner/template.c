@@ -3,10 +3,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
@@ -26,12 +24,6 @@ struct fork_request {
     int fds[FORK_DESCRIPTORS];
     char *fields;
     size_t length;
-    bool stale; /* the template was, when this had come */
-};
-
-struct batch {
-    pid_t pids[FORK_BATCH];
-    size_t count;
 };
 
 static struct strings held_names, held_paths, held_versions;
@@ -156,7 +148,7 @@ static char **become_domain(const struct fork_request *request)
     }
     environ = list_fields(request, FORK_VARIABLE);
     char **arguments = list_fields(request, FORK_ARGUMENT);
-    if (!request->stale && !is_shadowed() && load_own_libraries(request))
+    if (!is_stale() && !is_shadowed() && load_own_libraries(request))
         return arguments;
 
     /* Sharing would change what is loaded, so this domain does without. */
@@ -165,46 +157,27 @@ static char **become_domain(const struct fork_request *request)
     _exit(EXIT_NOT_RUN);
 }
 
-/* Forks for the requests that `waiting` bytes hold. True in a fork. */
-static bool fork_each(struct fork_request *request, int waiting, struct batch *batch)
-{
-    while (waiting > 0 && batch->count < FORK_BATCH && receive(request)) {
-        waiting -= (int)request->length;
-        const char *mark = next_field(request, FORK_MARK, NULL);
-        bool marked = mark && setrlimit(RLIMIT_LOCKS, &(struct rlimit){strtoull(mark, NULL, 10),
-                                                                       RLIM_INFINITY}) == 0;
-        pid_t child = marked ? fork() : -1;
-        if (child == 0)
-            return true;
-        batch->pids[batch->count++] = child;
-        for (int i = 0; i < FORK_DESCRIPTORS; i++)
-            close(request->fds[i]);
-        explicit_bzero(request->fields, request->length); /* the next fork may be another app's */
-    }
-    return false;
-}
-
-/* Forks by way of a process that then exits, which leaves the children to the keeper. That one only
+/* Forks by way of a process that then exits, which leaves the child to the keeper. That one only
  * borrows this memory, so it costs little; and it uses the C library's own fork, so the libraries'
- * handlers run, and reseed what must not be shared. True in a fork. */
-static bool fork_orphans(struct fork_request *request, struct batch *batch)
+ * handlers run, and reseed what must not be shared. Returns as fork does. */
+static pid_t fork_orphan(const struct fork_request *request)
 {
-    int waiting = 0;
-    TEMP_FAILURE_RETRY(poll(&(struct pollfd){.fd = TEMPLATE_FD, .events = POLLIN}, 1, -1));
-    ioctl(TEMPLATE_FD, FIONREAD, &waiting);
-    request->stale = is_stale();
-    batch->count = 0;
+    const char *mark = next_field(request, FORK_MARK, NULL);
+    if (!mark)
+        return -1;
+    const struct rlimit marked = {strtoull(mark, NULL, 10), RLIM_INFINITY};
+    volatile pid_t child = -1;
     /* NOLINTBEGIN(*vfork*,*Vfork*) */
     pid_t between = vfork();
     if (between == 0) {
-        if (fork_each(request, waiting, batch))
-            return true;
+        if (setrlimit(RLIMIT_LOCKS, &marked) == 0 && (child = fork()) == 0)
+            return 0;
         _exit(EXIT_SUCCESS);
     }
     /* NOLINTEND(*vfork*,*Vfork*) */
     if (between > 0)
         waitpid(between, NULL, 0);
-    return false;
+    return child;
 }
 
 char **template_serve(char **libraries)
@@ -218,14 +191,15 @@ char **template_serve(char **libraries)
 
     static char fields[FORK_REQUEST_LIMIT];
     static struct fork_request request = {.fields = fields};
-    static struct batch batch;
     /* A thread that a library has started would be missing from a fork. */
-    while (__libc_single_threaded) {
-        if (fork_orphans(&request, &batch))
+    while (__libc_single_threaded && receive(&request)) {
+        pid_t child = fork_orphan(&request);
+        if (child == 0)
             return become_domain(&request);
-        if (!batch.count)
-            break;
-        send(TEMPLATE_FD, batch.pids, batch.count * sizeof *batch.pids, MSG_NOSIGNAL);
+        for (int i = 0; i < FORK_DESCRIPTORS; i++)
+            close(request.fds[i]);
+        explicit_bzero(request.fields, request.length); /* the next fork may be another app's */
+        send(TEMPLATE_FD, &child, sizeof child, MSG_NOSIGNAL);
     }
     _exit(EXIT_SUCCESS);
 }

@@ -15,8 +15,6 @@ enum {
     MOST_UNANSWERED = 1024,
     /* A listener that is this far behind is cut off. */
     MOST_UNHEARD = 8 << 20,
-    /* An output buffer up to this size is kept for the next message. */
-    SMALL_BUFFER = 4096,
 };
 
 struct peer {
@@ -120,9 +118,8 @@ static bool fill(struct peer *peer)
     return true;
 }
 
-static void on_readable(evutil_socket_t fd, short what, void *context)
+ON_EVENT(on_readable, context)
 {
-    (void)fd, (void)what;
     struct peer *peer = context;
     if (!take_lines(peer, false))
         return;
@@ -142,9 +139,8 @@ void peer_drain(struct peer *peer)
         continue;
 }
 
-static void on_writable(evutil_socket_t fd, short what, void *peer)
+ON_EVENT(on_writable, peer)
 {
-    (void)fd, (void)what;
     flush_later(peer);
 }
 
@@ -209,7 +205,7 @@ static void send_output(struct peer *peer)
         peer->output_start += (size_t)put;
         peer->sent += (size_t)put;
     }
-    if (peer->broken || (!unsent(peer) && peer->output.capacity > SMALL_BUFFER)) {
+    if (peer->broken || !unsent(peer)) {
         buffer_free(&peer->output);
         peer->output_start = 0;
     } else if (peer->output_start >= unsent(peer)) {

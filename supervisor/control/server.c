@@ -47,10 +47,9 @@ static enum control_access access_of(int fd)
     return is_in_group(fd, &peer) ? CONTROL_READ : CONTROL_NONE;
 }
 
-static void on_client(evutil_socket_t fd, short what, void *unused)
+ON_EVENT(on_client, unused)
 {
-    (void)what, (void)unused;
-    int client = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+    int client = accept4(event_fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
     if (client >= 0) {
         on_accept(client, access_of(client));
     } else if (errno != EAGAIN && errno != ECONNABORTED) {
@@ -59,9 +58,8 @@ static void on_client(evutil_socket_t fd, short what, void *unused)
     }
 }
 
-static void on_rested(evutil_socket_t fd, short what, void *unused)
+ON_EVENT(on_rested, unused)
 {
-    (void)fd, (void)what, (void)unused;
     event_add(watch, NULL);
 }
 

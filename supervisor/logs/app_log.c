@@ -80,12 +80,12 @@ static void add_opening(struct buffer *out, const struct app_log *log, uint64_t 
         buffer_add_string(out, " ");
         return;
     }
-    buffer_add_string(out, "{");
+    open_object(out, NULL);
     if (log->file.settings.timestamps)
-        buffer_format(out, "\"time\":\"%s\",", timestamp_now().text);
-    buffer_add_string(out, "\"app\":");
-    add_json_string(out, log->name, strlen(log->name));
-    buffer_format(out, ",\"domain\":%" PRIu64 ",\"line\":", domain);
+        add_text_member(out, "time", timestamp_now().text);
+    add_text_member(out, "app", log->name);
+    add_number_member(out, "domain", (int64_t)domain);
+    begin_member(out, "line");
 }
 
 void app_log_write(struct app_log *log, uint64_t domain, const char *lines, size_t length)

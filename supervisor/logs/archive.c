@@ -17,31 +17,31 @@ enum {
 };
 
 /* One kind of work for one log. However fast the log rotates, there is at most one of each. */
-struct chore {
-    TAILQ_ENTRY(chore) link;
-    struct queue *queue;
+struct archive_job {
+    TAILQ_ENTRY(archive_job) link;
+    struct archive_queue *queue;
     char *path;
     unsigned next_keep;
     bool asked_again;
-    /* The worker's, while the chore runs. */
+    /* The worker's, while the job runs. */
     unsigned keep;
     bool unfinished;
 };
 
-struct queue {
-    TAILQ_HEAD(, chore) chores;
+struct archive_queue {
+    TAILQ_HEAD(, archive_job) jobs;
     struct lane lane;
-    void (*run)(void *chore);
+    void (*run)(void *job);
 };
 
 static void prune(void *context)
 {
-    const struct chore *chore = context;
+    const struct archive_job *job = context;
     AUTO_ROTATED struct rotated list;
-    rotated_list(chore->path, &list);
-    for (size_t i = 0; i + chore->keep < list.count; i++) {
-        AUTO_FREE char *plain = rotated_path(chore->path, list.numbers[i], false);
-        AUTO_FREE char *packed = rotated_path(chore->path, list.numbers[i], true);
+    rotated_list(job->path, &list);
+    for (size_t i = 0; i + job->keep < list.count; i++) {
+        AUTO_FREE char *plain = rotated_path(job->path, list.numbers[i], false);
+        AUTO_FREE char *packed = rotated_path(job->path, list.numbers[i], true);
         unlink(plain);
         unlink(packed);
     }
@@ -90,48 +90,48 @@ static bool compress_file(const char *path, uint64_t number)
 /* One file a turn, so that logs share the lane; the newest, which has the longest to live. */
 static void compress_one(void *context)
 {
-    struct chore *chore = context;
+    struct archive_job *job = context;
     AUTO_ROTATED struct rotated list;
-    rotated_list(chore->path, &list);
-    for (size_t age = 1; age <= list.count && age <= chore->keep && !chore->unfinished; age++)
-        chore->unfinished = compress_file(chore->path, list.numbers[list.count - age]);
+    rotated_list(job->path, &list);
+    for (size_t age = 1; age <= list.count && age <= job->keep && !job->unfinished; age++)
+        job->unfinished = compress_file(job->path, list.numbers[list.count - age]);
 }
 
 /* Two lanes: disk use stays bounded when compression falls behind, and takes one core at most. */
-static struct queue pruning = {.chores = TAILQ_HEAD_INITIALIZER(pruning.chores), .run = prune};
-static struct queue compressing = {.chores = TAILQ_HEAD_INITIALIZER(compressing.chores),
-                                   .run = compress_one};
+static struct archive_queue pruning = {.jobs = TAILQ_HEAD_INITIALIZER(pruning.jobs), .run = prune};
+static struct archive_queue compressing = {.jobs = TAILQ_HEAD_INITIALIZER(compressing.jobs),
+                                           .run = compress_one};
 
 static bool winding_down;
 
 static void advance(void *context)
 {
-    struct chore *chore = context;
-    if (!winding_down && (chore->asked_again || chore->unfinished)) {
-        chore->asked_again = chore->unfinished = false;
-        chore->keep = chore->next_keep;
-        work_submit(&chore->queue->lane, chore->queue->run, advance, chore);
+    struct archive_job *job = context;
+    if (!winding_down && (job->asked_again || job->unfinished)) {
+        job->asked_again = job->unfinished = false;
+        job->keep = job->next_keep;
+        work_submit(&job->queue->lane, job->queue->run, advance, job);
         return;
     }
-    TAILQ_REMOVE(&chore->queue->chores, chore, link);
-    free(chore->path);
-    free(chore);
+    TAILQ_REMOVE(&job->queue->jobs, job, link);
+    free(job->path);
+    free(job);
 }
 
-static void ask(struct queue *queue, const char *path, unsigned keep)
+static void ask(struct archive_queue *queue, const char *path, unsigned keep)
 {
-    EACH (chore, &queue->chores) {
-        if (same_string(chore->path, path)) {
-            chore->next_keep = keep;
-            chore->asked_again = true;
+    EACH (job, &queue->jobs) {
+        if (same_string(job->path, path)) {
+            job->next_keep = keep;
+            job->asked_again = true;
             return;
         }
     }
-    struct chore *chore = NEW(struct chore);
-    *chore = (struct chore){
+    struct archive_job *job = NEW(struct archive_job);
+    *job = (struct archive_job){
         .queue = queue, .path = copy_string(path), .next_keep = keep, .asked_again = true};
-    TAILQ_INSERT_TAIL(&queue->chores, chore, link);
-    advance(chore);
+    TAILQ_INSERT_TAIL(&queue->jobs, job, link);
+    advance(job);
 }
 
 void archive_tidy(const char *path, unsigned keep, bool compress)

@@ -7,10 +7,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "supervisor/logs/app_log.h"
 #include "supervisor/logs/console.h"
 #include "supervisor/logs/lines.h"
-#include "supervisor/logs/tail.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/loop.h"
 
@@ -20,20 +20,20 @@ enum {
     READ_SIZE = 1024 * 1024,
     FIRST_READ = 64 * 1024,
     SHORTEST_READ = 16 * 1024,
-    /* A pipe is busy when one read gives this much, or one millisecond this many reads. */
-    LARGE_READ = 32 * 1024,
-    MANY_READS = 8,
-    SMALL_READ = 4096,
+    LARGE_READ = 32 * 1024, /* so much at once is a flood */
     /* Large pipes take at most a quarter of what Linux allows a user by default. */
     LARGE_PIPE = 1024 * 1024,
     MOST_LARGE_PIPES = 16,
     /* C libraries flush in multiples of this, wherever in a line that falls. */
     STDIO_BLOCK = 1024,
     LARGEST_PAGE = 64 * 1024,
+    /* The last of a domain's output is kept to explain its end. */
+    TAIL_BYTES = 2048,
+    TAIL_LINES = 20,
 };
 
 #define TURN ((millis)2)
-#define REST ((millis)1)
+#define CONSOLE_WAIT ((millis)1)
 #define LULL ((millis)100) /* ends a flood */
 #define PROMPT_DELAY ((millis)250)
 
@@ -41,23 +41,22 @@ struct capture {
     struct app_log *log;
     uint64_t domain;
     int pipe;
-    struct event *watch;  /* NULL once every writer has gone */
-    struct event *rest;   /* brings the watch back */
-    struct event *prompt; /* shows the unfinished line */
+    struct event *watch;        /* NULL once every writer has gone */
+    struct event *console_wait; /* brings the watch back */
+    struct event *prompt;       /* shows the unfinished line */
     struct buffer unfinished;
     size_t shown; /* how much of that the console already has */
     struct buffer tail;
     size_t read_size;
     millis last_read;
-    unsigned quick_reads;
     bool large;
 };
 
 static unsigned large_pipes;
 
-/* Shared by all captures. A read lands behind room for the line that it continues. */
+/* Shared by all captures. A read goes behind room for the line that it continues. */
 static _Alignas(LARGEST_PAGE) char workspace[LONGEST_LINE + READ_SIZE];
-static char *const landing = workspace + LONGEST_LINE;
+static char *const fresh_bytes = workspace + LONGEST_LINE;
 
 static void log_lines(struct capture *capture, const char *lines, size_t length)
 {
@@ -94,17 +93,25 @@ static size_t ordinary_lines_length(const char *bytes, size_t length)
     return at;
 }
 
-/* Takes in what was read to `landing`. */
-static void absorb(struct capture *capture, size_t length)
+static void tail_add(struct buffer *tail, const char *bytes, size_t length)
+{
+    size_t fresh = length < TAIL_BYTES ? length : TAIL_BYTES;
+    if (tail->length + fresh > TAIL_BYTES)
+        buffer_consume(tail, tail->length + fresh - TAIL_BYTES);
+    buffer_add(tail, bytes + length - fresh, fresh);
+}
+
+/* Takes in what was read to `fresh_bytes`. */
+static void take_output(struct capture *capture, size_t length)
 {
     struct buffer *unfinished = &capture->unfinished;
-    tail_add(&capture->tail, landing, length);
-    if (unfinished->length + length <= LONGEST_LINE && !memchr(landing, '\n', length)) {
-        buffer_add(unfinished, landing, length);
+    tail_add(&capture->tail, fresh_bytes, length);
+    if (unfinished->length + length <= LONGEST_LINE && !memchr(fresh_bytes, '\n', length)) {
+        buffer_add(unfinished, fresh_bytes, length);
         return;
     }
-    char *at = landing - unfinished->length;
-    const char *end = landing + length;
+    char *at = fresh_bytes - unfinished->length;
+    const char *end = fresh_bytes + length;
     if (unfinished->length)
         memcpy(at, unfinished->bytes, unfinished->length);
     buffer_free(unfinished);
@@ -133,9 +140,8 @@ static void finish_line(struct capture *capture)
     loop_forget(&capture->prompt);
 }
 
-static void show_unfinished(evutil_socket_t fd, short what, void *context)
+ON_EVENT(show_unfinished, context)
 {
-    (void)fd, (void)what;
     struct capture *capture = context;
     app_log_show(capture->log, capture->unfinished.bytes + capture->shown,
                  capture->unfinished.length - capture->shown);
@@ -151,45 +157,37 @@ static void expect_prompt(struct capture *capture)
     loop_set(capture->prompt, PROMPT_DELAY);
 }
 
-static void end_rest(evutil_socket_t fd, short what, void *context)
+ON_EVENT(end_console_wait, context)
 {
-    (void)fd, (void)what;
     struct capture *capture = context;
-    loop_forget(&capture->rest);
+    loop_forget(&capture->console_wait);
     event_add(capture->watch, NULL);
 }
 
-static void rest(struct capture *capture)
+static void wait_for_console(struct capture *capture)
 {
     event_del(capture->watch);
-    capture->rest = loop_timer(end_rest, capture);
-    loop_set(capture->rest, REST);
+    capture->console_wait = loop_timer(end_console_wait, capture);
+    loop_set(capture->console_wait, CONSOLE_WAIT);
 }
 
-/* A busy pipe is made large. If it is busy with small writes it is also left to fill for a moment,
- * which spares both ends a wake-up for each line. */
-static void pace(struct capture *capture, size_t got, millis began)
+/* A large pipe and large reads save about a third of the time that a flood takes. */
+static void adapt_to_flood(struct capture *capture, size_t got, millis began)
 {
     millis now = monotonic_now();
     if (now - began > TURN && capture->read_size > SHORTEST_READ)
         capture->read_size /= 2;
     else if (now == began && got == capture->read_size && got < READ_SIZE)
         capture->read_size *= 2;
-    capture->quick_reads = now == capture->last_read ? capture->quick_reads + 1 : 0;
     capture->last_read = now;
-    if (got < LARGE_READ && capture->quick_reads < MANY_READS)
-        return;
-    if (!capture->large && large_pipes < MOST_LARGE_PIPES) {
+    if (got >= LARGE_READ && !capture->large && large_pipes < MOST_LARGE_PIPES) {
         capture->large = fcntl(capture->pipe, F_SETPIPE_SZ, LARGE_PIPE) >= 0;
         large_pipes += capture->large;
     }
-    if (capture->large && got < SMALL_READ)
-        rest(capture);
 }
 
-static void release_workspace(evutil_socket_t fd, short what, void *unused)
+ON_EVENT(release_workspace, unused)
 {
-    (void)fd, (void)what, (void)unused;
     madvise(workspace, sizeof workspace, MADV_DONTNEED);
 }
 
@@ -201,26 +199,25 @@ static void plan_release(void)
     loop_set(timer, LULL);
 }
 
-static void on_output(evutil_socket_t fd, short what, void *context)
+ON_EVENT(on_output, context)
 {
-    (void)what;
     struct capture *capture = context;
     if (console_behind()) {
         loop_forget(&capture->prompt);
-        rest(capture);
+        wait_for_console(capture);
         return;
     }
     millis began = monotonic_now();
     if (began - capture->last_read > LULL)
         capture->read_size = FIRST_READ;
-    ssize_t got = read(fd, landing, capture->read_size);
+    ssize_t got = read(event_fd, fresh_bytes, capture->read_size);
     if (got > FIRST_READ)
         plan_release();
     if (got > 0) {
-        absorb(capture, (size_t)got);
+        take_output(capture, (size_t)got);
         if (got % STDIO_BLOCK)
             expect_prompt(capture);
-        pace(capture, (size_t)got, began);
+        adapt_to_flood(capture, (size_t)got, began);
     } else if (got == 0 || (errno != EAGAIN && errno != EINTR)) {
         finish_line(capture);
         loop_forget(&capture->watch);
@@ -233,32 +230,44 @@ static void catch_up(struct capture *capture)
     int waiting = 0;
     ioctl(capture->pipe, FIONREAD, &waiting);
     for (ssize_t got; waiting > 0; waiting -= (int)got) {
-        if ((got = read(capture->pipe, landing, FIRST_READ)) <= 0)
+        if ((got = read(capture->pipe, fresh_bytes, FIRST_READ)) <= 0)
             break;
-        absorb(capture, (size_t)got);
+        take_output(capture, (size_t)got);
     }
 }
 
-static struct capture *capture_new(struct app_log *log, int pipe, uint64_t domain)
+struct capture *capture_open(struct app_log *log, int pipe, uint64_t domain)
 {
     struct capture *capture = NEW(struct capture);
     *capture =
         (struct capture){.log = log, .domain = domain, .pipe = pipe, .read_size = FIRST_READ};
+    kept_add(pipe);
     fcntl(pipe, F_SETFL, O_NONBLOCK);
     capture->watch = loop_watch(pipe, EV_READ, on_output, capture);
     return capture;
 }
 
-struct capture *capture_open(struct app_log *log, int pipe, uint64_t domain)
-{
-    kept_add(pipe);
-    return capture_new(log, pipe, domain);
-}
-
 char *capture_tail(struct capture *capture)
 {
     catch_up(capture);
-    return tail_text(&capture->tail);
+    const struct buffer *tail = &capture->tail;
+    const char *bytes = tail->bytes;
+    size_t length = tail->length;
+    while (length && (bytes[length - 1] == '\n' || bytes[length - 1] == '\r'))
+        length--;
+    uint64_t left = count_lines(bytes, length);
+    /* A full tail begins in the middle of a line. */
+    uint64_t wanted = tail->length == TAIL_BYTES && left > 1 ? left - 1 : left;
+    struct buffer text = {0};
+    for (size_t at = 0; at < length; left--) {
+        size_t line = line_length(bytes + at, length - at);
+        if (left <= wanted && left <= TAIL_LINES) {
+            buffer_add_string(&text, text.length ? "\n" : "");
+            add_printable(&text, bytes + at, without_return(bytes + at, line), false);
+        }
+        at += line + 1;
+    }
+    return buffer_take(&text);
 }
 
 void capture_close(struct capture *capture)
@@ -268,7 +277,7 @@ void capture_close(struct capture *capture)
     catch_up(capture);
     finish_line(capture);
     loop_forget(&capture->watch);
-    loop_forget(&capture->rest);
+    loop_forget(&capture->console_wait);
     kept_close(&capture->pipe);
     large_pipes -= capture->large;
     buffer_free(&capture->tail);
@@ -297,7 +306,7 @@ void capture_save(struct buffer *out, const char *name, const struct capture *ca
     open_object(out, name);
     add_number_member(out, "pipe", capture->pipe);
     if (leaving) {
-        struct event *const events[] = {capture->watch, capture->rest, capture->prompt};
+        struct event *const events[] = {capture->watch, capture->console_wait, capture->prompt};
         for (size_t i = 0; i < COUNT(events); i++)
             if (events[i])
                 event_del(events[i]);
@@ -313,7 +322,7 @@ struct capture *capture_resume(struct app_log *log, const json_t *saved, uint64_
     const json_t *pipe = json_object_get(saved, "pipe");
     if (!json_is_integer(pipe) || !kept_claim((int)json_integer_value(pipe)))
         return NULL;
-    struct capture *capture = capture_new(log, (int)json_integer_value(pipe), domain);
+    struct capture *capture = capture_open(log, (int)json_integer_value(pipe), domain);
     restore_bytes(&capture->unfinished, string_member(saved, "unfinished"));
     restore_bytes(&capture->tail, string_member(saved, "tail"));
     size_t shown = (size_t)integer_member(saved, "shown");

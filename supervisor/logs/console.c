@@ -1,6 +1,11 @@
 #include "supervisor/logs/console.h"
 
-#include <stdint.h>
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -10,22 +15,188 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "supervisor/logs/lines.h"
-#include "supervisor/logs/outlet.h"
-#include "supervisor/loop/loop.h"
 
 enum {
     /* journald cuts lines at 48 kB and reads a priority from the start of each piece. Even with
      * every byte escaped, this much stays below that. */
     JOURNAL_PIECE = 8192,
     BATCH = 64 * 1024,
+    /* Bytes waiting: from here on producers pause, and from there on everything is dropped. */
+    BEHIND = 1024 * 1024,
+    OVERFLOWING = 8 * 1024 * 1024,
+    /* A reader that takes less than this in PATIENCE is not worth slowing an app for. */
+    LEAST_PROGRESS = 64 * 1024,
 };
 
-struct stream {
+#define PATIENCE SECOND
+
+/* A descriptor that molt shares with others and must neither wait for nor make non-blocking. A
+ * thread, started for the first line, writes to it.
+ *
+ * A writer that is `behind` asks its producers to pause. One whose reader has all but stopped
+ * stops asking, and drops lines until it has caught up. It then says how many. */
+struct console_writer {
+    int fd;
+    _Atomic millis last_progress;
+    pthread_mutex_t lock; /* for all below */
+    pthread_cond_t changed;
+    struct buffer waiting;
+    bool started, writing, dropping;
+    uint64_t dropped; /* and not yet reported */
+};
+
+static struct console_writer *writer_new(int fd)
+{
+    struct console_writer *writer = NEW(struct console_writer);
+    writer->fd = fd;
+    pthread_mutex_init(&writer->lock, NULL);
+    pthread_cond_init(&writer->changed, NULL);
+    return writer;
+}
+
+/* Returns how many lines were lost. Lines go in pieces that a pipe takes whole, so that neither
+ * another writer nor molt's exit cuts one. */
+static uint64_t write_lines(struct console_writer *writer, const char *lines, size_t length)
+{
+    for (size_t done = 0, next_mark = LEAST_PROGRESS; done < length;) {
+        size_t piece = length - done < PIPE_BUF ? length - done : PIPE_BUF;
+        size_t whole = whole_lines_length(lines + done, piece);
+        ssize_t put = write(writer->fd, lines + done, whole ? whole : piece);
+        if (put > 0)
+            done += (size_t)put;
+        else if (put < 0 && (errno == EAGAIN || errno == EINTR))
+            poll(&(struct pollfd){.fd = writer->fd, .events = POLLOUT}, 1, -1);
+        else
+            return count_lines(lines + done, length - done);
+        if (done >= next_mark) {
+            writer->last_progress = monotonic_now();
+            next_mark = done + LEAST_PROGRESS;
+        }
+    }
+    return 0;
+}
+
+/* This and the next are entered and left with the lock held. */
+static void write_waiting(struct console_writer *writer)
+{
+    AUTO_BUFFER struct buffer batch = writer->waiting;
+    writer->waiting = (struct buffer){0};
+    writer->last_progress = monotonic_now();
+    pthread_mutex_unlock(&writer->lock);
+    uint64_t lost = write_lines(writer, batch.bytes, batch.length);
+    pthread_mutex_lock(&writer->lock);
+    writer->dropped += lost;
+}
+
+static void report_drops(struct console_writer *writer)
+{
+    uint64_t dropped = writer->dropped;
+    pthread_mutex_unlock(&writer->lock);
+    AUTO_BUFFER struct buffer report = {0};
+    add_drop_mark(&report, dropped, "the console did not keep up");
+    bool reported = !write_lines(writer, report.bytes, report.length);
+    pthread_mutex_lock(&writer->lock);
+    if (reported)
+        writer->dropped -= dropped;
+}
+
+static void *serve(void *context)
+{
+    struct console_writer *writer = context;
+    pthread_mutex_lock(&writer->lock);
+    for (;;) {
+        while (writer->waiting.length)
+            write_waiting(writer);
+        writer->dropping = false;
+        if (writer->dropped)
+            report_drops(writer);
+        while (!writer->waiting.length) {
+            writer->writing = false;
+            pthread_cond_broadcast(&writer->changed);
+            pthread_cond_wait(&writer->changed, &writer->lock);
+        }
+    }
+    return NULL;
+}
+
+/* With every signal blocked, a reader that left is EPIPE and a terminal never stops the writer. */
+static bool start_thread(struct console_writer *writer)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, serve, writer) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (started)
+        pthread_detach(thread);
+    return started;
+}
+
+static void notice_stall(struct console_writer *writer)
+{
+    if (writer->waiting.length >= BEHIND && monotonic_now() - writer->last_progress > PATIENCE)
+        writer->dropping = true;
+}
+
+/* `urgent` lines are only dropped once much more has piled up. */
+static void writer_add(struct console_writer *writer, const char *lines, size_t length, bool urgent)
+{
+    pthread_mutex_lock(&writer->lock);
+    notice_stall(writer);
+    if (writer->waiting.length >= OVERFLOWING || (writer->dropping && !urgent)) {
+        writer->dropping = true;
+        writer->dropped += count_lines(lines, length);
+    } else {
+        if (!writer->writing)
+            writer->last_progress = monotonic_now();
+        buffer_add(&writer->waiting, lines, length);
+        writer->writing = true;
+    }
+    if (!writer->started)
+        writer->started = start_thread(writer);
+    pthread_mutex_unlock(&writer->lock);
+    pthread_cond_broadcast(&writer->changed);
+}
+
+static bool writer_behind(struct console_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    notice_stall(writer);
+    bool behind = writer->waiting.length >= BEHIND && !writer->dropping;
+    pthread_mutex_unlock(&writer->lock);
+    return behind;
+}
+
+static bool writer_dropping(struct console_writer *writer)
+{
+    pthread_mutex_lock(&writer->lock);
+    bool dropping = writer->dropping;
+    pthread_mutex_unlock(&writer->lock);
+    return dropping;
+}
+
+/* Waits until all is written, or the reader has stalled for `patience`, or `deadline` comes. */
+static void writer_flush(struct console_writer *writer, millis patience, millis deadline)
+{
+    pthread_mutex_lock(&writer->lock);
+    while (writer->started && writer->writing) {
+        millis stalled = writer->last_progress + patience;
+        millis end = stalled < deadline ? stalled : deadline;
+        if (monotonic_now() >= end)
+            break;
+        pthread_cond_clockwait(&writer->changed, &writer->lock, CLOCK_MONOTONIC,
+                               &(struct timespec){end / SECOND, end % SECOND * 1000000});
+    }
+    pthread_mutex_unlock(&writer->lock);
+}
+
+struct console_stream {
     enum console_kind kind;
-    struct outlet *outlet;
+    struct console_writer *writer;
 };
 
-static struct stream own, apps;
+static struct console_stream own, apps;
 static size_t name_width;
 static unsigned app_count;
 static bool was_dropping;
@@ -46,22 +217,22 @@ void console_open(bool show_apps)
     struct stat errors = {0}, output = {0};
     own.kind = classify(STDERR_FILENO, &errors);
     apps.kind = show_apps ? classify(STDOUT_FILENO, &output) : CONSOLE_NONE;
-    if (own.kind != CONSOLE_NONE && !own.outlet)
-        own.outlet = outlet_new(STDERR_FILENO);
-    if (apps.kind == CONSOLE_NONE || apps.outlet)
+    if (own.kind != CONSOLE_NONE && !own.writer)
+        own.writer = writer_new(STDERR_FILENO);
+    if (apps.kind == CONSOLE_NONE || apps.writer)
         return;
     /* One file gets one writer, which keeps lines whole and in order. */
     bool same = output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
-    apps.outlet = same ? own.outlet : outlet_new(STDOUT_FILENO);
+    apps.writer = same ? own.writer : writer_new(STDOUT_FILENO);
 }
 
 void console_flush(millis patience)
 {
     millis deadline = monotonic_now() + 5 * patience;
-    if (own.outlet)
-        outlet_flush(own.outlet, patience, deadline);
-    if (apps.outlet)
-        outlet_flush(apps.outlet, patience, deadline);
+    if (own.writer)
+        writer_flush(own.writer, patience, deadline);
+    if (apps.writer)
+        writer_flush(apps.writer, patience, deadline);
 }
 
 enum console_kind console_own_kind(void)
@@ -72,7 +243,7 @@ enum console_kind console_own_kind(void)
 void console_say(const char *lines, size_t length)
 {
     if (own.kind != CONSOLE_NONE)
-        outlet_add(own.outlet, lines, length, true);
+        writer_add(own.writer, lines, length, true);
 }
 
 bool console_shows_apps(void)
@@ -112,16 +283,16 @@ bool console_show(const char *name, unsigned colour, const char *lines, size_t l
         add_line(&out, column.bytes, lines + at, without_return(lines + at, line));
         at += line + 1;
         if (out.length >= BATCH || at >= length) {
-            outlet_add(apps.outlet, out.bytes, out.length, false);
+            writer_add(apps.writer, out.bytes, out.length, false);
             out.length = 0;
         }
     }
     bool before = was_dropping;
-    was_dropping = outlet_dropping(apps.outlet);
+    was_dropping = writer_dropping(apps.writer);
     return was_dropping && !before;
 }
 
 bool console_behind(void)
 {
-    return console_shows_apps() && outlet_behind(apps.outlet);
+    return console_shows_apps() && writer_behind(apps.writer);
 }

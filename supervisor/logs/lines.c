@@ -40,3 +40,9 @@ size_t piece_length(const char *line, size_t length, size_t room)
     }
     return room;
 }
+
+void add_drop_mark(struct buffer *out, uint64_t count, const char *reason)
+{
+    buffer_format(out, "molt: dropped %ju line%s here: %s\n", (uintmax_t)count,
+                  count == 1 ? "" : "s", reason);
+}

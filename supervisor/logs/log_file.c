@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/members.h"
 #include "base/timestamp.h"
 #include "fs/file.h"
 #include "supervisor/logs/archive.h"
@@ -119,13 +120,18 @@ static bool mark_drops(struct log_file *file)
     if (!file->unmarked)
         return true;
     const char *reason = strerror(file->cause);
-    AUTO_FREE char *mark =
-        file->settings.format == LOG_JSON
-            ? format("{\"time\":\"%s\",\"dropped\":%" PRIu64 ",\"reason\":\"%s\"}\n",
-                     timestamp_now().text, file->unmarked, reason)
-            : format("molt: dropped %" PRIu64 " line%s here: %s\n", file->unmarked,
-                     file->unmarked == 1 ? "" : "s", reason);
-    if (!store(file, mark, strlen(mark)))
+    AUTO_BUFFER struct buffer mark = {0};
+    if (file->settings.format == LOG_JSON) {
+        open_object(&mark, NULL);
+        add_text_member(&mark, "time", timestamp_now().text);
+        add_number_member(&mark, "dropped", (int64_t)file->unmarked);
+        add_text_member(&mark, "reason", reason);
+        close_object(&mark);
+        buffer_add_string(&mark, "\n");
+    } else {
+        add_drop_mark(&mark, file->unmarked, reason);
+    }
+    if (!store(file, mark.bytes, mark.length))
         return false;
     file->unmarked = 0;
     return true;

@@ -17,7 +17,7 @@ static bool earlier(const struct log_source *a, const struct log_source *b)
     return order ? order < 0 : a < b;
 }
 
-static void sink(struct log_source **heap, size_t count, size_t at)
+static void sift_down(struct log_source **heap, size_t count, size_t at)
 {
     for (size_t child; (child = 2 * at + 1) < count; at = child) {
         if (child + 1 < count && earlier(heap[child + 1], heap[child]))
@@ -39,11 +39,11 @@ void log_merge(struct log_source *sources, size_t count,
         if (advance(&sources[i]))
             heap[active++] = &sources[i];
     for (size_t at = active / 2; at-- > 0;)
-        sink(heap, active, at);
+        sift_down(heap, active, at);
     while (active) {
         take(heap[0], context);
         if (!advance(heap[0]))
             heap[0] = heap[--active];
-        sink(heap, active, 0);
+        sift_down(heap, active, 0);
     }
 }

@@ -12,7 +12,7 @@
 #include "supervisor/logs/lines.h"
 #include "supervisor/logs/log_file.h"
 
-static const struct level {
+static const struct log_level {
     const char *name;
     int priority;
     const char *journal_prefix;
@@ -25,8 +25,8 @@ static const struct level {
 };
 
 /* What rides along with a log4c event. */
-struct entry {
-    const struct level *level;
+struct own_log_entry {
+    const struct log_level *level;
     const char *app;
     struct label time;
     struct buffer rendered;
@@ -35,7 +35,7 @@ struct entry {
 static log4c_category_t *category;
 static struct log_file file;
 
-static void add_heading(struct entry *entry, enum console_kind kind)
+static void add_heading(struct own_log_entry *entry, enum console_kind kind)
 {
     struct buffer *out = &entry->rendered;
     if (kind == CONSOLE_JOURNAL)
@@ -54,7 +54,7 @@ static void add_heading(struct entry *entry, enum console_kind kind)
 /* Only an entry's first line starts at the margin. */
 static const char *render(const log4c_logging_event_t *event, enum console_kind kind)
 {
-    struct entry *entry = event->evt_loc->loc_data;
+    struct own_log_entry *entry = event->evt_loc->loc_data;
     struct buffer *out = &entry->rendered;
     out->length = 0;
     add_heading(entry, kind);
@@ -99,7 +99,7 @@ static int append_to_console(log4c_appender_t *appender, const log4c_logging_eve
     return 0;
 }
 
-static const struct destination {
+static const struct log_destination {
     const char *category;
     log4c_layout_type_t layout;
     log4c_appender_type_t appender;
@@ -108,7 +108,7 @@ static const struct destination {
                 {"console", render_for_console},
                 {.name = "console", .append = append_to_console}};
 
-static log4c_category_t *set_up(const struct destination *destination)
+static log4c_category_t *set_up(const struct log_destination *destination)
 {
     log4c_layout_t *layout = log4c_layout_get(destination->layout.name);
     log4c_layout_set_type(layout, &destination->layout);
@@ -150,9 +150,9 @@ void own_log_set_level(const char *level)
 void own_log(enum severity severity, const char *app, const char *text, ...)
 {
     int cause = errno;
-    const struct level *level = &levels[severity];
+    const struct log_level *level = &levels[severity];
     if (log4c_category_is_priority_enabled(entries(), level->priority)) {
-        struct entry entry = {.level = level, .app = app, .time = timestamp_now()};
+        struct own_log_entry entry = {.level = level, .app = app, .time = timestamp_now()};
         const log4c_location_info_t location = LOG4C_LOCATION_INFO_INITIALIZER(&entry);
         va_list arguments;
         va_start(arguments, text);

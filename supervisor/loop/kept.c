@@ -1,59 +1,51 @@
 #include "supervisor/loop/kept.h"
 
 #include <fcntl.h>
-#include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "fs/file.h"
 
-enum standing {
+enum kept_state {
     NOT_KEPT,
     UNCLAIMED,
     KEPT,
 };
 
 static void (*tell_keeper)(int fd, bool keep);
-static struct buffer standings; /* a byte for each descriptor number */
-static struct buffer closing;   /* ints */
+static struct buffer states;  /* a byte for each descriptor number */
+static struct buffer closing; /* ints */
 
-static enum standing standing_of(int fd)
+static enum kept_state state_of(int fd)
 {
-    return fd >= 0 && (size_t)fd < standings.length ? (enum standing)standings.bytes[fd] : NOT_KEPT;
+    return fd >= 0 && (size_t)fd < states.length ? (enum kept_state)states.bytes[fd] : NOT_KEPT;
 }
 
-static void set_standing(int fd, enum standing standing)
+static void set_state(int fd, enum kept_state state)
 {
-    while (standings.length <= (size_t)fd)
-        buffer_add(&standings, &(char){NOT_KEPT}, 1);
-    standings.bytes[fd] = (char)standing;
-}
-
-/* Listing /proc/self/fd would take far longer than trying each number. */
-static long table_size(void)
-{
-    AUTO_BUFFER struct buffer status = {0};
-    const char *line = read_file(AT_FDCWD, "/proc/self/status", SIZE_MAX - 1, &status)
-                           ? strstr(status.bytes, "\nFDSize:")
-                           : NULL;
-    return line ? strtol(strchr(line, ':') + 1, NULL, 10) : 0;
+    while (states.length <= (size_t)fd)
+        buffer_add(&states, &(char){NOT_KEPT}, 1);
+    states.bytes[fd] = (char)state;
 }
 
 void kept_init(int lowest, void (*tell)(int fd, bool keep))
 {
     tell_keeper = tell;
-    long size = table_size();
+    AUTO_STRINGS struct strings numbers = {0};
+    list_directory("/proc/self/fd", &numbers);
     /* This process opens nothing without close-on-exec, so the rest is inherited. */
-    for (int fd = lowest; fd < size; fd++)
-        if (fcntl(fd, F_GETFD) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0)
-            set_standing(fd, UNCLAIMED);
+    EACH_STRING (number, &numbers) {
+        int fd = (int)strtol(number, NULL, 10);
+        if (fd >= lowest && fcntl(fd, F_GETFD) == 0 && fcntl(fd, F_SETFD, FD_CLOEXEC) == 0)
+            set_state(fd, UNCLAIMED);
+    }
 }
 
 void kept_add(int fd)
 {
     if (!tell_keeper || fd < 0)
         return;
-    set_standing(fd, KEPT);
+    set_state(fd, KEPT);
     tell_keeper(fd, true);
 }
 
@@ -67,11 +59,11 @@ bool kept_replace(int fd, int fresh)
 
 void kept_close(int *fd)
 {
-    if (standing_of(*fd) == NOT_KEPT) {
+    if (state_of(*fd) == NOT_KEPT) {
         close_at(fd);
         return;
     }
-    set_standing(*fd, NOT_KEPT);
+    set_state(*fd, NOT_KEPT);
     buffer_add(&closing, fd, sizeof *fd);
     *fd = -1;
 }
@@ -80,16 +72,16 @@ bool kept_claim(int fd)
 {
     if (!tell_keeper)
         return fcntl(fd, F_GETFD) >= 0;
-    if (standing_of(fd) != UNCLAIMED)
+    if (state_of(fd) != UNCLAIMED)
         return false;
-    set_standing(fd, KEPT);
+    set_state(fd, KEPT);
     return true;
 }
 
 void kept_close_unclaimed(void)
 {
-    for (int fd = 0; (size_t)fd < standings.length; fd++)
-        if (standing_of(fd) == UNCLAIMED)
+    for (int fd = 0; (size_t)fd < states.length; fd++)
+        if (state_of(fd) == UNCLAIMED)
             kept_close(&(int){fd});
 }
 

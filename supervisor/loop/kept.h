@@ -19,7 +19,7 @@ void kept_close(int *fd);
  * nobody claims are closed. */
 bool kept_claim(int fd);
 
-/* For the wiring: starts with what was inherited, and tells `tell` of each change. */
+/* For the link to the keeper: starts with what was inherited, and tells `tell` of each change. */
 void kept_init(int lowest, void (*tell)(int fd, bool keep));
 void kept_close_unclaimed(void);
 void kept_end_turn(void);

@@ -17,59 +17,39 @@ enum {
 
 /* How long to wait before asking again for a thread that the system refused. */
 #define RETRY_DELAY ((millis)100)
-/* Jobs come in bursts, so a thread waits this long for another before it ends. */
-#define LINGER ((millis)50)
 
-struct job {
-    TAILQ_ENTRY(job) link;
-    struct job *next_in_lane;
+struct work_job {
+    TAILQ_ENTRY(work_job) link;
+    struct work_job *next_in_lane;
     struct lane *lane;
     void (*run)(void *);
     void (*done)(void *);
     void *context;
 };
 
-TAILQ_HEAD(jobs, job);
+TAILQ_HEAD(work_jobs, work_job);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct jobs runnable = TAILQ_HEAD_INITIALIZER(runnable);
-static struct jobs finished = TAILQ_HEAD_INITIALIZER(finished);
-static pthread_cond_t summons = PTHREAD_COND_INITIALIZER;
-static unsigned threads, idle, summoned;
+static struct work_jobs runnable = TAILQ_HEAD_INITIALIZER(runnable);
+static struct work_jobs finished = TAILQ_HEAD_INITIALIZER(finished);
+static unsigned threads;
 
-static int doorbell = -1;
-static struct event *hiring;
-static size_t vacancies, unfinished, indispensable;
-
-/* With the lock held. False if nobody called. */
-static bool await_summons(void)
-{
-    millis until = monotonic_now() + LINGER;
-    struct timespec deadline = {until / SECOND, until % SECOND * 1000000};
-    idle++;
-    while (!summoned && pthread_cond_clockwait(&summons, &lock, CLOCK_MONOTONIC, &deadline) == 0)
-        continue;
-    bool called = summoned > 0;
-    *(called ? &summoned : &idle) -= 1;
-    return called;
-}
+static int finished_signal = -1; /* an eventfd */
+static struct event *retry_timer;
+static size_t workers_needed, unfinished, indispensable;
 
 static void *work(void *unused)
 {
     (void)unused;
     pthread_mutex_lock(&lock);
-    do {
-        for (struct job *job; (job = TAILQ_FIRST(&runnable));) {
-            TAILQ_REMOVE(&runnable, job, link);
-            pthread_mutex_unlock(&lock);
-            job->run(job->context);
-            pthread_mutex_lock(&lock);
-            TAILQ_INSERT_TAIL(&finished, job, link);
-            pthread_mutex_unlock(&lock);
-            eventfd_write(doorbell, 1);
-            pthread_mutex_lock(&lock);
-        }
-    } while (await_summons());
+    for (struct work_job *job; (job = TAILQ_FIRST(&runnable));) {
+        TAILQ_REMOVE(&runnable, job, link);
+        pthread_mutex_unlock(&lock);
+        job->run(job->context);
+        pthread_mutex_lock(&lock);
+        TAILQ_INSERT_TAIL(&finished, job, link);
+        eventfd_write(finished_signal, 1);
+    }
     bool last = !--threads;
     pthread_mutex_unlock(&lock);
     if (last && mallinfo2().fordblks > WORTH_TRIMMING)
@@ -78,66 +58,56 @@ static void *work(void *unused)
 }
 
 /* False if the system refuses a thread. */
-static bool hire(void)
+static bool start_worker(void)
 {
     pthread_mutex_lock(&lock);
-    bool waits = !TAILQ_EMPTY(&runnable), at_hand = waits && idle;
-    bool needed = waits && !idle && threads < MOST_THREADS;
-    idle -= at_hand;
-    summoned += at_hand;
-    threads += needed;
-    pthread_mutex_unlock(&lock);
-    if (at_hand)
-        pthread_cond_signal(&summons);
-    if (!needed)
-        return true;
     pthread_t thread;
-    if (pthread_create(&thread, NULL, work, NULL) == 0) {
-        pthread_detach(thread);
-        return true;
-    }
-    pthread_mutex_lock(&lock);
-    threads--;
+    bool needed = !TAILQ_EMPTY(&runnable) && threads < MOST_THREADS;
+    bool started = needed && pthread_create(&thread, NULL, work, NULL) == 0;
+    threads += started;
     pthread_mutex_unlock(&lock);
-    return false;
+    if (started)
+        pthread_detach(thread);
+    return started == needed;
 }
 
-static void fill_vacancies(evutil_socket_t fd, short what, void *unused)
+static void start_workers(void)
 {
-    (void)fd, (void)what, (void)unused;
-    while (vacancies && hire())
-        vacancies--;
-    if (vacancies)
-        loop_set(hiring, RETRY_DELAY);
+    while (workers_needed && start_worker())
+        workers_needed--;
+    if (workers_needed)
+        loop_set(retry_timer, RETRY_DELAY);
 }
 
-/* Starting a thread takes a while, so it waits until this turn's orders and answers are out. */
-static void release(struct job *job)
+ON_EVENT(on_retry, unused)
+{
+    start_workers();
+}
+
+static void make_runnable(struct work_job *job)
 {
     pthread_mutex_lock(&lock);
     TAILQ_INSERT_TAIL(&runnable, job, link);
     pthread_mutex_unlock(&lock);
-    vacancies++;
-    loop_set(hiring, 0);
+    workers_needed++;
+    start_workers();
 }
 
-static void collect(evutil_socket_t fd, short what, void *unused)
+ON_EVENT(on_finished, unused)
 {
-    (void)what, (void)unused;
-    eventfd_t rings;
-    eventfd_read(fd, &rings);
-    struct jobs batch = TAILQ_HEAD_INITIALIZER(batch);
+    eventfd_read(finished_signal, &(eventfd_t){0});
+    struct work_jobs batch = TAILQ_HEAD_INITIALIZER(batch);
     pthread_mutex_lock(&lock);
     TAILQ_CONCAT(&batch, &finished, link);
     pthread_mutex_unlock(&lock);
     EACH_SAFELY (job, &batch) {
-        struct job *next = job->lane->first = job->next_in_lane;
+        struct work_job *next = job->lane->first = job->next_in_lane;
         indispensable -= !job->lane->dispensable;
         job->done(job->context);
         free(job);
         unfinished--;
         if (next)
-            release(next);
+            make_runnable(next);
     }
 }
 
@@ -153,18 +123,18 @@ static void limit_heap(void)
 void work_init(void)
 {
     limit_heap();
-    doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (doorbell < 0)
+    finished_signal = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (finished_signal < 0)
         abort();
-    grow_descriptor_table(doorbell);
-    loop_watch(doorbell, EV_READ, collect, NULL);
-    hiring = loop_timer(fill_vacancies, NULL);
+    grow_descriptor_table(finished_signal);
+    loop_watch(finished_signal, EV_READ, on_finished, NULL);
+    retry_timer = loop_timer(on_retry, NULL);
 }
 
 void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), void *context)
 {
-    struct job *job = NEW(struct job);
-    *job = (struct job){.lane = lane, .run = run, .done = done, .context = context};
+    struct work_job *job = NEW(struct work_job);
+    *job = (struct work_job){.lane = lane, .run = run, .done = done, .context = context};
     unfinished++;
     indispensable += !lane->dispensable;
     if (lane->first) {
@@ -172,7 +142,7 @@ void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), v
         return;
     }
     lane->first = lane->last = job;
-    release(job);
+    make_runnable(job);
 }
 
 bool work_pending(void)

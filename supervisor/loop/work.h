@@ -1,5 +1,4 @@
-/* Slow work, off the event loop. Threads exist only while there is work for them, and a
- * moment longer. */
+/* Slow work, off the event loop. Threads exist only while there is work for them. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,7 +6,7 @@
 /* Jobs in one lane run one at a time, in order. All zeros is an idle lane; it must outlive its
  * jobs, though the last job's `done` may free it. */
 struct lane {
-    struct job *first, *last;
+    struct work_job *first, *last;
     bool dispensable; /* the process may exit in the middle of its jobs */
 };
 
