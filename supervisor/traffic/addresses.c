@@ -26,9 +26,9 @@ static bool lists_ipv4(const struct settings *settings, unsigned port)
     return false;
 }
 
-struct entry listen_entry(const struct settings *settings, size_t index)
+struct listen_entry listen_entry(const struct settings *settings, size_t index)
 {
-    struct entry entry = {.text = settings->listen.items[index]};
+    struct listen_entry entry = {.text = settings->listen.items[index]};
     entry.address = parsed(entry.text);
     if (entry.address.path)
         return entry;
@@ -42,7 +42,7 @@ struct entry listen_entry(const struct settings *settings, size_t index)
     return entry;
 }
 
-static bool fits(const struct pool *pool, const struct entry *entry)
+static bool fits(const struct pool *pool, const struct listen_entry *entry)
 {
     if (pool->path || entry->address.path)
         return same_string(pool->path, entry->address.path);
@@ -52,7 +52,7 @@ static bool fits(const struct pool *pool, const struct entry *entry)
            (entry->address.bare || inet_is_wildcard(&pool->endpoint.inet));
 }
 
-static struct pool *find_pool(const struct ports *ports, const struct entry *entry)
+static struct pool *find_pool(const struct ports *ports, const struct listen_entry *entry)
 {
     EACH (pool, &ports->pools)
         if (fits(pool, entry))
@@ -60,7 +60,7 @@ static struct pool *find_pool(const struct ports *ports, const struct entry *ent
     return NULL;
 }
 
-struct pool *addresses_find(const struct ports *ports, int slot, const struct entry *entry)
+struct pool *addresses_find(const struct ports *ports, int slot, const struct listen_entry *entry)
 {
     struct pool *best = NULL;
     EACH (pool, &ports->pools)
@@ -69,41 +69,25 @@ struct pool *addresses_find(const struct ports *ports, int slot, const struct en
     return best;
 }
 
-static struct pool *serve(struct pool *pool, int slot, struct failure *failure)
+/* Finds or opens the entry's pool. With no `permissions`, it keeps those that it has. */
+static struct pool *serve(struct ports *ports, int slot, const struct listen_entry *entry,
+                          const struct socket_permissions *permissions, struct failure *failure)
 {
-    if (!pool || pool_serve(pool, slot, failure))
+    struct pool *pool = find_pool(ports, entry);
+    if (!pool && !(pool = pool_open(&ports->pools, ports->owner_event, entry->address.path,
+                                    &entry->endpoint, failure)))
+        return NULL;
+    if (permissions)
+        pool->permissions = *permissions;
+    if (pool_serve(pool, slot, failure))
         return pool;
     if (pool->uses[slot] == UNUSED)
         pool_release(pool, slot);
     return NULL;
 }
 
-static struct pool *serve_tcp(struct ports *ports, int slot, const struct endpoint *endpoint,
-                              struct failure *failure)
-{
-    struct pool *pool = find_pool(ports, &(struct entry){.endpoint = *endpoint});
-    return serve(pool ? pool : pool_open_tcp(&ports->pools, ports->alarm, endpoint, failure), slot,
-                 failure);
-}
-
-static bool serve_unix(struct ports *ports, int slot, const struct settings *settings,
-                       const struct socket_owner *owner, const struct entry *entry,
-                       struct failure *failure)
-{
-    struct pool *pool = find_pool(ports, entry);
-    bool keeps_permissions = pool && !owner;
-    if (!pool &&
-        !(pool = pool_open_unix(&ports->pools, ports->alarm, entry->address.path, failure)))
-        return false;
-    if (!keeps_permissions)
-        pool->permissions =
-            (struct permissions){geteuid() == 0 ? ports->owner : (uid_t)-1,
-                                 owner ? owner->group : (gid_t)-1, (mode_t)settings->socket_mode};
-    return serve(pool, slot, failure) != NULL;
-}
-
 /* What the slot has on the port stays, with its clients, until the program shows what it wants. */
-static bool await_bind(struct ports *ports, int slot, const struct entry *entry,
+static bool await_bind(struct ports *ports, int slot, const struct listen_entry *entry,
                        struct failure *failure)
 {
     EACH (pool, &ports->pools)
@@ -116,20 +100,22 @@ static bool await_bind(struct ports *ports, int slot, const struct entry *entry,
 }
 
 static bool assign(struct ports *ports, int slot, const struct settings *settings,
-                   const struct socket_owner *owner, const struct entry *entry,
+                   const struct socket_owner *owner, const struct listen_entry *entry,
                    struct failure *failure)
 {
-    if (entry->address.path)
-        return serve_unix(ports, slot, settings, owner, entry, failure);
     if (entry->flexible)
         return await_bind(ports, slot, entry, failure);
-    return serve_tcp(ports, slot, &entry->endpoint, failure) != NULL;
+    struct socket_permissions permissions = {geteuid() == 0 ? ports->owner : (uid_t)-1,
+                                             owner ? owner->group : (gid_t)-1,
+                                             (mode_t)settings->socket_mode};
+    bool keeps_its_own = !owner && find_pool(ports, entry);
+    return serve(ports, slot, entry, keeps_its_own ? NULL : &permissions, failure) != NULL;
 }
 
 static bool is_listed(const struct pool *pool, const struct settings *settings)
 {
     for (size_t index = 0; index < settings->listen.count; index++) {
-        struct entry entry = listen_entry(settings, index);
+        struct listen_entry entry = listen_entry(settings, index);
         if (fits(pool, &entry))
             return true;
     }
@@ -140,7 +126,7 @@ bool addresses_assign(struct ports *ports, int slot, const struct settings *sett
                       const struct socket_owner *owner, struct failure *failure)
 {
     for (size_t index = 0; index < settings->listen.count; index++) {
-        struct entry entry = listen_entry(settings, index);
+        struct listen_entry entry = listen_entry(settings, index);
         if (!assign(ports, slot, settings, owner, &entry, failure))
             return false;
     }
@@ -166,7 +152,8 @@ struct pool *addresses_bind(struct ports *ports, int slot, const struct endpoint
 {
     if (!has_room_for(ports, endpoint, failure))
         return NULL;
-    struct pool *bound = serve_tcp(ports, slot, endpoint, failure);
+    struct pool *bound =
+        serve(ports, slot, &(struct listen_entry){.endpoint = *endpoint}, NULL, failure);
     if (!bound)
         return NULL;
     EACH (pool, &ports->pools)

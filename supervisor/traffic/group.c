@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,7 +9,7 @@
 
 enum {
     ALL_MEMBERS = (1 << MEMBERS) - 1,
-    KNOCK_PATIENCE_MS = 20,
+    MOST_LOOKS = 100, /* for one search, about a millisecond apart */
 };
 
 static int bound_socket(const struct endpoint *endpoint, bool shared)
@@ -26,7 +25,7 @@ static int bound_socket(const struct endpoint *endpoint, bool shared)
     return take_fd(&fd);
 }
 
-/* It takes the last place in the group. */
+/* It takes the last index in the group. */
 static int new_member(const struct pool *pool)
 {
     AUTO_CLOSE int fd = bound_socket(&pool->endpoint, true);
@@ -36,13 +35,13 @@ static int new_member(const struct pool *pool)
 static bool is_member(const struct pools *own, const struct tcp_socket *listener)
 {
     EACH (pool, own)
-        for (int place = 0; !pool->path && place < MEMBERS; place++)
-            if (socket_cookie(pool->members[place]) == tcp_socket_cookie(listener))
+        for (int member_index = 0; !pool->path && member_index < MEMBERS; member_index++)
+            if (socket_cookie(pool->members[member_index]) == tcp_socket_cookie(listener))
                 return true;
     return false;
 }
 
-static bool has_strangers(const struct pools *own, const struct endpoint *endpoint)
+static bool has_foreign_listeners(const struct pools *own, const struct endpoint *endpoint)
 {
     AUTO_BUFFER struct buffer found = {0};
     unsigned port = inet_port(&endpoint->inet);
@@ -65,7 +64,7 @@ static int claim_endpoint(const struct pools *own, const struct endpoint *endpoi
     int fd = bound_socket(endpoint, false);
     if (fd >= 0 || errno != EADDRINUSE)
         return fd;
-    if (!has_strangers(own, endpoint))
+    if (!has_foreign_listeners(own, endpoint))
         return bound_socket(endpoint, true);
     errno = EADDRINUSE;
     return -1;
@@ -106,7 +105,7 @@ static bool open_sink(struct pool *pool)
     if (fd < 0 || !set_dropping(fd, true) || listen(fd, 0) != 0 ||
         !set_socket_option(fd, SOL_SOCKET, SO_REUSEPORT, 1))
         return false;
-    pool_place(pool, SINK, take_fd(&fd));
+    pool_set_member(pool, SINK, take_fd(&fd));
     return true;
 }
 
@@ -118,15 +117,15 @@ static bool open_second(struct pool *pool)
     if (fd < 0 || !set_dropping(fd, true) || !listen_fully(fd) || !group_steer(pool) ||
         !set_dropping(fd, false))
         return false;
-    pool_place(pool, SINK + 1, take_fd(&fd));
+    pool_set_member(pool, SINK + 1, take_fd(&fd));
     return true;
 }
 
-static bool replace_member(struct pool *pool, int place)
+static bool replace_member(struct pool *pool, int member_index)
 {
     int fd = new_member(pool);
     if (fd >= 0)
-        pool_place(pool, place, fd);
+        pool_set_member(pool, member_index, fd);
     return fd >= 0;
 }
 
@@ -135,8 +134,8 @@ static bool open_members(struct pool *pool)
     int target = pool->target;
     pool->target = NO_SLOT;
     bool opened = open_sink(pool) && open_second(pool);
-    for (int place = SINK + 2; opened && place < MEMBERS; place++)
-        opened = replace_member(pool, place);
+    for (int member_index = SINK + 2; opened && member_index < MEMBERS; member_index++)
+        opened = replace_member(pool, member_index);
     pool->target = target;
     return opened;
 }
@@ -146,57 +145,58 @@ bool group_open(struct pool *pool, struct failure *failure)
     return open_members(pool) || cannot_listen(&pool->endpoint, failure);
 }
 
-static unsigned places_in_use(const struct pool *pool)
+static unsigned members_in_use(const struct pool *pool)
 {
-    unsigned places = 0;
+    unsigned used = 0;
     for (int slot = 0; slot < SLOTS; slot++)
         if (pool->uses[slot] != UNUSED)
-            places |= 1U << (slot + 1);
-    return places;
+            used |= 1U << (slot + 1);
+    return used;
 }
 
 static unsigned missing_members(const struct pool *pool)
 {
     unsigned missing = 0;
     uint64_t spare = socket_cookie(pool->members[SPARE]);
-    for (int place = 0; place < MEMBERS; place++) {
-        if (!is_listening(pool->members[place]))
-            missing |= 1U << place;
-        else if (place != SPARE && socket_cookie(pool->members[place]) == spare)
+    for (int member_index = 0; member_index < MEMBERS; member_index++) {
+        if (!is_listening(pool->members[member_index]))
+            missing |= 1U << member_index;
+        else if (member_index != SPARE && socket_cookie(pool->members[member_index]) == spare)
             missing |= 1U << SPARE; /* a supervisor was killed inside promote_spare */
     }
     return missing;
 }
 
-/* If a member left while another was being replaced, the two may have each other's places. */
-static void check_undisturbed(struct pool *pool, int place)
+/* If a member left while another was being replaced, the two may have each other's indexes. */
+static void check_undisturbed(struct pool *pool, int member_index)
 {
     if (missing_members(pool))
-        pool->strays |= 1U << place;
+        pool->misplaced |= 1U << member_index;
 }
 
-void group_renew(struct pool *pool, int place)
+void group_renew(struct pool *pool, int member_index)
 {
     int fd = new_member(pool);
     if (fd < 0)
         return;
-    shutdown(pool->members[place], SHUT_RDWR);
-    pool_place(pool, place, fd);
-    check_undisturbed(pool, place);
+    probe_connection_end(&pool->search.connection);
+    shutdown(pool->members[member_index], SHUT_RDWR);
+    pool_set_member(pool, member_index, fd);
+    check_undisturbed(pool, member_index);
 }
 
-/* The kernel has moved the spare into the place already, and its clients have been going there. */
-static bool promote_spare(struct pool *pool, int place)
+/* The kernel has moved the spare to the index already, and its clients have been going there. */
+static bool promote_spare(struct pool *pool, int member_index)
 {
-    if (place != SPARE) {
+    if (member_index != SPARE) {
         int copy = fcntl(pool->members[SPARE], F_DUPFD_CLOEXEC, 0);
         if (copy < 0)
             return false;
-        pool_place(pool, place, copy);
+        pool_set_member(pool, member_index, copy);
     }
     if (!replace_member(pool, SPARE))
         return false;
-    check_undisturbed(pool, place);
+    check_undisturbed(pool, member_index);
     return true;
 }
 
@@ -207,25 +207,28 @@ static unsigned queue_length(int listener)
     return info.tcpi_unacked;
 }
 
-/* Which of the strays is in `place`, found by connecting to it; -1 if none is. */
-static int find_stray(struct pool *pool, int place)
+static bool start_search(struct pool *pool, int member_index)
 {
-    unsigned before[MEMBERS];
+    struct member_search *search = &pool->search;
+    *search = (struct member_search){.connection = {.member_index = member_index, .fd = -1}};
+    if (!group_steer(pool))
+        return false;
     for (int member = 0; member < MEMBERS; member++)
-        before[member] = queue_length(pool->members[member]);
-    __attribute__((cleanup(knock_end))) struct knock knock = {.place = place, .fd = -1};
+        search->queued_before[member] = queue_length(pool->members[member]);
     AUTO_FAILURE struct failure failure = {0};
-    if (!group_knock(pool, &knock, &failure))
-        return -1;
-    for (int waited = 0; waited < KNOCK_PATIENCE_MS; waited++, poll(NULL, 0, 1)) {
-        for (int member = 0; member < MEMBERS; member++) {
-            if (!(pool->strays & 1U << member) ||
-                queue_length(pool->members[member]) == before[member])
-                continue;
-            if (!before[member])
-                close_at(&(int){accept4(pool->members[member], NULL, NULL, SOCK_CLOEXEC)});
-            return member;
-        }
+    return group_connect(pool, &search->connection, &failure);
+}
+
+/* The member that the search's connection has reached, or -1. */
+static int search_result(const struct pool *pool)
+{
+    for (int member = 0; member < MEMBERS; member++) {
+        unsigned before = pool->search.queued_before[member];
+        if (!(pool->misplaced & 1U << member) || queue_length(pool->members[member]) == before)
+            continue;
+        if (!before)
+            close_at(&(int){accept4(pool->members[member], NULL, NULL, SOCK_CLOEXEC)});
+        return member;
     }
     return -1;
 }
@@ -236,45 +239,53 @@ static bool exchange_members(struct pool *pool, int a, int b)
     AUTO_CLOSE int second = fcntl(pool->members[b], F_DUPFD_CLOEXEC, 0);
     if (first < 0 || second < 0)
         return false;
-    pool_place(pool, a, take_fd(&second));
-    pool_place(pool, b, take_fd(&first));
+    pool_set_member(pool, a, take_fd(&second));
+    pool_set_member(pool, b, take_fd(&first));
+    pool->shut_down |=
+        ((1U << a | 1U << b) & members_in_use(pool)) >> 1; /* one may have been lent */
     return true;
 }
 
-/* After several members left at once, where the others went depends on who left first. */
-static bool sort_strays(struct pool *pool)
+/* After several members left at once, where the others went depends on who left first. A handshake
+ * on loopback is nearly always over when connect returns; if not, this leaves the search on, for a
+ * later call. False if it has to give up. */
+static bool sort_misplaced(struct pool *pool)
 {
-    int target = pool->target;
-    pool->target = NO_SLOT;
-    for (int place = 0; place < MEMBERS; place++) {
-        if (!(pool->strays & 1U << place))
-            continue;
-        int member = find_stray(pool, place);
-        if (member < 0 || (member != place && !exchange_members(pool, place, member)))
-            break;
-        pool->strays &= ~(1U << place);
+    struct member_search *search = &pool->search;
+    while (pool->misplaced) {
+        int member_index = __builtin_ctz(pool->misplaced);
+        if (search->connection.fd < 0 && !start_search(pool, member_index))
+            return false;
+        int member = search_result(pool);
+        if (member < 0)
+            return ++search->looks < MOST_LOOKS;
+        probe_connection_end(&search->connection);
+        if (member != member_index && !exchange_members(pool, member_index, member))
+            return false;
+        pool->misplaced &= ~(1U << member_index);
     }
-    pool->target = target;
-    return !pool->strays;
+    return true;
 }
 
 static bool start_afresh(struct pool *pool)
 {
-    pool->shut_down |= places_in_use(pool) >> 1;
-    pool->strays = 0;
-    for (int place = MEMBERS - 1; place >= 0; place--)
-        shutdown(pool->members[place], SHUT_RDWR);
+    probe_connection_end(&pool->search.connection);
+    pool->shut_down |= members_in_use(pool) >> 1;
+    pool->misplaced = 0;
+    for (int member_index = MEMBERS - 1; member_index >= 0; member_index--)
+        shutdown(pool->members[member_index], SHUT_RDWR);
     return open_members(pool);
 }
 
 static bool replace_missing(struct pool *pool, unsigned missing)
 {
-    pool->shut_down |= (missing & places_in_use(pool)) >> 1;
-    if (!pool->strays && __builtin_popcount(missing) == 1)
+    probe_connection_end(&pool->search.connection);
+    pool->shut_down |= (missing & members_in_use(pool)) >> 1;
+    if (!pool->misplaced && __builtin_popcount(missing) == 1)
         return promote_spare(pool, __builtin_ctz(missing));
-    pool->strays |= missing | (ALL_MEMBERS & ~places_in_use(pool) & ~(1U << SINK));
-    for (int place = 0; place < MEMBERS; place++)
-        if (missing & 1U << place && !replace_member(pool, place))
+    pool->misplaced |= missing | (ALL_MEMBERS & ~members_in_use(pool) & ~(1U << SINK));
+    for (int member_index = 0; member_index < MEMBERS; member_index++)
+        if (missing & 1U << member_index && !replace_member(pool, member_index))
             return false;
     return true;
 }
@@ -285,7 +296,7 @@ bool group_mend(struct pool *pool)
     for (unsigned missing; (missing = missing_members(pool)); mended = true)
         if (!(missing & 1U << SINK ? start_afresh(pool) : replace_missing(pool, missing)))
             return false;
-    if (!mended && !pool->strays)
+    if (!mended && !pool->misplaced)
         return true;
-    return (sort_strays(pool) || start_afresh(pool)) && group_steer(pool);
+    return (sort_misplaced(pool) || start_afresh(pool)) && group_steer(pool) && !pool->misplaced;
 }

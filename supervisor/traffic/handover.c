@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 #include "supervisor/loop/kept.h"
+#include "supervisor/traffic/intercept.h"
 #include "supervisor/traffic/slots.h"
-#include "supervisor/traffic/trap.h"
 
 enum {
     MOST_UNLISTED = 4
@@ -32,13 +32,13 @@ struct handover {
 
 /* A call that was received and never answered hangs for good. So the kernel writes each into kept
  * memory, where the next supervisor finds it, and only one is in hand at a time. */
-struct journal {
+struct pending_call_page {
     struct seccomp_notif call;
     int listener;
 };
-static struct journal *journal;
+static struct pending_call_page *journal;
 static int journal_fd = -1;
-static struct handover *in_hand;
+static struct handover *answering;
 
 static bool map_journal(int fd)
 {
@@ -52,7 +52,8 @@ static bool map_journal(int fd)
 
 static void open_journal(void)
 {
-    static struct journal unkept; /* with no descriptor to spare, only a kill is not survived */
+    static struct pending_call_page
+        unkept; /* with no descriptor to spare, only a kill is not survived */
     AUTO_CLOSE int fd = memfd_create("molt-handover", MFD_CLOEXEC);
     if (fd >= 0 && ftruncate(fd, sizeof *journal) == 0 && map_journal(fd))
         kept_add(take_fd(&fd));
@@ -62,25 +63,25 @@ static void open_journal(void)
 
 /* How well an entry suits a bind; 0 for not at all. An IPv4 bind must never get an IPv6 socket,
  * whose addresses the program has no room for. The other way round works. */
-static int suitability(const struct handover *handover, const struct entry *entry,
-                       const struct trap *trap)
+static int suitability(const struct handover *handover, const struct listen_entry *entry,
+                       const struct stopped_call *call)
 {
-    const union inet_address *asked = &trap->address, *listed = &entry->endpoint.inet;
+    const union inet_address *asked = &call->address, *listed = &entry->endpoint.inet;
     if (entry->address.path || entry->address.port != inet_port(asked))
         return 0;
-    if (!entry->flexible && trap->caller.family == AF_INET && listed->any.sa_family == AF_INET6)
+    if (!entry->flexible && call->family == AF_INET && listed->any.sa_family == AF_INET6)
         return 0;
     return 1 + (listed->any.sa_family == asked->any.sa_family) +
            2 * !strings_contain(&handover->bound, entry->text) + 4 * inet_same_host(listed, asked);
 }
 
-static bool choose_entry(const struct handover *handover, const struct trap *trap,
-                         struct entry *chosen)
+static bool choose_entry(const struct handover *handover, const struct stopped_call *call,
+                         struct listen_entry *chosen)
 {
     int best = 0;
     for (size_t index = 0; index < handover->settings->listen.count; index++) {
-        struct entry entry = listen_entry(handover->settings, index);
-        int score = suitability(handover, &entry, trap);
+        struct listen_entry entry = listen_entry(handover->settings, index);
+        int score = suitability(handover, &entry, call);
         if (score > best) {
             best = score;
             *chosen = entry;
@@ -89,24 +90,25 @@ static bool choose_entry(const struct handover *handover, const struct trap *tra
     return best > 0;
 }
 
-static struct endpoint endpoint_for(const struct entry *entry, const struct trap *trap)
+static struct endpoint endpoint_for(const struct listen_entry *entry,
+                                    const struct stopped_call *call)
 {
     if (!entry->flexible)
         return entry->endpoint;
-    struct endpoint endpoint = {.inet = trap->address};
+    struct endpoint endpoint = {.inet = call->address};
     if (!entry->address.bare) {
-        endpoint.inet = (union inet_address){.v6.sin6_family = (sa_family_t)trap->caller.family};
+        endpoint.inet = (union inet_address){.v6.sin6_family = (sa_family_t)call->family};
         inet_set_port(&endpoint.inet, entry->address.port);
     }
     endpoint.dual = endpoint.inet.any.sa_family == AF_INET6 && inet_is_wildcard(&endpoint.inet) &&
-                    trap_wants_both_families(trap);
+                    stopped_call_wants_both_families(call);
     return endpoint;
 }
 
-static void note_unlisted(struct handover *handover, const struct trap *trap)
+static void note_unlisted(struct handover *handover, const struct stopped_call *call)
 {
-    AUTO_FREE char *address = inet_text(&trap->address);
-    if (!inet_port(&trap->address) || handover->unlisted.count == MOST_UNLISTED ||
+    AUTO_FREE char *address = inet_text(&call->address);
+    if (!inet_port(&call->address) || handover->unlisted.count == MOST_UNLISTED ||
         strings_contain(&handover->unlisted, address))
         return;
     strings_add(&handover->unlisted, address);
@@ -119,10 +121,10 @@ enum progress {
     REFUSED, /* answered, with an error that the domain cannot get over */
 };
 
-static enum progress give_socket(const struct trap *trap, int fd, struct failure *failure)
+static enum progress give_socket(const struct stopped_call *call, int fd, struct failure *failure)
 {
-    int cause = trap_substitute(trap, fd) ? 0 : errno;
-    trap_answer(trap, cause);
+    int cause = stopped_call_substitute(call, fd) ? 0 : errno;
+    stopped_call_answer(call, cause);
     /* An interrupted call comes again, if the program lives. */
     if (cause == 0 || cause == ENOENT || cause == ESRCH)
         return ANSWERED;
@@ -132,23 +134,23 @@ static enum progress give_socket(const struct trap *trap, int fd, struct failure
 }
 
 /* The answer waits for a turn of the loop, so that no program has a socket that is not saved. */
-static enum progress answer_bind(struct handover *handover, const struct trap *trap,
+static enum progress answer_bind(struct handover *handover, const struct stopped_call *call,
                                  struct failure *failure)
 {
-    struct entry entry;
-    if (!choose_entry(handover, trap, &entry)) {
-        note_unlisted(handover, trap);
-        trap_continue(trap);
+    struct listen_entry entry;
+    if (!choose_entry(handover, call, &entry)) {
+        note_unlisted(handover, call);
+        stopped_call_continue(call);
         return ANSWERED;
     }
-    struct endpoint endpoint = endpoint_for(&entry, trap);
+    struct endpoint endpoint = endpoint_for(&entry, call);
     struct pool *pool = addresses_bind(handover->ports, handover->slot, &endpoint, failure);
     if (!pool) {
-        trap_answer(trap, EADDRINUSE);
+        stopped_call_answer(call, EADDRINUSE);
         return REFUSED;
     }
     if (handover->prepared)
-        return give_socket(trap, pool_socket(pool, handover->slot), failure);
+        return give_socket(call, pool_socket(pool, handover->slot), failure);
     if (!strings_contain(&handover->bound, entry.text))
         strings_add(&handover->bound, entry.text);
     return POSTPONED;
@@ -165,36 +167,35 @@ static bool is_lent(const struct handover *handover, ino_t socket)
 
 static enum progress answer(struct handover *handover, struct failure *failure)
 {
-    __attribute__((cleanup(trap_close))) struct trap trap;
-    enum trap_kind kind = trap_inspect(&trap, handover->listener, &journal->call);
-    if (kind == TRAP_TCP && trap.is_bind)
-        return answer_bind(handover, &trap, failure);
-    if (kind == TRAP_FORBIDDEN && trap.is_bind && !handover_complete(handover)) {
+    __attribute__((cleanup(stopped_call_close))) struct stopped_call call;
+    enum call_kind kind = stopped_call_inspect(&call, handover->listener, &journal->call);
+    if (kind == CALL_TCP && call.is_bind)
+        return answer_bind(handover, &call, failure);
+    if (kind == CALL_FORBIDDEN && call.is_bind && !handover_complete(handover)) {
         failure_set(
             failure, errno,
             "the system does not let molt see what it binds (%s); use sockets = \"inherit\"",
             strerror(errno));
-        trap_answer(&trap, EPERM);
+        stopped_call_answer(&call, EPERM);
         return REFUSED;
     }
-    if (kind == TRAP_TCP && is_lent(handover, trap.caller.inode))
-        trap_answer(&trap, 0);
+    if (kind == CALL_TCP && is_lent(handover, call.inode))
+        stopped_call_answer(&call, 0);
     else
-        trap_continue(&trap);
+        stopped_call_continue(&call);
     return ANSWERED;
 }
 
-static void put_down(struct handover *handover)
+static void stop_answering(struct handover *handover)
 {
-    if (in_hand != handover)
+    if (answering != handover)
         return;
-    in_hand = NULL;
+    answering = NULL;
     journal->listener = -1;
 }
 
-static void attend(evutil_socket_t fd, short what, void *context)
+ON_EVENT(try_answering, context)
 {
-    (void)fd, (void)what;
     struct handover *handover = context;
     AUTO_FAILURE struct failure failure = {0};
     enum progress progress = answer(handover, &failure);
@@ -202,7 +203,7 @@ static void attend(evutil_socket_t fd, short what, void *context)
     if (progress == POSTPONED)
         loop_set(handover->timer, 0);
     else
-        put_down(handover);
+        stop_answering(handover);
     if (progress == REFUSED)
         handover->failed(handover->context, &failure);
 }
@@ -213,19 +214,19 @@ static void called(evutil_socket_t fd, short what, void *context)
     int ready = poll_now(fd, POLLIN); /* receiving would block if there were no call */
     if (ready & POLLHUP)
         loop_forget(&handover->watch);
-    if (in_hand || ready != POLLIN)
+    if (answering || ready != POLLIN)
         return;
-    *journal = (struct journal){.listener = fd};
+    *journal = (struct pending_call_page){.listener = fd};
     if (ioctl(fd, SECCOMP_IOCTL_NOTIF_RECV, &journal->call) != 0)
         return;
-    in_hand = handover;
-    attend(fd, what, handover);
+    answering = handover;
+    try_answering(fd, what, handover);
 }
 
-static struct handover *new_handover(int listener, struct ports *ports, int slot,
-                                     struct settings *settings, handover_callback *failed,
-                                     void *context)
+struct handover *handover_open(int listener, struct ports *ports, int slot,
+                               struct settings *settings, handover_callback *failed, void *context)
 {
+    kept_add(listener);
     if (!journal)
         open_journal();
     struct handover *handover = NEW(struct handover);
@@ -236,22 +237,15 @@ static struct handover *new_handover(int listener, struct ports *ports, int slot
                                   .failed = failed,
                                   .context = context,
                                   .watch = loop_watch(listener, EV_READ, called, handover),
-                                  .timer = loop_timer(attend, handover)};
+                                  .timer = loop_timer(try_answering, handover)};
     return handover;
-}
-
-struct handover *handover_open(int listener, struct ports *ports, int slot,
-                               struct settings *settings, handover_callback *failed, void *context)
-{
-    kept_add(listener);
-    return new_handover(listener, ports, slot, settings, failed, context);
 }
 
 void handover_close(struct handover *handover)
 {
     if (!handover)
         return;
-    put_down(handover);
+    stop_answering(handover);
     loop_forget(&handover->watch);
     loop_forget(&handover->timer);
     kept_close(&handover->listener);
@@ -305,11 +299,11 @@ struct handover *handover_resume(const json_t *saved, struct ports *ports, int s
         return NULL;
     if (!journal && kept_claim(kept_journal))
         map_journal(kept_journal);
-    struct handover *handover = new_handover(listener, ports, slot, settings, failed, context);
+    struct handover *handover = handover_open(listener, ports, slot, settings, failed, context);
     handover->bound = json_to_strings(json_object_get(saved, "bound"));
     handover->unlisted = json_to_strings(json_object_get(saved, "unlisted"));
     if (journal->listener == listener) {
-        in_hand = handover;
+        answering = handover;
         loop_set(handover->timer, 0);
     }
     return handover;

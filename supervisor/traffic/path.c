@@ -11,9 +11,9 @@
 #include <unistd.h>
 
 #include "fs/file.h"
+#include "fs/links.h"
 #include "ipc/stream.h"
 #include "supervisor/loop/kept.h"
-#include "supervisor/traffic/private_directory.h"
 
 static TAILQ_HEAD(, pool) published = TAILQ_HEAD_INITIALIZER(published);
 static int inotify = -1;
@@ -75,6 +75,50 @@ static void empty_directory(const struct pool *pool)
     }
 }
 
+static char *private_name(const char *path)
+{
+    return format(".molt-%s", path_name(path));
+}
+
+static bool secure(int directory, const char *name, struct failure *failure)
+{
+    struct stat status;
+    if (directory < 0 || fstat(directory, &status) != 0)
+        return FAIL_ERRNO(failure, "cannot make \"%s\" beside it", name);
+    if (status.st_uid != geteuid() || status.st_mode & (S_IRWXG | S_IRWXO))
+        return FAIL_BECAUSE(failure, 0, "\"%s\" beside it is not molt's own", name);
+    if (flock(directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return FAIL_BECAUSE(failure, 0, "the socket is already in use");
+    return true;
+}
+
+/* Opens and locks the directory beside the socket's `path` that only molt may enter, making it if
+ * need be. -1 on failure, which includes another molt's having it. */
+static int private_directory_open(const char *path, struct failure *failure)
+{
+    AUTO_FREE char *beside = path_directory(path);
+    struct stat status;
+    AUTO_FREE char *error = NULL;
+    errno = 0; /* a link that molt itself refuses has no cause */
+    AUTO_CLOSE int parent = open_guarded(beside, &status, &error);
+    if (parent < 0) {
+        failure_set(failure, errno, "%s", error);
+        return -1;
+    }
+    AUTO_FREE char *name = private_name(path);
+    AUTO_CLOSE int directory = -1;
+    if (mkdirat(parent, name, S_IRWXU) == 0 || errno == EEXIST)
+        directory = openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    return secure(directory, name, failure) ? take_fd(&directory) : -1;
+}
+
+static void private_directory_remove(int directory, const char *path)
+{
+    AUTO_FREE char *name = private_name(path);
+    AUTO_CLOSE int parent = openat(directory, "..", O_PATH | O_CLOEXEC);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
 static bool claim_path(struct pool *pool, struct failure *failure)
 {
     int directory = private_directory_open(pool->path, failure);
@@ -107,11 +151,10 @@ static void stop_watching_link(struct pool *pool)
     pool->link_watch = -1;
 }
 
-static void links_changed(evutil_socket_t fd, short what, void *context)
+ON_EVENT(links_changed, context)
 {
-    (void)what, (void)context;
     /* A watch on a file has events of one size. */
-    for (struct inotify_event event; read(fd, &event, sizeof event) == sizeof event;) {
+    for (struct inotify_event event; read(event_fd, &event, sizeof event) == sizeof event;) {
         struct pool *pool = TAILQ_FIRST(&published);
         while (pool && pool->link_watch != event.wd)
             pool = TAILQ_NEXT(pool, published);
@@ -149,7 +192,7 @@ void path_close(struct pool *pool)
 
 static bool set_permissions(const struct pool *pool, const char *name)
 {
-    const struct permissions *wanted = &pool->permissions;
+    const struct socket_permissions *wanted = &pool->permissions;
     return chown(name, wanted->owner, wanted->group) == 0 && chmod(name, wanted->mode) == 0;
 }
 
@@ -162,7 +205,7 @@ static bool open_socket(struct pool *pool, int slot)
     if (fd < 0 || !bind_path(fd, first_name) || rename(first_name, name) != 0 ||
         !set_permissions(pool, name) || !listen_fully(fd))
         return false;
-    pool_place(pool, slot + 1, take_fd(&fd));
+    pool_set_member(pool, slot + 1, take_fd(&fd));
     return true;
 }
 
@@ -181,7 +224,7 @@ void path_copy_permissions(struct pool *pool, int slot)
     struct stat status;
     if (lstat(name, &status) == 0)
         pool->permissions =
-            (struct permissions){status.st_uid, status.st_gid, status.st_mode & ALLPERMS};
+            (struct socket_permissions){status.st_uid, status.st_gid, status.st_mode & ALLPERMS};
 }
 
 void path_release(struct pool *pool, int slot)
@@ -229,10 +272,10 @@ bool path_mend(struct pool *pool)
     return path_publish(pool);
 }
 
-bool path_knock(struct pool *pool, struct knock *knock, struct failure *failure)
+bool path_connect(struct pool *pool, struct probe_connection *connection, struct failure *failure)
 {
-    AUTO_FREE char *name = slot_name(pool, knock->place - 1);
-    knock->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    return (knock->fd >= 0 && connect_path(knock->fd, name)) ||
+    AUTO_FREE char *name = slot_name(pool, connection->member_index - 1);
+    connection->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    return (connection->fd >= 0 && connect_path(connection->fd, name)) ||
            FAIL_BECAUSE(failure, errno, "%s", strerror(errno));
 }

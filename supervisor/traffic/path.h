@@ -15,4 +15,4 @@ void path_release(struct pool *pool, int slot);
 /* Makes the path lead to the target, or removes it if there is none. */
 bool path_publish(struct pool *pool);
 bool path_mend(struct pool *pool);
-bool path_knock(struct pool *pool, struct knock *knock, struct failure *failure);
+bool path_connect(struct pool *pool, struct probe_connection *connection, struct failure *failure);

@@ -1,6 +1,5 @@
 #include "supervisor/traffic/pool.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <unistd.h>
@@ -22,12 +21,11 @@ bool listen_fully(int fd)
 void keep_as(int *number, int fd)
 {
     if (*number < 0) {
-        *number = fd;
-    } else {
-        dup3(fd, *number, O_CLOEXEC);
-        close(fd);
+        kept_add(*number = fd);
+        return;
     }
-    kept_add(*number);
+    kept_replace(*number, fd);
+    close(fd);
 }
 
 int pool_socket(const struct pool *pool, int slot)
@@ -35,9 +33,8 @@ int pool_socket(const struct pool *pool, int slot)
     return pool->members[slot + 1];
 }
 
-static void hung_up(evutil_socket_t fd, short what, void *pool)
+ON_EVENT(hung_up, pool)
 {
-    (void)fd, (void)what;
     pool_mend(pool);
 }
 
@@ -53,59 +50,53 @@ static void watch_slots(struct pool *pool)
     }
 }
 
-static void stop_watching(struct pool *pool, int place)
+static void stop_watching(struct pool *pool, int member_index)
 {
-    if (place != SINK && place != SPARE)
-        loop_forget(&pool->watches[place - 1]);
-    if (pool->bell.fd == pool->members[place])
-        doorbell_disarm(&pool->bell);
+    if (member_index != SINK && member_index != SPARE)
+        loop_forget(&pool->watches[member_index - 1]);
+    if (pool->arrival.fd == pool->members[member_index])
+        connect_signal_disarm(&pool->arrival);
 }
 
-void pool_place(struct pool *pool, int place, int fd)
+void pool_set_member(struct pool *pool, int member_index, int fd)
 {
-    stop_watching(pool, place);
-    keep_as(&pool->members[place], fd);
+    stop_watching(pool, member_index);
+    keep_as(&pool->members[member_index], fd);
 }
 
 /* Apps and the keeper hold copies, so a close alone would leave it listening. */
-static void drop_member(struct pool *pool, int place)
+static void drop_member(struct pool *pool, int member_index)
 {
-    if (pool->members[place] < 0)
+    if (pool->members[member_index] < 0)
         return;
-    stop_watching(pool, place);
-    shutdown(pool->members[place], SHUT_RDWR);
-    kept_close(&pool->members[place]);
+    stop_watching(pool, member_index);
+    shutdown(pool->members[member_index], SHUT_RDWR);
+    kept_close(&pool->members[member_index]);
 }
 
-static struct pool *new_pool(struct pools *siblings, struct event *alarm)
+static struct pool *new_pool(struct pools *siblings, struct event *owner_event)
 {
     struct pool *pool = NEW(struct pool);
-    *pool = (struct pool){
-        .siblings = siblings, .alarm = alarm, .target = NO_SLOT, .directory = -1, .link_watch = -1};
-    for (int place = 0; place < MEMBERS; place++)
-        pool->members[place] = -1;
-    TAILQ_INIT(&pool->knocks);
+    *pool = (struct pool){.siblings = siblings,
+                          .owner_event = owner_event,
+                          .target = NO_SLOT,
+                          .directory = -1,
+                          .link_watch = -1,
+                          .search.connection.fd = -1};
+    for (int member_index = 0; member_index < MEMBERS; member_index++)
+        pool->members[member_index] = -1;
+    TAILQ_INIT(&pool->probes);
     TAILQ_INSERT_TAIL(siblings, pool, link);
     return pool;
 }
 
-struct pool *pool_open_tcp(struct pools *siblings, struct event *alarm,
-                           const struct endpoint *endpoint, struct failure *failure)
+struct pool *pool_open(struct pools *siblings, struct event *owner_event, const char *path,
+                       const struct endpoint *endpoint, struct failure *failure)
 {
-    struct pool *pool = new_pool(siblings, alarm);
-    pool->endpoint = *endpoint;
-    if (group_open(pool, failure))
-        return pool;
-    pool_close(pool);
-    return NULL;
-}
-
-struct pool *pool_open_unix(struct pools *siblings, struct event *alarm, const char *path,
-                            struct failure *failure)
-{
-    struct pool *pool = new_pool(siblings, alarm);
+    struct pool *pool = new_pool(siblings, owner_event);
     pool->path = copy_string(path);
-    if (path_open(pool, failure))
+    pool->endpoint = *endpoint;
+    if (path ? path_open(pool, failure) : group_open(pool, failure))
         return pool;
     pool_close(pool);
     return NULL;
@@ -115,10 +106,11 @@ void pool_close(struct pool *pool)
 {
     if (pool->path)
         path_close(pool);
-    EACH (knock, &pool->knocks)
-        knock->pool = NULL;
-    for (int place = MEMBERS - 1; place >= 0; place--)
-        drop_member(pool, place);
+    probe_connection_end(&pool->search.connection);
+    EACH (connection, &pool->probes)
+        connection->pool = NULL;
+    for (int member_index = MEMBERS - 1; member_index >= 0; member_index--)
+        drop_member(pool, member_index);
     TAILQ_REMOVE(pool->siblings, pool, link);
     free(pool->path);
     free(pool);
@@ -126,11 +118,10 @@ void pool_close(struct pool *pool)
 
 void pool_mend(struct pool *pool)
 {
-    unsigned shut_down = pool->shut_down;
     pool->damaged = !(pool->path ? path_mend(pool) : group_mend(pool));
     watch_slots(pool);
-    if (pool->damaged || pool->shut_down != shut_down)
-        event_active(pool->alarm, EV_TIMEOUT, 0);
+    if (pool->damaged || pool->shut_down)
+        event_active(pool->owner_event, EV_TIMEOUT, 0);
 }
 
 bool pool_serve(struct pool *pool, int slot, struct failure *failure)
@@ -180,32 +171,34 @@ void pool_steer(struct pool *pool, int slot)
         listen_fully(pool_socket(pool, slot));
     if (!(pool->path ? path_publish(pool) : group_steer(pool))) {
         pool->damaged = true;
-        event_active(pool->alarm, EV_TIMEOUT, 0);
+        event_active(pool->owner_event, EV_TIMEOUT, 0);
     }
 }
 
-bool knock_start(struct knock *knock, struct pool *pool, int slot, struct failure *failure)
+bool probe_connection_start(struct probe_connection *connection, struct pool *pool, int slot,
+                            struct failure *failure)
 {
-    *knock = (struct knock){.place = slot + 1, .fd = -1};
-    if (!(pool->path ? path_knock(pool, knock, failure) : group_knock(pool, knock, failure)))
+    *connection = (struct probe_connection){.member_index = slot + 1, .fd = -1};
+    if (!(pool->path ? path_connect(pool, connection, failure)
+                     : group_connect(pool, connection, failure)))
         return false;
-    doorbell_excuse(&pool->bell, pool_socket(pool, slot));
+    connect_signal_skip(&pool->arrival, pool_socket(pool, slot));
     return true;
 }
 
-void knock_end(struct knock *knock)
+void probe_connection_end(struct probe_connection *connection)
 {
-    if (knock->pool)
-        group_end_knock(knock);
-    close_at(&knock->fd);
+    if (connection->pool)
+        group_disconnect(connection);
+    close_at(&connection->fd);
 }
 
 void pool_save(struct buffer *out, const struct pool *pool)
 {
     open_object(out, NULL);
     open_array(out, "members");
-    for (int place = 0; place < MEMBERS; place++)
-        add_number_member(out, NULL, pool->members[place]);
+    for (int member_index = 0; member_index < MEMBERS; member_index++)
+        add_number_member(out, NULL, pool->members[member_index]);
     close_array(out);
     open_array(out, "uses");
     for (int slot = 0; slot < SLOTS; slot++)
@@ -231,20 +224,21 @@ static int claim(const json_t *number)
     return fd >= 0 && kept_claim(fd) ? fd : -1;
 }
 
-void pool_resume(struct pools *siblings, struct event *alarm, const json_t *saved)
+void pool_resume(struct pools *siblings, struct event *owner_event, const json_t *saved)
 {
-    struct pool *pool = new_pool(siblings, alarm);
-    for (size_t place = 0; place < MEMBERS; place++)
-        pool->members[place] = claim(json_array_get(json_object_get(saved, "members"), place));
+    struct pool *pool = new_pool(siblings, owner_event);
+    for (size_t member_index = 0; member_index < MEMBERS; member_index++)
+        pool->members[member_index] =
+            claim(json_array_get(json_object_get(saved, "members"), member_index));
     for (size_t slot = 0; slot < SLOTS; slot++)
         pool->uses[slot] =
             (enum use)json_integer_value(json_array_get(json_object_get(saved, "uses"), slot));
 
     pool->path = json_bytes_value(json_object_get(saved, "path"));
     pool->directory = claim(json_object_get(saved, "directory"));
-    pool->permissions = (struct permissions){(uid_t)integer_member(saved, "owner"),
-                                             (gid_t)integer_member(saved, "group"),
-                                             (mode_t)integer_member(saved, "mode")};
+    pool->permissions = (struct socket_permissions){(uid_t)integer_member(saved, "owner"),
+                                                    (gid_t)integer_member(saved, "group"),
+                                                    (mode_t)integer_member(saved, "mode")};
     if (pool->path)
         return;
     const char *text = string_member(saved, "address");

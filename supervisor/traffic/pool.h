@@ -5,14 +5,14 @@
  * supervisor is killed. */
 #pragma once
 
-#include "supervisor/traffic/doorbell.h"
+#include "supervisor/traffic/connect_signal.h"
 #include "supervisor/traffic/inet.h"
 #include "supervisor/traffic/ports.h"
 
-/* Places in `members`, and so in a TCP group. Slot n has place n + 1; NO_SLOT is the sink. */
+/* Indexes in `members`, and so in a TCP group. Slot n has index n + 1; NO_SLOT is the sink. */
 enum {
     SINK = 0,          /* drops everything, so that clients try again */
-    SPARE = SLOTS + 1, /* the kernel moves the last member into the place of one that leaves */
+    SPARE = SLOTS + 1, /* the kernel moves the last member to the index of one that leaves */
     MEMBERS = SLOTS + 2,
 };
 
@@ -25,15 +25,22 @@ enum use {
 };
 
 /* A connection that molt itself makes to one slot. */
-struct knock {
-    TAILQ_ENTRY(knock) link;
+struct probe_connection {
+    TAILQ_ENTRY(probe_connection) link;
     struct pool *pool; /* NULL once that has closed, and for a Unix address */
     union inet_address source;
-    int place;
+    int member_index;
     int fd;
 };
 
-struct permissions {
+/* Which of the misplaced members has a given index: the one whose queue a connection ends up in. */
+struct member_search {
+    struct probe_connection connection; /* open while the search is on */
+    unsigned queued_before[MEMBERS];
+    unsigned looks;
+};
+
+struct socket_permissions {
     uid_t owner;
     gid_t group;
     mode_t mode;
@@ -43,35 +50,35 @@ TAILQ_HEAD(pools, pool);
 
 struct pool {
     TAILQ_ENTRY(pool) link;
-    struct pools *siblings; /* all of the app's pools, this one included */
-    struct event *alarm;    /* activated when `shut_down`, `damaged` or `bell` has news */
+    struct pools *siblings;    /* all of the app's pools, this one included */
+    struct event *owner_event; /* activated when `shut_down`, `damaged` or `arrival` has news */
 
     int members[MEMBERS];
     enum use uses[SLOTS];
     struct event *watches[SLOTS];
-    struct doorbell bell;
+    struct connect_signal arrival;
     int target;         /* the slot that clients reach, or NO_SLOT */
     unsigned shut_down; /* slots whose socket was lost and replaced; the owner's to clear */
     bool damaged;       /* pool_mend has to be tried again */
 
     /* TCP */
     struct endpoint endpoint;
-    TAILQ_HEAD(, knock) knocks;
-    unsigned strays; /* members whose place in the group is in doubt */
+    TAILQ_HEAD(, probe_connection) probes;
+    unsigned misplaced; /* members whose index in the group is in doubt; they get no clients */
+    struct member_search search;
 
     /* Unix */
     char *path;
-    struct permissions permissions;
+    struct socket_permissions permissions;
     int directory;  /* beside `path`, with each slot's own name in it */
     int link_watch; /* inotify's, on the target */
     TAILQ_ENTRY(pool) published;
 };
 
-/* These add the pool to `siblings`, with no slot using it and no client let in. */
-struct pool *pool_open_tcp(struct pools *siblings, struct event *alarm,
-                           const struct endpoint *endpoint, struct failure *failure);
-struct pool *pool_open_unix(struct pools *siblings, struct event *alarm, const char *path,
-                            struct failure *failure);
+/* For `path` or, if that is NULL, for `endpoint`. Adds the pool to `siblings`, with no slot using
+ * it and no client let in. */
+struct pool *pool_open(struct pools *siblings, struct event *owner_event, const char *path,
+                       const struct endpoint *endpoint, struct failure *failure);
 void pool_close(struct pool *pool);
 
 int pool_socket(const struct pool *pool, int slot);
@@ -81,24 +88,25 @@ bool pool_serve(struct pool *pool, int slot, struct failure *failure);
  * was its last use. */
 void pool_release(struct pool *pool, int slot);
 void pool_steer(struct pool *pool, int slot);
-/* Replaces the sockets that were shut down. */
+/* Replaces the sockets that were shut down. It never waits: what is left leaves it `damaged`. */
 void pool_mend(struct pool *pool);
 
-/* Starts to connect to the slot. The knock must stay where it is until knock_end, which is safe
- * after a failure too. */
-bool knock_start(struct knock *knock, struct pool *pool, int slot, struct failure *failure);
-void knock_end(struct knock *knock);
+/* Starts to connect to the slot. The connection must stay where it is until probe_connection_end,
+ * which is safe after a failure too. */
+bool probe_connection_start(struct probe_connection *connection, struct pool *pool, int slot,
+                            struct failure *failure);
+void probe_connection_end(struct probe_connection *connection);
 
 void pool_save(struct buffer *out, const struct pool *pool);
 /* Adds it to `siblings`. Mend it once they are all there. */
-void pool_resume(struct pools *siblings, struct event *alarm, const json_t *saved);
+void pool_resume(struct pools *siblings, struct event *owner_event, const json_t *saved);
 
 /* For group.c and path.c. */
 
 /* Takes `fd` over, as a kept descriptor under the number that `*number` has, if it has one. */
 void keep_as(int *number, int fd);
 /* The same for a member. The socket that was there lives on for those who hold it. */
-void pool_place(struct pool *pool, int place, int fd);
+void pool_set_member(struct pool *pool, int member_index, int fd);
 bool is_listening(int fd);
 /* As long a queue as the system allows. An app's own listen() may have shortened it. */
 bool listen_fully(int fd);

@@ -5,6 +5,7 @@
 #include "supervisor/traffic/slots.h"
 
 #define MEND_AGAIN SECOND
+#define SEARCH_AGAIN ((millis)1)
 
 static bool serves_front(const struct ports *ports, const struct pool *pool)
 {
@@ -21,9 +22,9 @@ static void steer(struct ports *ports)
     EACH (pool, &ports->pools) {
         pool_steer(pool, ports_target(ports, pool));
         if (ports->wants_client && serves_front(ports, pool))
-            doorbell_arm(&pool->bell, pool_socket(pool, ports->front), ports->alarm);
+            connect_signal_arm(&pool->arrival, pool_socket(pool, ports->front), ports->owner_event);
         else
-            doorbell_disarm(&pool->bell);
+            connect_signal_disarm(&pool->arrival);
     }
 }
 
@@ -31,24 +32,35 @@ void ports_settle(struct ports *ports)
 {
     steer(ports);
     ports->unsaved = true;
-    event_active(ports->alarm, EV_TIMEOUT, 0);
+    event_active(ports->owner_event, EV_TIMEOUT, 0);
 }
 
 static bool take_client(struct ports *ports)
 {
-    bool rung = false;
+    bool fired = false;
     EACH (pool, &ports->pools) {
-        rung |= pool->bell.rung;
-        pool->bell.rung = false;
+        fired |= pool->arrival.fired;
+        pool->arrival.fired = false;
     }
-    if (!rung || !ports->wants_client)
+    if (!fired || !ports->wants_client)
         return false;
     ports->wants_client = false;
     return true;
 }
 
+static bool is_searching(const struct ports *ports)
+{
+    EACH (pool, &ports->pools)
+        if (pool->search.connection.fd >= 0)
+            return true;
+    return false;
+}
+
+/* Not before a search is over, as the owner will want to lend sockets. */
 static int take_shut_down_slot(struct ports *ports)
 {
+    if (is_searching(ports))
+        return NO_SLOT;
     unsigned shut_down = 0;
     EACH (pool, &ports->pools)
         shut_down |= pool->shut_down;
@@ -71,14 +83,13 @@ static void mend_damaged(struct ports *ports)
     }
     if (!damaged)
         return;
-    event_del(ports->alarm); /* which a failed mend has just activated */
-    loop_set(ports->alarm, MEND_AGAIN);
+    event_del(ports->owner_event); /* which a failed mend has just activated */
+    loop_set(ports->owner_event, is_searching(ports) ? SEARCH_AGAIN : MEND_AGAIN);
 }
 
 /* One callback at a time, and last, since it may free the ports. */
-static void deliver(evutil_socket_t fd, short what, void *context)
+ON_EVENT(deliver, context)
 {
-    (void)fd, (void)what;
     struct ports *ports = context;
     int shut_down;
     if (take_client(ports)) {
@@ -102,7 +113,7 @@ struct ports *ports_new(const struct ports_callbacks *callbacks, void *context)
     struct ports *ports = NEW(struct ports);
     ports->callbacks = *callbacks;
     ports->context = context;
-    ports->alarm = loop_timer(deliver, ports);
+    ports->owner_event = loop_timer(deliver, ports);
     ports->front = NO_SLOT;
     TAILQ_INIT(&ports->pools);
     return ports;
@@ -115,8 +126,8 @@ void ports_free(struct ports *ports)
     EACH_SAFELY (pool, &ports->pools)
         pool_close(pool);
     for (int slot = 0; slot < SLOTS; slot++)
-        census_free(&ports->slots[slot].census);
-    loop_forget(&ports->alarm);
+        connections_free(&ports->slots[slot].connections);
+    loop_forget(&ports->owner_event);
     free(ports);
 }
 
@@ -126,7 +137,7 @@ static void renew(struct ports *ports, int slot)
         if (pool->uses[slot] != UNUSED)
             pool_release(pool, slot);
     ports->slots[slot].had_clients = false;
-    census_free(&ports->slots[slot].census);
+    connections_free(&ports->slots[slot].connections);
 }
 
 static void drop_left_overs(struct ports *ports, int slot)
@@ -136,19 +147,19 @@ static void drop_left_overs(struct ports *ports, int slot)
             pool_release(pool, slot);
 }
 
-static bool is_vacant(const struct ports *ports, int slot)
+static bool is_free(const struct ports *ports, int slot)
 {
     return slot != ports->front && !ports->slots[slot].loans;
 }
 
 static bool is_stranded(const struct ports *ports, int slot)
 {
-    return is_vacant(ports, slot) && ports->slots[slot].had_clients;
+    return is_free(ports, slot) && ports->slots[slot].had_clients;
 }
 
 static void renew_unless_needed(struct ports *ports, int slot)
 {
-    if (is_vacant(ports, slot) && !(is_stranded(ports, slot) && ports_queued(ports, slot)))
+    if (is_free(ports, slot) && !(is_stranded(ports, slot) && ports_queued(ports, slot)))
         renew(ports, slot);
 }
 
@@ -157,7 +168,7 @@ static int fresh_slot(struct ports *ports, struct failure *failure)
 {
     int found = NO_SLOT;
     for (int slot = SLOTS - 1; slot >= 0; slot--)
-        if (is_vacant(ports, slot) && (found == NO_SLOT || !is_stranded(ports, slot)))
+        if (is_free(ports, slot) && (found == NO_SLOT || !is_stranded(ports, slot)))
             found = slot;
     if (found == NO_SLOT)
         failure_set(failure, 0, "too many generations hold the app's sockets");
@@ -182,7 +193,7 @@ static void make_front(struct ports *ports, int slot)
     ports->paused = false;
     if (slot != NO_SLOT) {
         ports->slots[slot].had_clients = true;
-        census_free(&ports->slots[slot].census);
+        connections_free(&ports->slots[slot].connections);
     }
     ports_settle(ports);
 }
@@ -271,7 +282,7 @@ void ports_switch(struct ports *ports, int slot)
     if (slot == NO_SLOT)
         ports->slots[old].had_clients = false;
     if (!counted)
-        ports_take_census(ports, old);
+        ports_note_connections(ports, old);
     renew_unless_needed(ports, old);
 }
 
@@ -281,7 +292,7 @@ void ports_pause(struct ports *ports)
         return;
     ports->paused = true;
     ports_settle(ports);
-    ports_take_census(ports, ports->front);
+    ports_note_connections(ports, ports->front);
 }
 
 static bool lists_a_path(const struct settings *settings)
@@ -311,7 +322,7 @@ int ports_park(struct ports *ports, const struct settings *settings)
 void ports_sockets(struct ports *ports, int slot, const struct settings *settings, int *fds)
 {
     for (size_t index = 0; index < settings->listen.count; index++) {
-        struct entry entry = listen_entry(settings, index);
+        struct listen_entry entry = listen_entry(settings, index);
         struct pool *pool = addresses_find(ports, slot, &entry);
         if (pool)
             pool_mend(pool);

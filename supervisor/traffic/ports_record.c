@@ -32,12 +32,13 @@ static void resume_slots(struct ports *ports, const json_t *saved)
     }
 }
 
-/* A census is too large to save, so those that drain wait for every connection that is open now. */
-static void retake_censuses(struct ports *ports)
+/* A set of connections is too large to save, so those that drain wait for every connection that is
+ * open now. */
+static void note_connections_again(struct ports *ports)
 {
     for (int slot = 0; slot < SLOTS; slot++)
         if (slot == ports->front ? ports->paused : ports->slots[slot].had_clients)
-            ports_count_connections(ports, slot, false, &ports->slots[slot].census);
+            ports_list_connections(ports, slot, false, &ports->slots[slot].connections);
 }
 
 struct ports *ports_resume(const json_t *saved, const struct ports_callbacks *callbacks,
@@ -53,13 +54,13 @@ struct ports *ports_resume(const json_t *saved, const struct ports_callbacks *ca
     size_t index;
     const json_t *record;
     json_array_foreach (json_object_get(saved, "pools"), index, record)
-        pool_resume(&ports->pools, ports->alarm, record);
+        pool_resume(&ports->pools, ports->owner_event, record);
     EACH (pool, &ports->pools) {
         pool->target = ports_target(ports, pool);
         pool->damaged = true; /* the kernel may steer by a later decision than was saved */
         pool_mend(pool);
     }
-    retake_censuses(ports);
+    note_connections_again(ports);
     ports_settle(ports);
     if (flag_member(saved, "wants_client"))
         ports_listen_for_client(ports);

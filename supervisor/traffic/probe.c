@@ -23,7 +23,7 @@ struct probe {
 
     bool http;
     size_t index; /* of the address being tried */
-    struct knock knock;
+    struct probe_connection connection;
     struct event *watch, *timer;
     struct buffer request, answer;
     bool decided;
@@ -33,7 +33,7 @@ struct probe {
 static void hang_up(struct probe *probe)
 {
     loop_forget(&probe->watch);
-    knock_end(&probe->knock);
+    probe_connection_end(&probe->connection);
 }
 
 void probe_cancel(struct probe *probe)
@@ -49,9 +49,8 @@ void probe_cancel(struct probe *probe)
     free(probe);
 }
 
-static void report(evutil_socket_t fd, short what, void *context)
+ON_EVENT(report, context)
 {
-    (void)fd, (void)what;
     struct probe *probe = context, ended = *probe;
     AUTO_FAILURE struct failure failure = {take_pointer(&probe->failure.text),
                                            probe->failure.cause};
@@ -122,12 +121,11 @@ static void accepted(struct probe *probe)
     try_address(probe);
 }
 
-static void readable(evutil_socket_t fd, short what, void *context)
+ON_EVENT(readable, context)
 {
-    (void)what;
     struct probe *probe = context;
     char bytes[HEAD_LIMIT];
-    ssize_t length = read(fd, bytes, sizeof bytes);
+    ssize_t length = read(event_fd, bytes, sizeof bytes);
     if (length < 0 && errno == EAGAIN)
         return;
     if (probe->decided) {
@@ -147,12 +145,12 @@ static void readable(evutil_socket_t fd, short what, void *context)
 
 /* An accepting probe sends only its end, to which a server answers by closing. Silence would not
  * get past TCP_DEFER_ACCEPT. */
-static void writable(evutil_socket_t fd, short what, void *context)
+ON_EVENT(writable, context)
 {
-    (void)what;
     struct probe *probe = context;
     struct buffer *request = &probe->request;
-    ssize_t sent = send(fd, request->length ? request->bytes : "", request->length, MSG_NOSIGNAL);
+    ssize_t sent =
+        send(event_fd, request->length ? request->bytes : "", request->length, MSG_NOSIGNAL);
     if (sent < 0 && errno == EAGAIN)
         return;
     if (sent < 0 && errno != EPIPE) {
@@ -164,9 +162,9 @@ static void writable(evutil_socket_t fd, short what, void *context)
     if (sent > 0 && request->length)
         return;
     if (!probe->http)
-        shutdown(fd, SHUT_WR);
+        shutdown(event_fd, SHUT_WR);
     loop_forget(&probe->watch);
-    probe->watch = loop_watch(fd, EV_READ, readable, probe);
+    probe->watch = loop_watch(event_fd, EV_READ, readable, probe);
 }
 
 static void try_address(struct probe *probe)
@@ -175,15 +173,15 @@ static void try_address(struct probe *probe)
         finish(probe);
         return;
     }
-    struct entry entry = listen_entry(probe->settings, probe->index);
+    struct listen_entry entry = listen_entry(probe->settings, probe->index);
     struct pool *pool = addresses_find(probe->ports, probe->slot, &entry);
     AUTO_FAILURE struct failure failure = {0};
     if (!pool)
         fail(probe, 0, "the app has not bound its port");
-    else if (!knock_start(&probe->knock, pool, probe->slot, &failure))
+    else if (!probe_connection_start(&probe->connection, pool, probe->slot, &failure))
         fail(probe, failure.cause, failure.text);
     else
-        probe->watch = loop_watch(probe->knock.fd, EV_WRITE, writable, probe);
+        probe->watch = loop_watch(probe->connection.fd, EV_WRITE, writable, probe);
 }
 
 static struct probe *new_probe(struct ports *ports, int slot, const struct settings *settings,
@@ -195,7 +193,7 @@ static struct probe *new_probe(struct ports *ports, int slot, const struct setti
                             .settings = settings_hold((struct settings *)settings),
                             .done = done,
                             .context = context,
-                            .knock.fd = -1,
+                            .connection.fd = -1,
                             .timer = loop_timer(report, probe)};
     return probe;
 }
@@ -220,7 +218,7 @@ static void add_default_header(struct buffer *request, const struct health *heal
 
 static char *host_name(const struct settings *settings)
 {
-    struct entry entry = listen_entry(settings, 0);
+    struct listen_entry entry = listen_entry(settings, 0);
     if (entry.address.path)
         return copy_string("localhost");
     if (entry.address.bare || inet_is_wildcard(&entry.endpoint.inet))

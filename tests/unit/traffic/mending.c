@@ -1,6 +1,8 @@
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "supervisor/traffic/slots.h"
 #include "tests/unit/traffic/rig.h"
 
 TrafficTest(mending, a_listener_that_is_shut_down_is_replaced_and_reported)
@@ -25,6 +27,61 @@ TrafficTest(mending, a_client_that_comes_before_the_mending_is_kept)
     client_of(address);
     TURN_UNTIL(shut_down_slots);
     cr_assert(has_waiting(socket_of(slot, settings)));
+}
+
+struct two_shut_down {
+    const char *address;
+    struct settings *settings;
+    struct pool *pool;
+    int untouched, draining, front;
+};
+
+/* Of three slots, one has a waiting client, and two are shut down at once. The members that the
+ * kernel moves in for them queue a connection only when it sends, as if its handshake were slow. */
+static struct two_shut_down shut_two_down(void)
+{
+    struct two_shut_down scene = {.address = free_address()};
+    scene.settings = inheriting(scene.address);
+    scene.untouched = go_live(scene.settings);
+    client_of(scene.address);
+    TURN_UNTIL(has_waiting(socket_of(scene.untouched, scene.settings)));
+    scene.draining = go_live(scene.settings);
+    scene.front = go_live(scene.settings);
+    scene.pool = TAILQ_FIRST(&ports->pools);
+    for (int member = SPARE - 1; member <= SPARE; member++)
+        cr_assert(
+            set_socket_option(scene.pool->members[member], IPPROTO_TCP, TCP_DEFER_ACCEPT, 60));
+    shutdown(pool_socket(scene.pool, scene.front), SHUT_RDWR);
+    shutdown(pool_socket(scene.pool, scene.draining), SHUT_RDWR);
+    return scene;
+}
+
+TrafficTest(mending, a_slow_handshake_holds_up_neither_the_loop_nor_a_client)
+{
+    struct two_shut_down scene = shut_two_down();
+    cr_assert(write(client_of(scene.address), "x", 1) == 1);
+    const int *search = &scene.pool->search.connection.fd;
+    TURN_UNTIL(*search >= 0);
+    for (int turns = 0; turns < 5; turns++)
+        turn();
+    cr_assert(*search >= 0 && !shut_down_slots);
+
+    for (; *search >= 0; turn())
+        send(*search, "?", 1, MSG_NOSIGNAL);
+    TURN_UNTIL(shut_down_slots == (1U << scene.draining | 1U << scene.front));
+    cr_assert(has_waiting(socket_of(scene.untouched, scene.settings)));
+    cr_assert(!has_waiting(socket_of(scene.draining, scene.settings)));
+    char byte = 0;
+    cr_assert(read(accept_from(socket_of(scene.front, scene.settings)), &byte, 1) == 1);
+    cr_assert_eq(byte, 'x');
+}
+
+TrafficTest(mending, a_handshake_that_never_ends_has_the_group_made_afresh)
+{
+    struct two_shut_down scene = shut_two_down();
+    TURN_UNTIL(shut_down_slots ==
+               (1U << scene.untouched | 1U << scene.draining | 1U << scene.front));
+    assert_reaches(scene.address, socket_of(scene.front, scene.settings));
 }
 
 static unsigned next_random(unsigned *state, unsigned limit)

@@ -62,7 +62,7 @@ json_t *saved_ports(void)
 void resume_ports(const json_t *saved)
 {
     EACH_SAFELY (pool, &ports->pools) {
-        doorbell_disarm(&pool->bell);
+        connect_signal_disarm(&pool->arrival);
         for (int slot = 0; slot < SLOTS; slot++)
             loop_forget(&pool->watches[slot]);
         until_test_ends(pool);
