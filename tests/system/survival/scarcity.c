@@ -177,3 +177,43 @@ SystemTest(survival, a_health_command_cannot_fill_memory_with_its_output)
     AWAIT_STATE("a", "running");
     CHECK(exists("refused"));
 }
+
+static void start_sleeper(struct launch launch)
+{
+    launch_molt((struct molt_plan){
+        .launch = launch,
+        .config = "apps = ({ name = \"a\"; command = \"sleep 1000\"; ready = \"1ms\"; });"});
+    AWAIT_STATE("a", "running");
+    current_molt()->may_be_replaced = true;
+}
+
+static void check_stopped_for_good(void)
+{
+    pid_t old = supervisor_pid();
+    send_signal(old, SIGKILL);
+    EVENTUALLY(status_number(NULL, "supervisor.pid") > 0 && supervisor_pid() != old);
+    THROUGHOUT(200, status_is("a", "state", "stopped") && !count_processes("sleep 1000"));
+}
+
+SystemTest(survival, a_limit_on_file_size_does_not_undo_a_stop)
+{
+    start_sleeper((struct launch){.wrapper = WORDS("prlimit", "--fsize=50000")});
+    for (int i = 0; i < 40; i++)
+        MUST("restart", "a");
+    MUST("stop", "a");
+    check_stopped_for_good();
+}
+
+SystemTest(survival, a_verb_that_cannot_be_recorded_says_so_and_is_recorded_later)
+{
+    start_sleeper((struct launch){0});
+    pid_t supervisor = supervisor_pid();
+    limit_supervisor(supervisor, NULL, "--fsize=10:");
+    struct outcome stop = VERB("stop", "a");
+    CHECK(stop.status == 1 && status_is("a", "state", "stopped"));
+    CHECK_CONTAINS(stop.err, "cannot write its records (File too large)");
+    CHECK(VERB("upgrade").status == 1 && supervisor_pid() == supervisor);
+    limit_supervisor(supervisor, NULL, text("--fsize=%s:", own_limit("--fsize", "HARD")));
+    EVENTUALLY(contains(molt_output(), "the records are written again"));
+    check_stopped_for_good();
+}

@@ -116,3 +116,25 @@ TestForBothUsers(candidates, only_its_own_word_makes_one_ready)
     CHECK(finish_job(reload).status == 0);
     CHECK(served_version(address) == 2);
 }
+
+SystemTest(candidates, one_whose_health_reply_reads_like_a_shortage_is_not_tried_again)
+{
+    const char *address = free_address();
+    write_text("app/server.py",
+               "import http.server, os\n"
+               "class Handler(http.server.BaseHTTPRequestHandler):\n"
+               "    def do_GET(self):\n"
+               "        self.send_response(503 if os.path.exists('ill') else 200,\n"
+               "                           'Resource temporarily unavailable')\n"
+               "        self.end_headers()\n"
+               "address = ('127.0.0.1', int(os.environ['PORT']))\n"
+               "http.server.HTTPServer(address, Handler).serve_forever()\n");
+    start_web("command = \"python3 server.py\"; listen = [\"%s\"]; health = \"/\"; "
+              "start_timeout = \"3s\";",
+              address);
+    AWAIT_STATE("web", "running");
+    write_text("app/ill", "");
+    CHECK_CONTAINS(VERB("reload", "web").err, "503 Resource temporarily unavailable");
+    size_t tries = count_events("web", "trying");
+    THROUGHOUT(1500, count_events("web", "trying") == tries);
+}

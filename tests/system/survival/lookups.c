@@ -1,0 +1,79 @@
+/* A directory service or a mount that hangs holds up only the app that needs it. */
+#include <signal.h>
+#include <unistd.h>
+
+#include "tests/support/harness.h"
+
+static void start_with(const char *keys)
+{
+    put_program("mount/server", 1, "");
+    launch_molt(
+        (struct molt_plan){.config = text("defaults = { ready = \"10ms\"; };"
+                                          "apps = ({ name = \"other\"; command = \"sleep 1000\"; },"
+                                          "        { name = \"slow\"; %s });",
+                                          keys),
+                           .launch.env = WORDS(text("LD_PRELOAD=%s", fixture("stuck.so")),
+                                               text("STUCK=%s", sandbox_path("stuck")))});
+    AWAIT_STATE("other", "running");
+    AWAIT_STATE("slow", "running");
+    write_text("stuck", "");
+}
+
+/* Meanwhile molt answers, and restarts another app. */
+static void outlast_the_hang(void)
+{
+    EVENTUALLY(exists("stuck.waiting"));
+    size_t restarts = count_events("other", "restarted");
+    send_signal(domain_pid("other"), SIGKILL);
+    EVENTUALLY(count_events("other", "restarted") > restarts);
+    unlink("stuck");
+}
+
+static const char *own_user(void)
+{
+    return shell("id -un | tr -d '\\n'");
+}
+
+SystemTest(lookups, a_restart_waits_for_its_user_off_the_loop)
+{
+    start_with(text("command = \"sleep 1000\"; user = \"%s\";", own_user()));
+    send_signal(domain_pid("slow"), SIGKILL);
+    outlast_the_hang();
+    EVENTUALLY(count_events("slow", "restarted") == 1);
+}
+
+SystemTest(lookups, a_deploy_waits_for_its_user_off_the_loop)
+{
+    start_with(text("source = \"mount\"; command = \"./server\"; user = \"%s\";", own_user()));
+    struct job *reload = START_VERB("reload", "slow");
+    outlast_the_hang();
+    CHECK(finish_job(reload).status == 0 && status_number("slow", "generation") == 2);
+}
+
+SystemTest(lookups, a_health_command_that_waits_for_its_user_has_not_failed)
+{
+    start_with(text("command = \"sleep 1000\"; user = \"%s\"; health = { command = \"true\"; "
+                    "every = \"10ms\"; timeout = \"2s\"; failures = 1; };",
+                    own_user()));
+    THROUGHOUT(2500, !count_events("slow", "unhealthy"));
+    outlast_the_hang();
+}
+
+SystemTest(lookups, a_source_is_resolved_off_the_loop)
+{
+    start_with("source = \"mount\"; command = \"./server\";");
+    struct job *recycle = START_VERB("recycle", "slow");
+    outlast_the_hang();
+    CHECK(finish_job(recycle).status == 0);
+}
+
+SystemTest(lookups, an_app_can_be_stopped_while_its_user_is_looked_up)
+{
+    start_with(text("source = \"mount\"; command = \"./server\"; user = \"%s\";", own_user()));
+    struct job *recycle = START_VERB("recycle", "slow");
+    EVENTUALLY(exists("stuck.waiting"));
+    MUST("stop", "slow");
+    CHECK(finish_job(recycle).status == 1);
+    unlink("stuck");
+    MUST("start", "slow");
+}
