@@ -1,6 +1,5 @@
 #include "plugins/fleet/staging.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>

@@ -9,105 +9,98 @@ static bool is_missing(const struct listing_entry *entry)
 }
 
 /* Patches the spare into the audited snapshot's image. */
-static bool clone_to_spare(struct storage *storage, struct audit *snapshot,
-                           struct copy_progress *progress, struct copy_error *error)
+static bool clone_to_spare(struct store_job *job, struct audit *snapshot)
 {
-    AUTO_SPARE_TREE struct spare_tree spare_tree = {.fd = -1};
-    if (!spare_tree_open(storage, NULL, progress, &spare_tree, error))
+    AUTO_SPARE_TREE struct spare_tree spare = {.fd = -1};
+    if (!spare_tree_open(job->storage, NULL, &job->progress, &spare, &job->error))
         return false;
-    struct patch patch = {spare_tree.fd, &snapshot->manifest, snapshot->fd, .progress = progress};
-    return patch_tree(&patch, spare_tree.present, error);
+    struct patch patch = {spare.fd, &snapshot->manifest, snapshot->fd, .progress = &job->progress};
+    return patch_tree(&patch, spare.present, &job->error);
 }
 
-static bool make_clone(struct storage *storage, const struct store_request *request,
-                       struct audit *snapshot, struct copy_progress *progress,
-                       struct job_result *result)
+static bool make_clone(struct store_job *job, struct audit *snapshot)
 {
     listing_drop(&snapshot->manifest, is_missing);
-    scratch_make_writable(&snapshot->manifest, request->uid, request->gid);
+    scratch_make_writable(&snapshot->manifest, job->request.uid, job->request.gid);
     AUTO_FREE char *aside = NULL;
-    if (clone_to_spare(storage, snapshot, progress, &result->error) &&
-        storage_publish(storage, result->name, &snapshot->manifest, &aside, &result->error))
+    if (clone_to_spare(job, snapshot) &&
+        storage_publish(job->storage, job->name, &snapshot->manifest, &aside, &job->error))
         return true;
-    storage_drop_spare(storage);
+    storage_drop_spare(job->storage);
     return false;
 }
 
-/* With `force`, a current place that cannot be audited is no obstacle. */
-static bool may_leave(const struct storage *storage, const struct store_request *request,
-                      const struct audit *next, struct copy_progress *progress,
-                      struct job_result *result)
+/* A failure is left in the job's error, which counts only if the job fails. */
+static bool audit_for(struct store_job *job, const char *place, struct audit *audit)
 {
-    struct copy_error *error = &result->error;
+    return audit_place(job->storage, place, &job->progress, audit, &job->error);
+}
+
+/* With `force`, a current place that cannot be audited is no obstacle. */
+static bool may_leave(struct store_job *job, const struct audit *next)
+{
+    bool force = job->request.force;
     AUTO_AUDIT struct audit current = {0};
-    if (!audit_place(storage, request->current, progress, &current, error))
-        return request->force;
-    return audit_allows_leaving(storage, &current, request->force, &result->warning, error) &&
-           (request->force || persist_keeps_data(&current.manifest, &next->manifest, error));
+    if (!audit_for(job, job->request.current, &current))
+        return force;
+    return audit_allows_leaving(job->storage, &current, force, &job->warning, &job->error) &&
+           (force || persist_keeps_data(&current.manifest, &next->manifest, &job->error));
 }
 
 /* A new clone of the same snapshot would lack what root wrote outside the scratch paths. */
-static void stay_in_written_clone(const struct storage *storage, const char *current,
-                                  struct copy_progress *progress, struct job_result *result)
+static void stay_in_written_clone(struct store_job *job, const char *current)
 {
     AUTO_AUDIT struct audit audit = {0};
-    AUTO_COPY_ERROR struct copy_error ignored = {0};
-    if (current[ID_LENGTH] && !same_string(current, result->name) &&
-        audit_place(storage, current, progress, &audit, &ignored) && audit.has_data &&
-        !audit.damaged_file)
-        replace_string(&result->name, current);
+    if (current[ID_LENGTH] && !same_string(current, job->name) && audit_for(job, current, &audit) &&
+        audit.has_data && !audit.damaged_file)
+        replace_string(&job->name, current);
 }
 
-static enum store_verdict check(struct storage *storage, const struct store_request *request,
-                                const char *snapshot, struct copy_progress *progress,
-                                struct job_result *result)
+enum store_verdict check_snapshot(struct store_job *job, const char *snapshot, unsigned generation)
 {
-    bool in_use = same_string(snapshot_of(request->current).text, snapshot);
-    if (in_use && request->current)
-        stay_in_written_clone(storage, request->current, progress, result);
+    const char *current = job->request.current;
+    job->name = format("%s-%u", snapshot, generation);
+    bool in_use = same_string(snapshot_of(current).text, snapshot);
+    if (in_use && current)
+        stay_in_written_clone(job, current);
     /* A generation that has a clone keeps it over a crash. */
     AUTO_AUDIT struct audit next = {0};
-    if (!audit_place(storage, result->name, progress, &next, &result->error))
+    if (!audit_for(job, job->name, &next))
         return STORE_FAILED;
     bool has_clone = !next.lost;
     if (!has_clone) {
         audit_free(&next);
-        if (!audit_place(storage, snapshot, progress, &next, &result->error))
+        if (!audit_for(job, snapshot, &next))
             return STORE_FAILED;
     }
-    if ((result->error.failure.text = audit_damage(&next, in_use)))
+    AUTO_FREE char *damage = audit_damage(&next, in_use);
+    if (damage) {
+        failure_set(&job->error.failure, 0, "%s", damage);
         return STORE_DAMAGED;
-    if (request->current && !in_use && !may_leave(storage, request, &next, progress, result))
+    }
+    if (current && !in_use && !may_leave(job, &next))
         return STORE_FAILED;
     if (!has_scratch(&next.manifest))
-        replace_string(&result->name, snapshot);
-    else if (!has_clone && !make_clone(storage, request, &next, progress, result))
+        replace_string(&job->name, snapshot);
+    else if (!has_clone && !make_clone(job, &next))
         return STORE_FAILED;
     return STORE_DONE;
 }
 
-void check_snapshot(struct storage *storage, const struct store_request *request,
-                    const char *snapshot, unsigned generation, struct copy_progress *progress,
-                    struct job_result *result)
+void prepare_spare(struct store_job *job)
 {
-    result->name = format("%s-%u", snapshot, generation);
-    result->verdict = check(storage, request, snapshot, progress, result);
-}
-
-void prepare_spare(struct storage *storage, struct copy_progress *progress)
-{
+    struct storage *storage = job->storage;
     AUTO_AUDIT struct audit latest = {0};
-    AUTO_COPY_ERROR struct copy_error error = {0};
     if (same_string(storage->spare.text, storage->latest.text) ||
-        !audit_place(storage, storage->latest.text, progress, &latest, &error) || latest.lost)
+        !audit_for(job, storage->latest.text, &latest) || latest.lost)
         return;
     bool intact = true;
     EACH_ENTRY (entry, &latest.manifest)
         intact &= !entry->changed;
     listing_drop(&latest.manifest, is_missing);
-    bool cloned = clone_to_spare(storage, &latest, progress, &error);
+    bool cloned = clone_to_spare(job, &latest);
     if (cloned && intact)
         storage->spare = storage->latest;
-    if (!cloned && !progress->cancelled)
+    if (!cloned && !job->progress.cancelled)
         storage_drop_spare(storage);
 }

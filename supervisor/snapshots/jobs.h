@@ -4,19 +4,19 @@
 #include "supervisor/snapshots/storage.h"
 #include "supervisor/snapshots/store.h"
 
-struct job_result {
+struct store_job {
+    struct storage *storage;
+    struct store_request request; /* for a take or a check */
+    struct copy_progress progress;
+
     enum store_verdict verdict;
     char *name;
     char *warning;
     struct copy_error error;
 };
 
-void take_snapshot(struct storage *storage, const struct store_request *request,
-                   struct copy_progress *progress, struct job_result *result);
-void check_snapshot(struct storage *storage, const struct store_request *request,
-                    const char *snapshot, unsigned generation, struct copy_progress *progress,
-                    struct job_result *result);
-void prune_places(struct storage *storage, const struct strings *keep,
-                  struct copy_progress *progress);
+enum store_verdict take_snapshot(struct store_job *job);
+enum store_verdict check_snapshot(struct store_job *job, const char *snapshot, unsigned generation);
+void prune_places(struct store_job *job, const struct strings *keep);
 /* Makes the spare a clone of the latest snapshot. What is done before a cancel stays done. */
-void prepare_spare(struct storage *storage, struct copy_progress *progress);
+void prepare_spare(struct store_job *job);

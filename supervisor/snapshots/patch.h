@@ -7,7 +7,7 @@
 struct patch {
     int tree;
     /* A file whose entry has an inode is linked to that file in `base`. Any other is copied, from
-     * the origin or, if there is none, from `base`, and its entry gets its hash. */
+     * the source or, if there is none, from `base`, and its entry gets its hash. */
     struct listing *wanted;
     int base;
     const struct source_reader *source;

@@ -61,12 +61,12 @@ static bool can_be_spare(const struct audit *audit)
     return true;
 }
 
-static void prune_place(struct storage *storage, const char *place, const struct strings *trees,
-                        const char *trash, struct copy_progress *progress)
+static void prune_place(struct store_job *job, const char *place, const struct strings *trees,
+                        const char *trash)
 {
+    struct storage *storage = job->storage;
     AUTO_AUDIT struct audit audit = {0};
-    AUTO_COPY_ERROR struct copy_error error = {0};
-    if (!audit_place(storage, place, progress, &audit, &error))
+    if (!audit_place(storage, place, &job->progress, &audit, &job->error))
         return;
     AUTO_FREE char *tree = storage_tree(storage, place);
     AUTO_FREE char *spare = storage_spare(storage);
@@ -79,9 +79,9 @@ static void prune_place(struct storage *storage, const char *place, const struct
     delete_tree(AT_FDCWD, trash);
 }
 
-void prune_places(struct storage *storage, const struct strings *keep,
-                  struct copy_progress *progress)
+void prune_places(struct store_job *job, const struct strings *keep)
 {
+    const struct storage *storage = job->storage;
     AUTO_FREE char *staging = path_join(storage->directory, "staging");
     AUTO_FREE char *trash = path_join(staging, "trash");
     AUTO_FREE char *manifests_path = storage_manifest(storage, "");
@@ -96,8 +96,8 @@ void prune_places(struct storage *storage, const struct strings *keep,
         if (has_suffix(name, ".new")) {
             AUTO_FREE char *draft = storage_manifest(storage, name);
             unlink(draft);
-        } else if (is_place(name) && !is_kept(keep, name) && !progress->cancelled) {
-            prune_place(storage, name, &trees, trash, progress);
+        } else if (is_place(name) && !is_kept(keep, name) && !job->progress.cancelled) {
+            prune_place(job, name, &trees, trash);
         }
     }
 }

@@ -9,7 +9,7 @@
  * A manifest is written before its tree is renamed in, and removed after it is renamed out. So a
  * tree without one is never half made: it is one that may hold an app's writes, and stays.
  *
- * Only the job that is running uses the shelf. */
+ * Only the job that is running uses this. */
 #pragma once
 
 #include "supervisor/snapshots/patch.h"
@@ -17,7 +17,7 @@
 struct storage {
     char *directory;
     struct snapshot_id latest; /* the last one taken; empty until then */
-    bool large;                /* whether that is */
+    bool large;                /* whether that has LARGE_TREE entries or more */
     struct snapshot_id spare;  /* of which the spare is known to be a whole clone; else empty */
 };
 

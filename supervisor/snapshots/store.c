@@ -16,25 +16,23 @@ enum task_kind {
     PREPARE_SPARE,
 };
 
-struct task {
-    TAILQ_ENTRY(task) link;
+struct store_task {
+    TAILQ_ENTRY(store_task) link;
     struct store *store;
     enum task_kind kind;
-    struct store_request request;
     char *current;
     char *snapshot;
     unsigned generation;
     struct strings keep;
     store_callback *done;
     void *context;
-    struct copy_progress progress;
-    struct job_result result;
+    struct store_job job;
 };
 
 struct store {
     struct storage storage;
     struct lane lane;
-    TAILQ_HEAD(, task) tasks;
+    TAILQ_HEAD(, store_task) tasks;
     struct event *spare_timer;
     bool closed;
 };
@@ -45,64 +43,63 @@ static void free_store(struct store *store)
     free(store);
 }
 
-static void free_task(struct task *task)
+static void free_task(struct store_task *task)
 {
-    settings_drop(task->request.settings);
+    settings_drop(task->job.request.settings);
     free(task->current);
     free(task->snapshot);
     strings_free(&task->keep);
-    free(task->result.name);
-    free(task->result.warning);
-    copy_error_free(&task->result.error);
+    free(task->job.name);
+    free(task->job.warning);
+    copy_error_free(&task->job.error);
     free(task);
 }
 
 static void run(void *context)
 {
-    struct task *task = context;
-    struct storage *storage = &task->store->storage;
-    if (task->progress.cancelled)
+    struct store_task *task = context;
+    struct store_job *job = &task->job;
+    if (job->progress.cancelled)
         return;
     switch (task->kind) {
     case TAKE:
-        take_snapshot(storage, &task->request, &task->progress, &task->result);
+        job->verdict = take_snapshot(job);
         break;
     case CHECK:
-        check_snapshot(storage, &task->request, task->snapshot, task->generation, &task->progress,
-                       &task->result);
+        job->verdict = check_snapshot(job, task->snapshot, task->generation);
         break;
     case PRUNE:
-        prune_places(storage, &task->keep, &task->progress);
+        prune_places(job, &task->keep);
         break;
     case PREPARE_SPARE:
-        prepare_spare(storage, &task->progress);
+        prepare_spare(job);
         break;
     }
 }
 
 static void finish(void *context);
 
-static struct task *new_task(struct store *store, enum task_kind kind)
+static struct store_task *new_task(struct store *store, enum task_kind kind)
 {
     /* The spare gives way to whatever somebody waits for. */
     EACH (other, &store->tasks)
         if (other->kind == PREPARE_SPARE && (kind == TAKE || kind == CHECK))
-            other->progress.cancelled = true;
-    struct task *task = NEW(struct task);
+            other->job.progress.cancelled = true;
+    struct store_task *task = NEW(struct store_task);
     task->store = store;
     task->kind = kind;
+    task->job.storage = &store->storage;
     TAILQ_INSERT_TAIL(&store->tasks, task, link);
     return task;
 }
 
-static void submit(struct task *task)
+static void submit(struct store_task *task)
 {
     work_submit(&task->store->lane, run, finish, task);
 }
 
-static void start_spare(evutil_socket_t fd, short what, void *context)
+ON_EVENT(start_spare, context)
 {
-    (void)fd, (void)what;
     struct store *store = context;
     loop_forget(&store->spare_timer);
     submit(new_task(store, PREPARE_SPARE));
@@ -115,30 +112,30 @@ static void plan_spare(struct store *store)
     loop_set(store->spare_timer, SPARE_DELAY);
 }
 
-static void report(struct task *task)
+static void report(struct store_task *task)
 {
     struct store *store = task->store;
-    const struct job_result *result = &task->result;
-    bool done = result->verdict == STORE_DONE;
+    const struct store_job *job = &task->job;
+    bool done = job->verdict == STORE_DONE;
     EACH (other, &store->tasks)
         if (done && other->kind == PRUNE)
-            strings_add(&other->keep, result->name);
+            strings_add(&other->keep, job->name);
     task->done(task->context, &(struct store_result){
-                                  .verdict = result->verdict,
-                                  .name = done ? result->name : NULL,
-                                  .message = done ? result->warning : result->error.failure.text,
-                                  .cause = done ? 0 : result->error.failure.cause,
-                                  .file = result->error.unsettled,
+                                  .verdict = job->verdict,
+                                  .name = done ? job->name : NULL,
+                                  .message = done ? job->warning : job->error.failure.text,
+                                  .cause = done ? 0 : job->error.failure.cause,
+                                  .file = job->error.unsettled,
                               });
 }
 
 static void finish(void *context)
 {
-    struct task *task = context;
+    struct store_task *task = context;
     struct store *store = task->store;
     bool used_spare = task->kind == TAKE ||
-                      (task->kind == CHECK && !same_string(task->result.name, task->snapshot)) ||
-                      (task->kind == PREPARE_SPARE && task->progress.cancelled);
+                      (task->kind == CHECK && !same_string(task->job.name, task->snapshot)) ||
+                      (task->kind == PREPARE_SPARE && task->job.progress.cancelled);
     if (!store->closed && used_spare && store->storage.large)
         plan_spare(store);
     if (!store->closed && task->done)
@@ -149,14 +146,14 @@ static void finish(void *context)
         free_store(store);
 }
 
-static struct task *new_request(struct store *store, enum task_kind kind,
-                                const struct store_request *request, store_callback *done,
-                                void *context)
+static struct store_task *new_request(struct store *store, enum task_kind kind,
+                                      const struct store_request *request, store_callback *done,
+                                      void *context)
 {
-    struct task *task = new_task(store, kind);
-    task->request = *request;
-    task->request.settings = settings_hold(request->settings);
-    task->request.current = task->current = copy_string(request->current);
+    struct store_task *task = new_task(store, kind);
+    task->job.request = *request;
+    task->job.request.settings = settings_hold(request->settings);
+    task->job.request.current = task->current = copy_string(request->current);
     task->done = done;
     task->context = context;
     return task;
@@ -175,7 +172,7 @@ void store_close(struct store *store)
     store->closed = true;
     loop_forget(&store->spare_timer);
     EACH (task, &store->tasks)
-        task->progress.cancelled = true;
+        task->job.progress.cancelled = true;
     if (TAILQ_EMPTY(&store->tasks))
         free_store(store);
 }
@@ -194,7 +191,7 @@ void store_take(struct store *store, const struct store_request *request, store_
 void store_check(struct store *store, const struct store_request *request, const char *snapshot,
                  unsigned generation, store_callback *done, void *context)
 {
-    struct task *task = new_request(store, CHECK, request, done, context);
+    struct store_task *task = new_request(store, CHECK, request, done, context);
     task->snapshot = copy_string(snapshot);
     task->generation = generation;
     submit(task);
@@ -202,7 +199,7 @@ void store_check(struct store *store, const struct store_request *request, const
 
 void store_prune(struct store *store, const struct strings *keep)
 {
-    struct task *task = new_task(store, PRUNE);
+    struct store_task *task = new_task(store, PRUNE);
     EACH_STRING (name, keep)
         strings_add(&task->keep, name);
     submit(task);
@@ -213,7 +210,7 @@ bool store_progress(const struct store *store, struct store_progress *so_far)
     EACH (task, &store->tasks) {
         if (task->kind != TAKE)
             continue;
-        const struct copy_progress *progress = &task->progress;
+        const struct copy_progress *progress = &task->job.progress;
         *so_far = (struct store_progress){progress->files, progress->total_files, progress->bytes,
                                           progress->total_bytes};
         return true;

@@ -1,6 +1,5 @@
 /* Taking a snapshot: list the source, learn from the latest snapshot which files are unchanged,
  * patch the spare tree, see that the source stood still, and rename. */
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,7 +23,7 @@ struct take {
     struct storage *storage;
     const struct store_request *request;
     struct copy_progress *progress;
-    struct job_result *result;
+    struct store_job *job;
     int64_t began;
 
     struct source_reader source;
@@ -222,11 +221,10 @@ static void refresh_manifest(struct take *take, const struct audit *same_id)
 
 static bool publish(struct take *take, const char *id, struct copy_error *error)
 {
-    struct job_result *result = take->result;
     bool in_use = same_string(snapshot_of(take->request->current).text, id);
     if (take->current && (!in_use || take->current->damaged_file) &&
-        !audit_allows_leaving(take->storage, take->current, take->request->force, &result->warning,
-                              error))
+        !audit_allows_leaving(take->storage, take->current, take->request->force,
+                              &take->job->warning, error))
         return false;
     const struct audit *same_id = audit_once(take, id, error);
     if (!same_id)
@@ -246,8 +244,8 @@ static bool publish(struct take *take, const char *id, struct copy_error *error)
         return false;
     take->built = false;
     if (aside)
-        set_error(&result->warning, "%s; it was made anew, and the old one is kept as %s", damage,
-                  aside);
+        set_error(&take->job->warning, "%s; it was made anew, and the old one is kept as %s",
+                  damage, aside);
     return true;
 }
 
@@ -261,7 +259,7 @@ static bool try_once(struct take *take, struct copy_error *error)
         return false;
     take->storage->latest = id;
     take->storage->large = take->listing.count >= LARGE_TREE;
-    take->result->name = copy_string(id.text);
+    take->job->name = copy_string(id.text);
     return true;
 }
 
@@ -277,23 +275,19 @@ static void clean_up(struct take *take, bool failed)
         audit_free(&take->audits[i]);
 }
 
-void take_snapshot(struct storage *storage, const struct store_request *request,
-                   struct copy_progress *progress, struct job_result *result)
+enum store_verdict take_snapshot(struct store_job *job)
 {
-    struct copy_error *error = &result->error;
     for (unsigned tries = 1;; tries++) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
-        struct take take = {storage, request,          progress,
-                            result,  nanoseconds(now), .spare_tree.fd = -1};
-        bool taken = try_once(&take, error);
-        bool unsettled = !taken && error->unsettled;
-        bool goes_on = unsettled && (request->patient || tries < TRIES);
+        struct take take = {job->storage, &job->request,    &job->progress,
+                            job,          nanoseconds(now), .spare_tree.fd = -1};
+        bool taken = try_once(&take, &job->error);
+        bool goes_on = !taken && job->error.unsettled && (job->request.patient || tries < TRIES);
         clean_up(&take, !taken && !goes_on);
-        result->verdict = taken ? STORE_DONE : goes_on ? STORE_UNSETTLED : STORE_FAILED;
-        if (!goes_on || request->patient)
-            return;
-        copy_error_free(error);
+        if (!goes_on || job->request.patient)
+            return taken ? STORE_DONE : goes_on ? STORE_UNSETTLED : STORE_FAILED;
+        copy_error_free(&job->error);
         usleep((useconds_t)FIRST_PAUSE_US << tries);
     }
 }

@@ -1,6 +1,5 @@
 #include "supervisor/snapshots/writable.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>

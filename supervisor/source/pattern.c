@@ -4,11 +4,9 @@
 #include <limits.h>
 #include <string.h>
 
-#define WILDCARDS "*?[\\"
-
 bool has_wildcard(const char *pattern)
 {
-    return strpbrk(pattern, WILDCARDS) != NULL;
+    return strpbrk(pattern, "*?[\\") != NULL;
 }
 
 static const char *next_name(const char *path)
@@ -21,8 +19,6 @@ static const char *next_name(const char *path)
 static bool name_matches(const char *pattern, const char *path)
 {
     size_t glob_length = strcspn(pattern, "/"), length = strcspn(path, "/");
-    if (strcspn(pattern, "/" WILDCARDS) == glob_length)
-        return glob_length == length && memcmp(pattern, path, length) == 0;
     char glob[NAME_MAX + 1], name[NAME_MAX + 1];
     if (glob_length > NAME_MAX || length > NAME_MAX)
         return false;

@@ -8,7 +8,7 @@
 struct scan_options {
     const struct copy_progress *progress;
     const struct selection *selection; /* NULL for everything */
-    bool patient;                      /* an rsync temporary that is being written is trouble */
+    bool patient;                      /* an rsync temporary that is being written fails the scan */
     /* Far quicker: of what is no directory, only the path, the type and the inode, and of any
      * type. */
     bool names_only;

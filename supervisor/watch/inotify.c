@@ -66,9 +66,8 @@ static void sweep_some(size_t most)
     }
 }
 
-static void sweep(evutil_socket_t fd, short what, void *unused)
+ON_EVENT(sweep, unused)
 {
-    (void)fd, (void)what, (void)unused;
     sweep_some(SWEEP_STEP);
     if (!LIST_EMPTY(&ended))
         loop_set(sweeper, 0);
@@ -116,9 +115,8 @@ static bool read_events(void)
     return length > 0;
 }
 
-static void readable(evutil_socket_t fd, short what, void *unused)
+ON_EVENT(readable, unused)
 {
-    (void)fd, (void)what, (void)unused;
     read_events();
 }
 

@@ -89,13 +89,13 @@ static void read_child(struct tree_watch *tree)
     if (child->d_type == DT_UNKNOWN)
         fstatat(dirfd(tree->reading), child->d_name, &status, AT_SYMLINK_NOFOLLOW);
     bool directory = S_ISDIR(status.st_mode);
-    if ((!directory && !tree->settled_in) || same_string(child->d_name, ".") ||
+    if ((!directory && !tree->first_pass_done) || same_string(child->d_name, ".") ||
         same_string(child->d_name, ".."))
         return;
     AUTO_FREE char *path = path_join(tree->reading_path, child->d_name);
     if (!selection_copies(&tree->selection, path, directory))
         return;
-    if (tree->settled_in) {
+    if (tree->first_pass_done) {
         AUTO_FREE char *whole = path_join(tree->root, path);
         change_set_note(tree->changes, whole,
                         weigh(tree, path, IN_ATTRIB | (directory * IN_ISDIR)));
@@ -117,7 +117,7 @@ void tree_watch_catch_up(struct tree_watch *tree)
             break;
     }
     if (!tree_watch_is_behind(tree)) {
-        tree->settled_in = true;
+        tree->first_pass_done = true;
         strings_free(&tree->waiting);
     }
 }

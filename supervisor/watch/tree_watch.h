@@ -16,7 +16,7 @@ struct tree_watch {
     struct strings waiting; /* directories to be watched and read, relative to the root */
     DIR *reading;
     char *reading_path;
-    bool settled_in; /* the first pass is over, so that what is found from now on is new */
+    bool first_pass_done; /* the first pass is over, so that what is found from now on is new */
     bool remote;
     int watch_error; /* why the tree cannot be watched, as an errno; else 0 */
 };

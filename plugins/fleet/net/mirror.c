@@ -10,12 +10,11 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct keyspace_view mirror;
 
-static void view_put(struct keyspace_view *view, const json_t *pair)
+static void view_put(struct keyspace_view *view, json_t *pair)
 {
     AUTO_FREE char *key = pair_key(pair);
-    json_object_set_new(view->entries, key,
-                        json_pack("{sosI}", "value", pair_value(pair), "revision",
-                                  (json_int_t)etcd_number(pair, "mod_revision")));
+    json_object_set_new(pair, "value", pair_value(pair));
+    json_object_set(view->entries, key, pair);
 }
 
 bool view_read(struct keyspace_view *view, const char *directory, char **error)
@@ -43,7 +42,7 @@ json_t *view_value(const struct keyspace_view *view, const char *key)
 
 int64_t view_revision(const struct keyspace_view *view, const char *key)
 {
-    return integer_member(json_object_get(view->entries, key), "revision");
+    return etcd_number(json_object_get(view->entries, key), "mod_revision");
 }
 
 const struct keyspace_view *mirror_lock(void)
@@ -61,7 +60,7 @@ static void on_events(const json_t *events)
 {
     mirror_lock();
     for (size_t i = 0; i < json_array_size(events); i++) {
-        const json_t *event = json_array_get(events, i), *pair = json_object_get(event, "kv");
+        json_t *event = json_array_get(events, i), *pair = json_object_get(event, "kv");
         AUTO_FREE char *key = pair_key(pair);
         if (same_string(string_member(event, "type"), "DELETE"))
             json_object_del(mirror.entries, key);

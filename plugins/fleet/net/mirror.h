@@ -4,7 +4,7 @@
 #include "plugins/fleet/net/keyspace.h"
 
 struct keyspace_view {
-    json_t *entries; /* for each key, {"value": V, "revision": N}; NULL before the first read */
+    json_t *entries; /* etcd's pair for each key, its value decoded; NULL before the first read */
     int64_t revision;
     char *last_error; /* why it may be out of date, or NULL */
 };

@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -192,4 +193,16 @@ RigTest(snapshots, a_prune_spares_what_is_still_being_made_and_clears_leftovers)
     cr_assert_eq(count_entries(in_place(id, "")), 1);
     cr_assert_eq(count_entries("state/manifests"), 1);
     cr_assert_eq(count_entries("state/staging"), 0);
+}
+
+RigTest(snapshots, a_failure_has_a_cause_only_if_the_system_refused)
+{
+    remove_tree("src");
+    struct store_result result = take();
+    cr_assert(result.verdict == STORE_FAILED && result.cause == ENOENT);
+    make_directory("src");
+    strings_add(&request.settings->persist, ".");
+    result = take();
+    EXPECT_WORDS(result.message, "cannot name the whole source");
+    cr_assert_eq(result.cause, 0);
 }
