@@ -142,8 +142,8 @@ void listing_free(struct listing *listing)
 struct listing_entry *listing_find(const struct listing *listing, const char *path)
 {
     size_t at = position(listing, path);
-    bool found = at < listing->count && same_string(listing->entries[at].path, path);
-    return found ? &listing->entries[at] : NULL;
+    struct listing_entry *entry = at < listing->count ? &listing->entries[at] : NULL;
+    return entry && same_string(entry->path, path) ? entry : NULL;
 }
 
 struct listing_entry *listing_parent(const struct listing *listing, const char *path)
