@@ -70,7 +70,6 @@ ReleasedTest(recorded_work_is_done_by_the_next_supervisor)
     EVENTUALLY(!exists(unused));
     AWAIT_STATE("stopping", "stopped");
     AWAIT_STATE("new", "running");
-    MUST("signal", "draining", "KILL");
 }
 
 ReleasedTest(a_recorded_shutdown_ends_with_its_status)

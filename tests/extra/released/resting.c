@@ -277,7 +277,7 @@ static void arrange_services(void)
     crashed = domain_pid("crasher");
     CHECK(call_app("crasher", "crash", NULL).code != 0);
     EVENTUALLY(call_number("crasher", "version") == 1 && status_count("crasher", "domains") == 1);
-    CHECK(!rpc("add", "{\"app\":\"guest\",\"settings\":{\"module\":\"%s\"}}",
+    CHECK(!rpc("add", "{\"app\":\"guest\",\"settings\":{\"module\":\"%s\",\"probation\":\"1ms\"}}",
                sandbox_path("crasher/m.so"))
                .code);
     await_proven("guest");

@@ -17,13 +17,13 @@ struct scene {
 extern const struct scene site, counter, handles, local_sockets, not_running, behind_source,
     services;
 /* In the middle of something, in unfinished.c. */
-extern const struct scene holds, backoffs, candidates, fallback, stops, conversations,
+extern const struct scene holds, backoffs, candidates, fallback, stops, drains, conversations,
     partial_lines;
 
 #define SCENES(...) ((const struct scene *const[]){__VA_ARGS__, NULL})
 #define ALL_SCENES                                                                                 \
     &site, &counter, &handles, &local_sockets, &not_running, &behind_source, &services, &holds,    \
-        &backoffs, &candidates, &fallback, &stops, &conversations, &partial_lines
+        &backoffs, &candidates, &fallback, &stops, &drains, &conversations, &partial_lines
 
 /* Where the apps "web" and "local" listen. */
 extern const char *site_address;

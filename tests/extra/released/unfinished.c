@@ -161,21 +161,15 @@ static void carry_on_fallback(void)
 
 const struct scene fallback = {configure_fallback, arrange_fallback, carry_on_fallback};
 
-/* ---- A stop that waits for an orphan, and a generation that drains a client ---- */
+/* ---- A stop that waits for an orphan ---- */
 
 static struct job *waiting_stop;
-static const char *draining_address;
-static int drained_client;
 
 static void configure_stops(void)
 {
     write_script("orphan", "trap 'echo >>signals' TERM\ntouch orphan-up\n"
                            "until [ -e stop-on ]; do sleep 0.01; done 2>/dev/null");
     add_app("stopping", "command = \"./orphan & wait\"; ready = \"1ms\";");
-    draining_address = free_address();
-    put_program("drainer", 1, "");
-    add_app("draining", "command = \"./drainer\"; listen = \"%s\"; drain = \"1h\";",
-            draining_address);
 }
 
 static void arrange_stops(void)
@@ -185,12 +179,6 @@ static void arrange_stops(void)
     pid_t parent = domain_pid("stopping");
     waiting_stop = START_VERB("stop", "stopping");
     EVENTUALLY(exists("signals") && !exists(text("/proc/%d", parent)));
-
-    AWAIT_STATE("draining", "running");
-    drained_client = connect_to(draining_address);
-    CHECK(http_send(drained_client, "/", true) && http_receive(drained_client).status == 200);
-    MUST("recycle", "draining");
-    EVENTUALLY(count_events("draining", "proven") >= 1);
 }
 
 static void carry_on_stops(void)
@@ -198,7 +186,33 @@ static void carry_on_stops(void)
     THROUGHOUT(200, !job_ended(waiting_stop) && same_string(read_text("signals"), "\n"));
     write_text("stop-on", "");
     CHECK(finish_job(waiting_stop).status == 0);
+}
 
+const struct scene stops = {configure_stops, arrange_stops, carry_on_stops};
+
+/* ---- A generation that drains a client ---- */
+
+static const char *draining_address;
+static int drained_client;
+
+static void configure_drains(void)
+{
+    draining_address = free_address();
+    put_program("drainer", 1, "");
+    add_app("draining", "command = \"./drainer\"; listen = \"%s\"; drain = \"1h\";",
+            draining_address);
+}
+
+static void arrange_drains(void)
+{
+    EVENTUALLY(count_events("draining", "proven") == 1);
+    drained_client = connect_to(draining_address);
+    CHECK(http_send(drained_client, "/", true) && http_receive(drained_client).status == 200);
+    MUST("recycle", "draining");
+}
+
+static void carry_on_drains(void)
+{
     CHECK(status_is("draining", "domains.1.state", "draining"));
     CHECK(http_send(drained_client, "/", true));
     CHECK_CONTAINS(http_receive(drained_client).body,
@@ -207,7 +221,7 @@ static void carry_on_stops(void)
     EVENTUALLY(status_count("draining", "domains") == 1);
 }
 
-const struct scene stops = {configure_stops, arrange_stops, carry_on_stops};
+const struct scene drains = {configure_drains, arrange_drains, carry_on_drains};
 
 /* ---- Calls in a domain and waiting for one, a listener, a host, and half a line of output ---- */
 

@@ -108,7 +108,7 @@ ReleasedTest(a_backoff_ends_when_it_was_due)
 
 ReleasedTest(swaps_and_stops_finish_and_their_verbs_get_the_answer)
 {
-    upgrade_in(SCENES(&candidates, &stops));
+    upgrade_in(SCENES(&candidates, &stops, &drains));
 }
 
 ReleasedTest(calls_handles_listeners_and_half_lines_carry_on)
