@@ -45,10 +45,15 @@ if [[ ${1:-} == --sanitize ]]; then
     export ASAN_OPTIONS=abort_on_error=1 UBSAN_OPTIONS=halt_on_error=1:print_stacktrace=1
     shift
 fi
-(($# <= 2)) || die "usage: ./dev test [--sanitize] [SUITE [FILTER]]"
+(($# <= 2)) || die "usage: ./dev test [--sanitize] [SUITES [FILTER]]"
 filter=${2:-}
-mapfile -t suites < <(find_suites "${1:-}")
-((${#suites[@]})) || die "there is no suite \"$1\"; there are: $(find_suites all | xargs)"
+IFS=, read -ra names <<<"${1:-},"
+found=
+for name in "${names[@]}"; do
+    found+=$(find_suites "$name" | grep .)$'\n' ||
+        die "there is no suite \"$name\"; there are: $(find_suites all | xargs)"
+done
+mapfile -t suites < <(awk 'NF && !seen[$0]++' <<<"$found")
 
 lists=(build test)
 for suite in "${suites[@]}"; do
