@@ -79,3 +79,12 @@ ReleasedTest(a_recorded_shutdown_ends_with_its_status)
     finish_upgrade();
     CHECK(await_molt_exit() == 7);
 }
+
+ReleasedTest(a_time_to_recycle_that_came_during_the_upgrade_counts)
+{
+    arrange_scenes(SCENES(&counter));
+    long generation = status_number("counter", "generation");
+    amend_record(pause_upgrade(), "counter", "{\"recycle_time\":1000}");
+    finish_upgrade();
+    EVENTUALLY(status_number("counter", "generation") == generation + 1);
+}
