@@ -11,6 +11,13 @@ files() {
         -o -type f \( "${names[@]}" \) -print0
 }
 
+product_files() {
+    local file
+    files "$@" | while read -rd '' file; do
+        [[ $file == "$root"/tests/* ]] || printf '%s\0' "$file"
+    done
+}
+
 check_layout() {
     files '*.[ch]' '*.cpp' | xargs -0r clang-format --dry-run --Werror
 }
@@ -18,6 +25,29 @@ check_layout() {
 check_scripts() {
     files '*.sh' '*.bash' '*/debian/p*' "$root/dev" "$root/.ci/run" |
         xargs -0r shellcheck --external-sources --source-path=SCRIPTDIR
+}
+
+# Libraries keep some headers among the machine's own, which must not stand in for aarch64's.
+link_library_headers() {
+    local header
+    rm -rf "$1"
+    mkdir "$1"
+    for header in "/usr/include/$(cc -print-multiarch)"/*; do
+        [[ -e /usr/aarch64-linux-gnu/include/${header##*/} ]] || ln -s "$header" "$1"
+    done
+}
+
+# Runs the build's own commands with another compiler, and links nothing.
+check_aarch64() {
+    local sources compiler
+    mapfile -d '' sources < <(product_files '*.c')
+    link_library_headers "$build/library-headers"
+    compiler="$(command -v ccache) aarch64-linux-gnu-gcc -idirafter library-headers"
+    jq -j --arg compiler "$compiler" '
+        map(select(.file | IN($ARGS.positional[]))) | unique_by(.file)[] | .command |
+        sub("^[^ ]+"; $compiler) | sub(" -o [^ ]+"; " -g0 -o /dev/null") + "\u0000"' \
+        "$build/compile_commands.json" --args "${sources[@]}" |
+        (cd "$build" && xargs -0r -n 1 -P "$(nproc)" sh -c)
 }
 
 check_warnings() {
@@ -34,7 +64,7 @@ for path in "${@:-$root}"; do
     [[ -e $path ]] || die "$path does not exist"
     paths+=("$(realpath "$path")")
 done
-checks=(layout scripts analysis)
+checks=(layout scripts analysis aarch64)
 (($#)) || checks+=(warnings)
 
 need build lint
