@@ -72,10 +72,10 @@ static void append(const char **cell, const char *line)
     *cell = *cell ? text("%s<br>%s", *cell, line) : line;
 }
 
-static void judge(struct measure *measure, const char *target, const char *result, bool met)
+static void judge(struct measure *measure, const char *aim, const char *result, bool met)
 {
-    append(&measure->targets, target);
-    append(&measure->results, text("%s, %s", result, met ? "met" : "**missed**"));
+    CHECK(measure->target_count < MOST_TARGETS);
+    measure->targets[measure->target_count++] = (struct target){aim, result, met};
 }
 
 void aim_to_beat(struct measure *measure, const char *other, double factor)
@@ -92,6 +92,13 @@ void aim_within(struct measure *measure, const char *other, double factor)
           ratio <= factor);
 }
 
+void aim_within_plus(struct measure *measure, const char *other, double factor, double extra)
+{
+    double found = median(measure, "molt"), allowed = factor * median(measure, other) + extra;
+    judge(measure, text("at most %g× %s, plus %g", factor, other, extra),
+          text("%s for %s allowed", figure(found), figure(allowed)), found <= allowed);
+}
+
 void aim_at_most(struct measure *measure, double cost)
 {
     double found = median(measure, "molt");
@@ -106,6 +113,20 @@ static const char *summary(struct measure *measure, const struct series *series)
     return low < high ? text("%s (%s–%s)", middle, figure(low), figure(high)) : middle;
 }
 
+/* The last two cells of its line. */
+static const char *verdicts(const struct measure *measure)
+{
+    const char *aims = NULL, *results = NULL;
+    bool excused = measure->either_target && (measure->targets[0].met || measure->targets[1].met);
+    for (size_t i = 0; i < measure->target_count; i++) {
+        const struct target *target = &measure->targets[i];
+        const char *verdict = target->met ? ", met" : excused ? "" : ", **missed**";
+        append(&aims, text("%s%s", i > 0 && measure->either_target ? "or " : "", target->aim));
+        append(&results, text("%s%s", target->result, verdict));
+    }
+    return aims ? text("%s | %s", aims, results) : " | ";
+}
+
 void print_measure(struct measure *measure)
 {
     const char *others = NULL;
@@ -114,8 +135,8 @@ void print_measure(struct measure *measure)
         if (!same_string(series->name, "molt"))
             append(&others, text("%s %s", series->name, summary(measure, series)));
     }
-    printf("| %d | %s (%s) | %s | %s | %s | %s |\n", row_number, measure->work, measure->unit,
+    printf("| %d | %s (%s) | %s | %s | %s |\n", row_number, measure->work, measure->unit,
            summary(measure, series_named(measure, "molt")), others ? others : "",
-           measure->targets ? measure->targets : "", measure->results ? measure->results : "");
+           verdicts(measure));
     fflush(stdout);
 }

@@ -19,6 +19,7 @@ extern int row_number;
 enum {
     MOST_SERIES = 8,
     MOST_SAMPLES = 128,
+    MOST_TARGETS = 2,
 };
 
 struct series {
@@ -27,11 +28,18 @@ struct series {
     size_t count;
 };
 
+struct target {
+    const char *aim, *result;
+    bool met;
+};
+
 /* One line of the table. */
 struct measure {
     const char *work, *unit;
     struct series series[MOST_SERIES];
-    const char *targets, *results;
+    struct target targets[MOST_TARGETS];
+    size_t target_count;
+    bool either_target; /* meeting one of them is enough */
 };
 
 /* The series named "molt" is the one that targets judge. */
@@ -41,6 +49,8 @@ double median(struct measure *measure, const char *name);
 void aim_to_beat(struct measure *measure, const char *other, double factor);
 /* molt's cost is at most `factor` times the other's. */
 void aim_within(struct measure *measure, const char *other, double factor);
+/* The same, with `extra` more allowed, in the measure's unit. */
+void aim_within_plus(struct measure *measure, const char *other, double factor, double extra);
 void aim_at_most(struct measure *measure, double cost);
 void print_measure(struct measure *measure);
 

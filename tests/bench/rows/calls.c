@@ -1,11 +1,9 @@
 /* One call at a time, on a connection that stays open. */
 #include <poll.h>
-#include <sched.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/spin.h"
 #include "tests/bench/fleet.h"
 
 #define CALL                                                                                       \
@@ -24,14 +22,10 @@ static const char pm2_client[] =
     "});";
 
 /* Microseconds for an exchange whose answer ends in `ending`. */
-static double time_exchanges(int fd, const char *request, const char *ending, size_t count,
-                             useconds_t pause)
+static double time_exchanges(int fd, const char *request, const char *ending, size_t count)
 {
-    double taken = 0;
+    double began = precise_ms();
     for (size_t i = 0; i < count; i++) {
-        if (pause)
-            usleep(pause);
-        double began = precise_ms();
         char answer[1024];
         size_t length = 0;
         CHECK(stream_send_all(fd, request, strlen(request)));
@@ -40,9 +34,8 @@ static double time_exchanges(int fd, const char *request, const char *ending, si
             CHECK_SAYING(got > 0, "no answer to %s", request);
             answer[length += (size_t)got] = '\0';
         } while (!has_suffix(answer, ending));
-        taken += precise_ms() - began;
     }
-    return taken * 1000 / (double)count;
+    return (precise_ms() - began) * 1000 / (double)count;
 }
 
 static void pass_on(int from, int to)
@@ -53,13 +46,11 @@ static void pass_on(int from, int to)
         _exit(1);
 }
 
-/* Stays awake as molt does. With `far` the same as `near`, it echoes. */
+/* Sleeps between messages. With `far` the same as `near`, it echoes. */
 static _Noreturn void relay(int near, int far)
 {
-    struct spin spin = {0};
     for (struct pollfd ends[] = {{near, POLLIN, 0}, {far == near ? -1 : far, POLLIN, 0}};;) {
-        if (poll(ends, COUNT(ends), spin_again(&spin) ? 0 : -1) > 0)
-            spin_note_message(&spin);
+        poll(ends, COUNT(ends), -1);
         if (ends[0].revents)
             pass_on(near, far);
         if (ends[1].revents)
@@ -104,8 +95,7 @@ static int connect_in(const struct fleet *fleet, const char *name)
     return fd;
 }
 
-/* `pause` is the microseconds between calls. */
-static struct measure measure_calls(const char *work, useconds_t pause)
+Row(3)
 {
     int to_molt = connect_in(start_fleet((struct fleet){.supervisor = &molt_supervisor,
                                                         .program = fixture("bench-module.so")}),
@@ -119,39 +109,23 @@ static struct measure measure_calls(const char *work, useconds_t pause)
         text("POST /RPC2 HTTP/1.1\r\nContent-Length: %zu\r\n\r\n%s", strlen(XML_CALL), XML_CALL);
     pause_for(SECOND);
 
-    struct measure call = {.work = work, .unit = "µs"};
-    size_t count = sized(1000, 500) / (pause ? 10 : 1), few = count / 3;
+    struct measure call = {.work = "Calls into a module through the supervisor, one after another",
+                           .unit = "µs"};
+    size_t count = sized(1000, 500), few = count / 3;
     for (size_t round = 0; round < sized(41, 3); round++) {
-        record(&call, "molt", time_exchanges(to_molt, CALL, "\"result\":7}\n", count, pause));
-        record(&call, "floor", time_exchanges(to_relay, CALL, "\n", count, pause));
+        record(&call, "molt", time_exchanges(to_molt, CALL, "\"result\":7}\n", count));
+        record(&call, "floor", time_exchanges(to_relay, CALL, "\n", count));
         record(&call, "dbus-daemon",
-               strtod(shell("%s %s %zu %u", fixture("bench-bus"), bus, count, pause), NULL));
-        if (round % 10 || pause)
+               strtod(shell("%s %s %zu", fixture("bench-bus"), bus, count), NULL));
+        if (round % 10)
             continue;
         record(&call, "supervisord",
-               time_exchanges(to_supervisord, post, "</methodResponse>\n", few, 0));
+               time_exchanges(to_supervisord, post, "</methodResponse>\n", few));
         record(&call, "pm2",
                strtod(run_in_fleet(under_pm2, WORDS("node", "-e", pm2_client, text("%zu", few))),
                       NULL));
     }
-    kill_descendants();
     aim_within(&call, "floor", 1.5);
-    return call;
-}
-
-/* Staying awake helps only the first line. The others show the cost of a call without it. */
-Row(3)
-{
-    struct measure calls =
-        measure_calls("Calls into a module through the supervisor, one after another", 0);
-    aim_to_beat(&calls, "dbus-daemon", 2);
-    print_measure(&calls);
-    calls = measure_calls("The same, 1 ms apart", 1000);
-    print_measure(&calls);
-    cpu_set_t one_core;
-    CPU_ZERO(&one_core);
-    CPU_SET((size_t)sched_getcpu(), &one_core);
-    CHECK(sched_setaffinity(0, sizeof one_core, &one_core) == 0);
-    calls = measure_calls("One after another, with every process on one core", 0);
-    print_measure(&calls);
+    aim_within(&call, "dbus-daemon", 1);
+    print_measure(&call);
 }

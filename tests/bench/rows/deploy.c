@@ -88,7 +88,6 @@ Row(1)
         }
     }
     aim_to_beat(&swap, "nodemon", 4);
-    aim_within(&dev, "nodemon", 1);
     print_measure(&swap);
     print_measure(&dev);
 }

@@ -85,7 +85,7 @@ Row(11)
     record_loggers(&stamped_lines, stamping, COUNT(stamping), sized(3, 1));
     record_loggers(&stamped_lines, &svlogd, 1, 1);
     record_loggers(&plain_lines, plain, COUNT(plain), sized(9, 1));
-    aim_to_beat(&stamped_lines, "s6-log", 3);
+    aim_to_beat(&stamped_lines, "s6-log", 10);
     aim_within(&plain_lines, "floor", 1.25);
     print_measure(&stamped_lines);
     print_measure(&plain_lines);

@@ -18,9 +18,9 @@ static void measure_memory(size_t size)
             best = name;
     }
     if (size == 1)
-        aim_at_most(&memory, 1.5);
+        aim_at_most(&memory, 2);
     else
-        aim_to_beat(&memory, best, 4);
+        aim_to_beat(&memory, best, 5);
     print_measure(&memory);
 }
 

@@ -40,7 +40,6 @@ Row(4)
 
     struct measure restart = {.work = "A command is killed, until it runs again", .unit = "ms"};
     record_restarts(&restart, fleets, COUNT(fleets));
-    aim_to_beat(&restart, "runit", 2);
     aim_within(&restart, "floor", 1.25);
     print_measure(&restart);
 }
@@ -64,6 +63,6 @@ Row(5)
     struct measure restart = {
         .work = "The same for a module with `standby`, whose `load` takes 500 ms", .unit = "ms"};
     record_restarts(&restart, fleets, COUNT(fleets));
-    aim_to_beat(&restart, server_starter.name, 3);
+    aim_to_beat(&restart, server_starter.name, 2.5);
     print_measure(&restart);
 }

@@ -43,7 +43,7 @@ Row(13)
         record_domains(&start, &memory, "molt", "host");
         record_domains(&start, &memory, "`\"none\"`", "none");
     }
-    aim_to_beat(&start, "`\"none\"`", 3);
+    aim_to_beat(&start, "`\"none\"`", 2);
     aim_to_beat(&memory, "`\"none\"`", 3);
     print_measure(&start);
     print_measure(&memory);

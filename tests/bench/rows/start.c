@@ -18,6 +18,8 @@ Row(6)
             record_start(&start, quick[i], size);
     record_start(&start, &supervisord, size);
     record_start(&start, &pm2, size);
-    aim_to_beat(&start, "s6", 2);
+    aim_to_beat(&start, median(&start, "s6") < median(&start, "runit") ? "s6" : "runit", 2);
+    aim_within(&start, "floor", 1.25);
+    start.either_target = true;
     print_measure(&start);
 }

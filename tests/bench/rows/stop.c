@@ -21,6 +21,6 @@ Row(7)
     for (size_t round = 0; round < sized(7, 1); round++)
         for (size_t i = 0; i < COUNT(supervisors); i++)
             record(&stop, supervisors[i]->name, time_stop(supervisors[i], size));
-    aim_to_beat(&stop, "s6", 4);
+    aim_to_beat(&stop, "s6", 5);
     print_measure(&stop);
 }

@@ -1,12 +1,10 @@
 /* Both ends of a D-Bus call, with sd-bus.
  *
- *     bench-bus ADDRESS                serves Echo
- *     bench-bus ADDRESS COUNT PAUSE    calls it, PAUSE microseconds apart, and prints the
- *                                      microseconds that a call took */
+ *     bench-bus ADDRESS          serves Echo
+ *     bench-bus ADDRESS COUNT    calls it, and prints the microseconds that a call took */
 #include <stdio.h>
 #include <stdlib.h>
 #include <systemd/sd-bus.h>
-#include <unistd.h>
 
 #include "tests/bench/subjects/report.h"
 
@@ -32,18 +30,13 @@ static int serve(sd_bus *bus)
     return 1;
 }
 
-static int call(sd_bus *bus, long count, useconds_t pause)
+static int call(sd_bus *bus, long count)
 {
-    double taken = 0;
-    for (long i = 0; i < count; i++) {
-        if (pause)
-            usleep(pause);
-        double began = precise_ms();
+    double began = precise_ms();
+    for (long i = 0; i < count; i++)
         if (sd_bus_call_method(bus, NAME, "/", NAME, "Echo", NULL, NULL, "i", 7) < 0)
             return 1;
-        taken += precise_ms() - began;
-    }
-    printf("%f\n", taken * 1000 / (double)count);
+    printf("%f\n", (precise_ms() - began) * 1000 / (double)count);
     return 0;
 }
 
@@ -55,6 +48,5 @@ int main(int argc, char **argv)
         sd_bus_set_bus_client(bus, 1) < 0 || sd_bus_start(bus) < 0 ||
         sd_bus_get_unique_name(bus, &name) < 0)
         return 1;
-    return argc < 4 ? serve(bus)
-                    : call(bus, strtol(argv[2], NULL, 10), (useconds_t)strtoul(argv[3], NULL, 10));
+    return argc < 3 ? serve(bus) : call(bus, strtol(argv[2], NULL, 10));
 }
