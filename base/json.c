@@ -1,31 +1,10 @@
 #include "base/json.h"
 
-#include <string.h>
-
-#include "base/text.h"
-
-json_t *json_text(const char *text)
-{
-    if (!text)
-        return json_null();
-    json_t *plain = json_string(text);
-    if (plain)
-        return plain;
-    AUTO_BUFFER struct buffer quoted = {0};
-    add_json_string(&quoted, text, strlen(text));
-    return json_loadb(quoted.bytes, quoted.length, JSON_DECODE_ANY, NULL);
-}
-
-/* What is not UTF-8 travels as {"bytes": [numbers]}. */
 json_t *json_bytes(const char *text)
 {
-    json_t *plain = text ? json_string(text) : json_null();
-    if (plain || !text)
-        return plain;
-    json_t *bytes = json_array();
-    for (; *text; text++)
-        json_array_append_new(bytes, json_integer((unsigned char)*text));
-    return json_pack("{so}", "bytes", bytes);
+    AUTO_BUFFER struct buffer json = {0};
+    add_bytes_member(&json, NULL, text);
+    return json_loadb(json.bytes, json.length, JSON_DECODE_ANY, NULL);
 }
 
 char *json_bytes_value(const json_t *value)
@@ -87,12 +66,6 @@ void add_json_member(struct buffer *out, const char *name, const json_t *value)
     begin_member(out, name);
     if (json_dump_callback(value, add_piece, out, JSON_COMPACT | JSON_ENCODE_ANY) < 0)
         abort();
-}
-
-void add_new_json_member(struct buffer *out, const char *name, json_t *value)
-{
-    add_json_member(out, name, value);
-    json_decref(value);
 }
 
 char *json_line(const json_t *value)

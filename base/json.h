@@ -1,4 +1,4 @@
-/* What molt adds to jansson. */
+/* What molt adds to jansson, which reads JSON and holds trees of values. members.h writes it. */
 #pragma once
 
 #include <jansson.h>
@@ -6,9 +6,6 @@
 #include "base/members.h"
 
 #define AUTO_JSON __attribute__((cleanup(json_decrefp)))
-
-/* A string for people to read, from any bytes; null for NULL. */
-json_t *json_text(const char *text);
 
 /* A string that gives the same bytes back through json_bytes_value, UTF-8 or not, for paths and
  * settings that molt stores. Null for NULL. */
@@ -25,6 +22,5 @@ bool flag_member(const json_t *object, const char *name);
 
 /* On one line. The caller frees it. */
 NEVER_NULL char *json_line(const json_t *value);
-/* As in members.h, but NULL adds nothing. The second takes the reference over. */
+/* As in members.h, but NULL adds nothing. */
 void add_json_member(struct buffer *out, const char *name, const json_t *value);
-void add_new_json_member(struct buffer *out, const char *name, json_t *value);

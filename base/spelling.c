@@ -65,11 +65,3 @@ char *spelling_hint(const struct spelling *spelling)
 {
     return spelling->best ? format("; did you mean \"%s\"?", spelling->best) : copy_bytes("", 0);
 }
-
-const char *nearest_spelling(const char *wrong, const struct strings *choices)
-{
-    struct spelling spelling = {.wrong = wrong};
-    EACH_STRING (choice, choices)
-        spelling_consider(&spelling, choice);
-    return spelling.best;
-}

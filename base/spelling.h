@@ -21,6 +21,3 @@ struct synonym {
 void spelling_translate(struct spelling *spelling, const struct synonym *synonyms);
 /* "; did you mean \"x\"?", or "". */
 NEVER_NULL char *spelling_hint(const struct spelling *spelling);
-
-/* The best of `choices`, or NULL. */
-const char *nearest_spelling(const char *wrong, const struct strings *choices);

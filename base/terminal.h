@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/memory.h"
 
 /* Whether `fd` is a terminal whose user has not asked for plain text. */
 bool wants_colour(int fd);

@@ -1,5 +1,6 @@
 #include "base/units.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,30 +24,25 @@ static const struct unit time_units[] = {
 
 static const char size_prefixes[] = "KMGT";
 
-static bool is_digit(char letter)
-{
-    return letter >= '0' && letter <= '9';
-}
-
 bool parse_unsigned(const char *text, int base, uint64_t most, uint64_t *number)
 {
     char *end;
     errno = 0;
     *number = strtoull(text, &end, base);
-    return is_digit(*text) && !*end && !errno && *number <= most;
+    return isdigit((unsigned char)*text) && !*end && !errno && *number <= most;
 }
 
 /* Reads "12" or "1.5" and moves past it. strtod would also take signs, exponents and "inf". */
 static bool read_number(const char **text, long double *number)
 {
     const char *at = *text;
-    if (!is_digit(*at))
+    if (!isdigit((unsigned char)*at))
         return false;
     long double digits = 0, scale = 1;
-    for (; is_digit(*at); at++)
+    for (; isdigit((unsigned char)*at); at++)
         digits = digits * 10 + (*at - '0');
-    if (at[0] == '.' && is_digit(at[1])) {
-        for (at++; is_digit(*at); at++) {
+    if (at[0] == '.' && isdigit((unsigned char)at[1])) {
+        for (at++; isdigit((unsigned char)*at); at++) {
             digits = digits * 10 + (*at - '0');
             scale *= 10;
         }

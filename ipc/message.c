@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "ipc/scan.h"
-
 static bool is_id(struct slice value)
 {
     return !value.bytes || !strchr("{[tf", value.bytes[0]);
@@ -26,14 +24,15 @@ int message_parse(struct slice line, struct message *message, char **error)
     static const char *const names[] = {"jsonrpc", "id", "method", "params", "result", "error"};
     struct slice values[COUNT(names)];
     *message = (struct message){0};
-    if (!scan_value(line, names, values, COUNT(names), error)) {
+    if (!value_scan(line, names, values, COUNT(names), error)) {
         set_error(error, "not JSON: %s", *error);
         return RPC_PARSE_ERROR;
     }
     const char *problem;
-    if (first_character(line) == '[') {
+    char first = line.bytes[strspn(line.bytes, " \t\r\n")];
+    if (first == '[') {
         problem = "batches are not supported";
-    } else if (first_character(line) != '{') {
+    } else if (first != '{') {
         problem = "a message must be an object";
     } else if (!is_id(values[1])) {
         problem = "\"id\" must be a number or a string";

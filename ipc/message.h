@@ -37,6 +37,10 @@ struct slice slice_of(const char *text);
 
 /* Whether `text` is exactly one JSON value, in UTF-8. The error says what is wrong, and where. */
 bool value_check(struct slice text, char **error);
+/* The same. If it is an object, that pass also leaves the members called `names` in `values`; of
+ * two with one name, the later. */
+bool value_scan(struct slice text, const char *const *names, struct slice *values, size_t count,
+                char **error);
 /* The rest take checked values. */
 
 /* Finds the members called `names` in one pass. False if `object` is not an object. */

@@ -1,11 +1,11 @@
-#include "ipc/scan.h"
-
+/* The strict, single-pass JSON scanner under message.h. */
 #include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
+#include "ipc/message.h"
 
-struct scanner {
+struct json_scanner {
     const char *at, *end;
     const char *problem;
     unsigned depth;
@@ -14,20 +14,20 @@ struct scanner {
     size_t count;
 };
 
-static bool pass_value(struct scanner *scanner);
+static bool pass_value(struct json_scanner *scanner);
 
-static bool refuse(struct scanner *scanner, const char *problem)
+static bool refuse(struct json_scanner *scanner, const char *problem)
 {
     scanner->problem = problem;
     return false;
 }
 
-static char peek(const struct scanner *scanner)
+static char peek(const struct json_scanner *scanner)
 {
     return scanner->at < scanner->end ? *scanner->at : (char)'\0';
 }
 
-static bool pass(struct scanner *scanner, char expected)
+static bool pass(struct json_scanner *scanner, char expected)
 {
     if (peek(scanner) != expected)
         return false;
@@ -35,14 +35,14 @@ static bool pass(struct scanner *scanner, char expected)
     return true;
 }
 
-static void pass_space(struct scanner *scanner)
+static void pass_space(struct json_scanner *scanner)
 {
     for (char next; (next = peek(scanner)) == ' ' || next == '\n' || next == '\t' || next == '\r';)
         scanner->at++;
 }
 
 /* The UTF-16 unit whose four digits come next, or -1. */
-static long pass_unit(struct scanner *scanner)
+static long pass_unit(struct json_scanner *scanner)
 {
     char digits[5] = "";
     for (size_t i = 0; i < 4; i++) {
@@ -53,7 +53,7 @@ static long pass_unit(struct scanner *scanner)
     return strtol(digits, NULL, 16);
 }
 
-static bool pass_escape(struct scanner *scanner)
+static bool pass_escape(struct json_scanner *scanner)
 {
     if (peek(scanner) && strchr("\"\\/bfnrt", peek(scanner))) {
         scanner->at++;
@@ -68,7 +68,7 @@ static bool pass_escape(struct scanner *scanner)
     return (low >= 0xdc00 && low <= 0xdfff) || refuse(scanner, "half of a surrogate pair");
 }
 
-static bool pass_string(struct scanner *scanner)
+static bool pass_string(struct json_scanner *scanner)
 {
     if (!pass(scanner, '"'))
         return refuse(scanner, "expected a quoted name");
@@ -92,7 +92,7 @@ static bool pass_string(struct scanner *scanner)
     }
 }
 
-static bool pass_digits(struct scanner *scanner)
+static bool pass_digits(struct json_scanner *scanner)
 {
     const char *start = scanner->at;
     while (peek(scanner) >= '0' && peek(scanner) <= '9')
@@ -100,7 +100,7 @@ static bool pass_digits(struct scanner *scanner)
     return scanner->at > start || refuse(scanner, "expected a digit");
 }
 
-static bool pass_number(struct scanner *scanner)
+static bool pass_number(struct json_scanner *scanner)
 {
     pass(scanner, '-');
     if (!pass(scanner, '0') && !pass_digits(scanner))
@@ -114,7 +114,7 @@ static bool pass_number(struct scanner *scanner)
     return pass_digits(scanner);
 }
 
-static bool pass_word(struct scanner *scanner, const char *word)
+static bool pass_word(struct json_scanner *scanner, const char *word)
 {
     size_t length = strlen(word);
     if ((size_t)(scanner->end - scanner->at) < length || memcmp(scanner->at, word, length) != 0)
@@ -123,12 +123,12 @@ static bool pass_word(struct scanner *scanner, const char *word)
     return true;
 }
 
-static struct slice since(const struct scanner *scanner, const char *start)
+static struct slice since(const struct json_scanner *scanner, const char *start)
 {
     return (struct slice){start, (size_t)(scanner->at - start)};
 }
 
-static bool pass_member(struct scanner *scanner)
+static bool pass_member(struct json_scanner *scanner)
 {
     const char *start = scanner->at;
     if (!pass_string(scanner))
@@ -148,7 +148,7 @@ static bool pass_member(struct scanner *scanner)
     return true;
 }
 
-static bool pass_container(struct scanner *scanner, char closing)
+static bool pass_container(struct json_scanner *scanner, char closing)
 {
     if (++scanner->depth > NESTING_LIMIT)
         return refuse(scanner, "nested more than 512 deep");
@@ -167,7 +167,7 @@ static bool pass_container(struct scanner *scanner, char closing)
            refuse(scanner, closing == '}' ? "expected ',' or '}'" : "expected ',' or ']'");
 }
 
-static bool pass_value(struct scanner *scanner)
+static bool pass_value(struct json_scanner *scanner)
 {
     char first = peek(scanner);
     switch (first) {
@@ -190,24 +190,18 @@ static bool pass_value(struct scanner *scanner)
     }
 }
 
-static struct scanner scanner_at(struct slice text)
+static struct json_scanner scanner_at(struct slice text)
 {
     const char *start = text.bytes ? text.bytes : "";
-    struct scanner scanner = {.at = start, .end = start + text.length};
+    struct json_scanner scanner = {.at = start, .end = start + text.length};
     pass_space(&scanner);
     return scanner;
 }
 
-char first_character(struct slice text)
-{
-    struct scanner scanner = scanner_at(text);
-    return peek(&scanner);
-}
-
-bool scan_value(struct slice text, const char *const *names, struct slice *values, size_t count,
+bool value_scan(struct slice text, const char *const *names, struct slice *values, size_t count,
                 char **error)
 {
-    struct scanner scanner = scanner_at(text);
+    struct json_scanner scanner = scanner_at(text);
     scanner.names = names;
     scanner.values = values;
     scanner.count = count;
@@ -226,7 +220,7 @@ bool scan_value(struct slice text, const char *const *names, struct slice *value
 
 bool value_next(struct slice array, struct slice *item)
 {
-    struct scanner scanner = scanner_at(array);
+    struct json_scanner scanner = scanner_at(array);
     if (item->bytes) {
         scanner.at = item->bytes + item->length;
         pass_space(&scanner);

@@ -1,34 +1,10 @@
 #include <string.h>
 
-#include "ipc/scan.h"
+#include "ipc/message.h"
 
 struct slice slice_of(const char *text)
 {
     return (struct slice){text, text ? strlen(text) : 0};
-}
-
-bool value_check(struct slice text, char **error)
-{
-    return scan_value(text, NULL, NULL, 0, error);
-}
-
-bool value_members(struct slice object, const char *const *names, struct slice *values,
-                   size_t count)
-{
-    if (first_character(object) == '{') {
-        AUTO_FREE char *error = NULL;
-        return scan_value(object, names, values, count, &error);
-    }
-    for (size_t i = 0; i < count; i++)
-        values[i] = (struct slice){0};
-    return false;
-}
-
-struct slice value_member(struct slice object, const char *name)
-{
-    struct slice value;
-    value_members(object, &name, &value, 1);
-    return value;
 }
 
 /* In a checked value, only white space is as low as a space. */
@@ -38,6 +14,25 @@ static struct slice trimmed(struct slice value)
         value = (struct slice){value.bytes + 1, value.length - 1};
     while (value.length && (unsigned char)value.bytes[value.length - 1] <= ' ')
         value.length--;
+    return value;
+}
+
+bool value_check(struct slice text, char **error)
+{
+    return value_scan(text, NULL, NULL, 0, error);
+}
+
+bool value_members(struct slice object, const char *const *names, struct slice *values,
+                   size_t count)
+{
+    AUTO_FREE char *error = NULL;
+    return value_scan(object, names, values, count, &error) && trimmed(object).bytes[0] == '{';
+}
+
+struct slice value_member(struct slice object, const char *name)
+{
+    struct slice value;
+    value_members(object, &name, &value, 1);
     return value;
 }
 

@@ -70,26 +70,21 @@ static molt_client *await_supervisor(int helper_socket, char **error)
     report[length > 0 ? length : 0] = '\0';
     if (report[0] == '/')
         return molt_client_connect(report, error);
-    hand_over(0, format("cannot start a supervisor: %s", *report ? report : "molt-host ended"),
-              error);
-    return NULL;
+    return no_client(format("cannot start a supervisor: %s", *report ? report : "molt-host ended"),
+                     error);
 }
 
 molt_client *molt_client_host(char **error)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) {
-        hand_over(0, format("cannot make a socket: %s", strerror(errno)), error);
-        return NULL;
-    }
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return no_client(format("cannot make a socket: %s", strerror(errno)), error);
     AUTO_CLOSE int helper_socket = ends[0];
     pid_t helper;
     int cause = spawn_helper(ends[1], &helper);
     close(ends[1]);
-    if (cause) {
-        hand_over(0, format("cannot run %s: %s", helper_path, strerror(cause)), error);
-        return NULL;
-    }
+    if (cause)
+        return no_client(format("cannot run %s: %s", helper_path, strerror(cause)), error);
     molt_client *client = await_supervisor(helper_socket, error);
     if (!client) {
         end_hosting(helper_socket, helper);

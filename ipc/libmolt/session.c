@@ -14,20 +14,24 @@ int hand_over(int code, char *text, char **out)
     return code;
 }
 
+molt_client *no_client(char *reason, char **error)
+{
+    hand_over(0, reason, error);
+    return NULL;
+}
+
 molt_client *molt_client_connect(const char *state_directory, char **error)
 {
     const char *directory = state_directory ? state_directory : getenv("MOLT_STATE_DIR");
     if (!directory || (!state_directory && !*directory))
         directory = SYSTEM_STATE_DIRECTORY;
     struct rpc_client connection = CLIENT_UNCONNECTED;
-    if (!client_connect(&connection, directory)) {
-        hand_over(0,
-                  means_no_supervisor(errno)
-                      ? format("no supervisor is running in the state directory %s", directory)
-                      : format("cannot reach the supervisor in %s: %s", directory, strerror(errno)),
-                  error);
-        return NULL;
-    }
+    if (!client_connect(&connection, directory))
+        return no_client(
+            means_no_supervisor(errno)
+                ? format("no supervisor is running in the state directory %s", directory)
+                : format("cannot reach the supervisor in %s: %s", directory, strerror(errno)),
+            error);
     molt_client *client = NEW(molt_client);
     connection.ignores_parse_errors = true; /* requests are checked before they go */
     connection.heard = run_callback;

@@ -28,6 +28,8 @@ struct molt_client {
 
 /* Gives `text` to the caller through `out`, or frees it. Returns `code`. */
 int hand_over(int code, char *text, char **out);
+/* Hands the reason over, and returns NULL. */
+molt_client *no_client(char *reason, char **error);
 /* As molt_client_control, for a method whose result does not matter. */
 int ask_for_effect(molt_client *client, const char *method, const char *params, char **error);
 

@@ -57,6 +57,17 @@ bool guard_admits(struct evhttp_request *request);
 void reply(struct evhttp_request *request, int status, const char *type);
 void refuse(struct evhttp_request *request, int status, const char *why);
 
+/* ---- page.c: the files of page/, which the build embeds. ---- */
+
+struct page_file {
+    const char *path; /* NULL ends the table */
+    const char *type;
+    const char *bytes;
+    size_t length;
+};
+
+extern const struct page_file page_files[];
+
 /* ---- routes.c ---- */
 
 void route(struct evhttp_request *request, void *base);

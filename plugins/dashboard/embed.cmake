@@ -1,10 +1,10 @@
-# Writes OUTPUT, the C source of the table in page.h, from FILES.
+# Writes OUTPUT, the C source of the table in dashboard.h, from FILES.
 set(type.css "text/css; charset=utf-8")
 set(type.html "text/html; charset=utf-8")
 set(type.js "text/javascript; charset=utf-8")
 set(type.svg "image/svg+xml")
 
-set(source "#include \"plugins/dashboard/page.h\"\n\nconst struct page_file page_files[] = {\n")
+set(source "#include \"plugins/dashboard/dashboard.h\"\n\nconst struct page_file page_files[] = {\n")
 foreach(file IN LISTS FILES)
   cmake_path(GET file FILENAME name)
   cmake_path(GET file EXTENSION LAST_ONLY extension)

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "plugins/dashboard/dashboard.h"
-#include "plugins/dashboard/page.h"
 
 static int http_status(int code)
 {

@@ -50,9 +50,12 @@ static bool refuse_flag(const struct verb *verb, const char *word, char **error)
     AUTO_STRINGS struct strings names = {0};
     add_flag_names(&names, verb->flags);
     add_flag_names(&names, common_flags);
-    const char *nearest = nearest_spelling(word, &names);
-    if (nearest)
-        return FAIL(error, "%s has no option %s; did you mean %s?", verb->name, word, nearest);
+    struct spelling spelling = {.wrong = word};
+    EACH_STRING (name, &names)
+        spelling_consider(&spelling, name);
+    if (spelling.best)
+        return FAIL(error, "%s has no option %s; did you mean %s?", verb->name, word,
+                    spelling.best);
     return FAIL(error, "%s has no option %s%s", verb->name, word,
                 verb->tail == TAIL_COMMAND ? "; a command goes after --" : "");
 }

@@ -31,7 +31,8 @@ struct log_view {
     const char *only; /* an app; NULL for all, and molt itself */
     struct strings apps;
     struct log_source *sources;
-    bool *changed; /* while following: which of them may have more */
+    /* While following: which may have more. Reading all of 100 takes seven times the CPU time. */
+    bool *changed;
     size_t count;
     bool json, coloured;
     size_t name_width; /* 0 for no column of names */

@@ -1,4 +1,4 @@
-/* `molt run`, `molt check` and `molt exec`. */
+/* The verbs that read a config: run, check, exec and import. */
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +12,7 @@
 #include "supervisor/cli/project.h"
 #include "supervisor/cli/verbs.h"
 #include "supervisor/config/config.h"
+#include "supervisor/import/import.h"
 #include "supervisor/keeper/protocol.h"
 
 enum {
@@ -230,4 +231,25 @@ int verb_exec(const struct arguments *arguments)
         strings_add(&command, word);
     execv(command.items[0], command.items);
     quit(EXIT_FAILED, "cannot run %s: %s", command.items[0], strerror(errno));
+}
+
+int verb_import(const struct arguments *arguments)
+{
+    const char *given = operand(arguments, 0);
+    AUTO_FREE char *here = *given == '/' ? copy_string("/") : getcwd(NULL, 0);
+    if (!here)
+        quit(EXIT_FAILED, "cannot find the working directory: %s", strerror(errno));
+    AUTO_FREE char *path = path_from(here, given);
+    AUTO_FREE char *error = NULL;
+    AUTO_JSON json_t *notes = json_object();
+    AUTO_FREE char *config = import_file(path, notes, &error);
+    if (!config)
+        quit(EXIT_USAGE, "%s", error);
+    if (!write_all(STDOUT_FILENO, config, strlen(config)))
+        quit(EXIT_FAILED, "cannot write the config: %s", strerror(errno));
+    const char *line;
+    const json_t *unused;
+    json_object_foreach (notes, line, unused)
+        complain("%s", line);
+    return EXIT_DONE;
 }

@@ -6,11 +6,6 @@
 /* Ends in one with no name. */
 extern const struct verb verbs[];
 
-/* Quits if there is no such verb. */
-const struct verb *find_verb(const char *name);
-void print_overview(void);
-void print_help(const struct verb *verb);
-
 int verb_run(const struct arguments *arguments);
 int verb_check(const struct arguments *arguments);
 int verb_import(const struct arguments *arguments);

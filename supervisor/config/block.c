@@ -4,7 +4,6 @@
 
 #include "fs/file.h"
 #include "supervisor/config/decode.h"
-#include "supervisor/config/needs.h"
 #include "supervisor/config/shell.h"
 #include "supervisor/config/stored.h"
 

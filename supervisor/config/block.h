@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "supervisor/settings/settings.h"
 
 struct key_block {
     json_t *values;
@@ -33,3 +34,17 @@ void mistake_free(struct config_mistake *mistake);
 bool block_prepare(struct key_block *block, bool defaults, struct config_mistake *mistake);
 /* The values of a prepared block over those of its outer ones, with paths made absolute. */
 json_t *block_merge(const struct key_block *app, bool dev, struct config_mistake *mistake);
+
+/* needs.c: keys that make sense only together with others. */
+
+/* The kinds of health check. */
+extern const char *const check_keys[3];
+size_t count_checks(const json_t *values);
+
+/* A key of `values` that lacks what it needs is a mistake if it is among the app's `own`. If it
+ * came from `defaults`, it is meant for other apps, and is dropped. */
+bool meet_needs(json_t *values, const json_t *own, struct config_mistake *mistake);
+
+/* What only shows in the settings as a whole. */
+bool check_agreement(const struct settings *settings, const json_t *own,
+                     struct config_mistake *mistake);

@@ -37,7 +37,7 @@ extern const struct key_type type_text, type_texts, type_name, type_names, type_
 int choose(const char *const *choices, size_t count, const char *text, char **reason);
 
 /* What an app must have for a key to mean anything. */
-enum need {
+enum key_need {
     NEEDS_NOTHING,
     NEEDS_MODULE,
     NEEDS_COMMAND,
@@ -63,7 +63,7 @@ struct config_key {
     const char *fallback; /* the default as it would be written; NULL if none, or if it depends */
     const char *meaning;
 
-    enum need need;
+    enum key_need need;
     bool per_app;               /* not for `defaults` */
     bool always_on;             /* a group that `false` would only seem to turn off */
     bool positive;              /* a number, size or duration that cannot be 0 */

@@ -5,7 +5,6 @@
 #include "base/accounts.h"
 #include "base/address.h"
 #include "supervisor/config/decode.h"
-#include "supervisor/config/needs.h"
 #include "supervisor/config/stored.h"
 
 bool loader_first_sight(struct config_loader *loader, const char *kind, const char *name)

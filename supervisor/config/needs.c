@@ -1,5 +1,4 @@
-#include "supervisor/config/needs.h"
-
+/* Keys that make sense only together with others. */
 #include <string.h>
 
 #include "supervisor/config/decode.h"
@@ -28,7 +27,7 @@ static bool has_unix_socket(const struct strings *addresses)
 }
 
 /* What the app lacks, or NULL. */
-static const char *lack(enum need need, const json_t *values)
+static const char *lack(enum key_need need, const json_t *values)
 {
     bool module = has(values, "module"), follows = has(values, "follows");
     bool source = module || has(values, "source");
@@ -74,7 +73,7 @@ bool meet_needs(json_t *values, const json_t *own, struct config_mistake *mistak
         const json_t *value = json_object_get(values, key->name);
         bool on_demand =
             same_string(key->name, "start") && same_string(json_string_value(value), "on-demand");
-        enum need need = on_demand ? NEEDS_CALLERS : key->need;
+        enum key_need need = on_demand ? NEEDS_CALLERS : key->need;
         const char *missing = value && need ? lack(need, values) : NULL;
         if (missing && has(own, key->name))
             return REFUSE(mistake, key->name, "%s%s %s", key->name,

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "supervisor/config/block.h"
-#include "supervisor/settings/settings.h"
 
 /* Members that no key can name. */
 #define STORED_HOME "_home"

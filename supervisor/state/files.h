@@ -1,3 +1,0 @@
-#pragma once
-
-#include "supervisor/state/history.h"
