@@ -10,7 +10,7 @@
 #include "runner/events.h"
 #include "runner/image.h"
 
-struct lookup {
+struct cached_lookup {
     molt_wanted wanted;
     const char *name;
     void *found;
@@ -197,7 +197,7 @@ static void *find_resource(const char *name, char **error)
 
 static int compare_lookups(const void *left, const void *right)
 {
-    const struct lookup *a = left, *b = right;
+    const struct cached_lookup *a = left, *b = right;
     return a->wanted != b->wanted ? (int)a->wanted - (int)b->wanted : strcmp(a->name, b->name);
 }
 
@@ -206,11 +206,11 @@ static void *look_up(molt_wanted wanted, const char *name, void *(*find)(const c
 {
     name = name ? name : "";
     pthread_mutex_lock(&lock);
-    struct lookup key = {.wanted = wanted, .name = name};
-    struct lookup **known = tfind(&key, &lookups, compare_lookups);
-    struct lookup *lookup = known ? *known : NEW(struct lookup);
+    struct cached_lookup key = {.wanted = wanted, .name = name};
+    struct cached_lookup **known = tfind(&key, &lookups, compare_lookups);
+    struct cached_lookup *lookup = known ? *known : NEW(struct cached_lookup);
     if (!known) {
-        *lookup = (struct lookup){.wanted = wanted, .name = copy_string(name)};
+        *lookup = (struct cached_lookup){.wanted = wanted, .name = copy_string(name)};
         if (!tsearch(lookup, &lookups, compare_lookups))
             abort();
         lookup->found = *name ? find(name, &lookup->why) : NULL;
