@@ -31,7 +31,7 @@ void table_cell(struct table *table, const char *text)
 struct table table_with_headings(const char *headings)
 {
     struct table table = {0};
-    AUTO_FREE char *copy = copy_string(headings);
+    AUTO_FREE char *copy = copy_bytes(headings, strlen(headings));
     for (char *rest = copy; rest;)
         table_cell(&table, strsep(&rest, " "));
     table_end_row(&table);

@@ -59,3 +59,16 @@ SystemTest(host, the_library_exports_only_its_own_functions)
     CHECK_SAYING(occurrences(symbols, " T molt_client_") == occurrences(symbols, "\n"), "%s",
                  symbols);
 }
+
+/* base/ is linked with jansson, which these must not come to call. */
+SystemTest(host, the_library_the_runner_and_the_keeper_need_only_libc)
+{
+    skip_if_sanitized();
+    for (const char *const *file =
+             WORDS("lib/libmolt.so", "libexec/molt/molt-runner", "libexec/molt/molt-keeper");
+         *file; file++) {
+        const char *needed = shell("readelf -d '" BUILD_DIRECTORY "/%s'", *file);
+        CHECK_SAYING(occurrences(needed, "library: [lib") == 1 && contains(needed, "[libc.so"),
+                     "%s", needed);
+    }
+}
