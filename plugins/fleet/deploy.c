@@ -45,8 +45,11 @@ static bool put_hold_file(const struct release_staging *staging, char **error)
 static enum deploy_result try_swap(const char *app, json_t **status, char **why)
 {
     json_decref(take_pointer(status));
-    if (local_release(app, true, status, why))
-        return has_failed_with(app, *why) ? REJECTED : POSTPONED;
+    AUTO_JSON json_t *before = last_rejection(app);
+    if (local_release(app, true, status, why)) {
+        AUTO_JSON json_t *after = last_rejection(app);
+        return after && !json_equal(before, after) ? REJECTED : POSTPONED;
+    }
     if (is_stopped(*status))
         return UNTRIED;
     if (is_on_hold(*status, why))

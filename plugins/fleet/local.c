@@ -62,21 +62,17 @@ bool is_on_hold(const json_t *status, char **why)
     return true;
 }
 
-bool has_failed_with(const char *app, const char *message)
+json_t *last_rejection(const char *app)
 {
     AUTO_FREE char *error = NULL;
-    AUTO_JSON json_t *status = local_status(app, &error);
-    if (status_says(status, "last_error", message))
-        return true;
-    /* By now the last error may tell of a retry, or of giving up. */
     AUTO_JSON json_t *history = NULL;
     local_ask("history", app, &history, &error);
-    for (size_t i = 0; i < json_array_size(history); i++) {
-        const json_t *event = json_array_get(history, i);
-        if (status_says(event, "event", "rejected") && status_says(event, "message", message))
-            return true;
+    for (size_t i = json_array_size(history); i--;) {
+        json_t *event = json_array_get(history, i);
+        if (status_says(event, "event", "rejected") || status_says(event, "event", "failed"))
+            return json_incref(event);
     }
-    return false;
+    return NULL;
 }
 
 int local_release(const char *app, bool deploy, json_t **status, char **error)

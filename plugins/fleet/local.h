@@ -19,8 +19,8 @@ bool status_says(const json_t *status, const char *member, const char *text);
 bool is_stopped(const json_t *status);
 /* Whether anyone holds deploys, as `molt hold` does. If so, `*why` says it. */
 bool is_on_hold(const json_t *status, char **why);
-/* Whether the message tells of a failure of the app's own. */
-bool has_failed_with(const char *app, const char *message);
+/* The last event in which the app was rejected or failed, or NULL. */
+json_t *last_rejection(const char *app);
 
 bool local_hold(const char *app, char **error);
 /* Ends the fleet's own hold, if it has one: it is left over if its release was lost with a

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include "base/failure.h"
 #include "base/json.h"
 #include "supervisor/settings/settings.h"
 
@@ -42,7 +43,7 @@ struct shipped {
 
 /* `root` is the source or a copy. With no such file it is empty. Free it even after a failure. */
 bool shipped_read(const struct settings *settings, const char *root, struct shipped *shipped,
-                  char **error);
+                  struct failure *failure);
 void shipped_free(struct shipped *shipped);
 
 /* "TERM", "SIGTERM", "term" or "15"; 0 if it names no signal. */

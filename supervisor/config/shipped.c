@@ -33,7 +33,7 @@ static bool take_values(const struct config_document *document, struct settings 
 }
 
 bool shipped_read(const struct settings *settings, const char *root, struct shipped *shipped,
-                  char **error)
+                  struct failure *failure)
 {
     *shipped = (struct shipped){0};
     AUTO_FREE char *name = shipped_name(settings);
@@ -45,16 +45,16 @@ bool shipped_read(const struct settings *settings, const char *root, struct ship
     AUTO_CLOSE int source = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_CLOSE int fd = source < 0 ? -1 : open_beneath(source, name, O_PATH | O_CLOEXEC);
     if (fd < 0 || fstat(fd, &status) < 0)
-        return FAIL(error, "cannot read %s: %s", name,
-                    errno == EXDEV ? "it is a link out of the source" : strerror(errno));
+        return FAIL_BECAUSE(failure, errno, "cannot read %s: %s", name,
+                            errno == EXDEV ? "it is a link out of the source" : strerror(errno));
     if (!S_ISREG(status.st_mode) || status.st_size > LARGEST_KB << 10)
-        return FAIL(error, "%s must be a file of at most %d kB", name, LARGEST_KB);
+        return FAIL_BECAUSE(failure, 0, "%s must be a file of at most %d kB", name, LARGEST_KB);
 
     AUTO_FREE char *opened = format("/proc/self/fd/%d", fd);
     AUTO_DOCUMENT struct config_document document;
     struct settings *values = settings_hold(NEW(struct settings));
-    bool taken =
-        document_open(&document, opened, name, error) && take_values(&document, values, error);
+    bool taken = document_open(&document, opened, name, &failure->text) &&
+                 take_values(&document, values, &failure->text);
     AUTO_FREE char *home = path_directory(path);
     shipped->data = take_pointer(&values->data);
     EACH_STRING (directory, &values->probe_path)

@@ -73,15 +73,18 @@ static bool describe_domain(const struct settings *settings, const char *snapsho
                             const char *module, const char *data, char **error)
 {
     __attribute__((cleanup(shipped_free))) struct shipped shipped;
-    if (!shipped_read(settings, snapshot, &shipped, error))
-        return false;
+    AUTO_FAILURE struct failure failure = {0};
+    if (!shipped_read(settings, snapshot, &shipped, &failure))
+        return FAIL(error, "%s", failure.text);
     setenv("MOLT_APP", settings->name, 1);
     setenv("MOLT_SOURCE", settings->source, 1);
     setenv("MOLT_SNAPSHOT", snapshot, 1);
     setenv("MOLT_DATA_DIR", data, 1);
     unsetenv("MOLT_DOMAIN");
     struct library_plan plan = {0};
-    plan_libraries(settings->source, snapshot, module, true, &plan);
+    AUTO_FREE char *resolved = realpath(settings->source, NULL);
+    const struct source_paths source = {settings->source, resolved ? resolved : settings->source};
+    plan_libraries(&source, snapshot, module, true, &plan);
     strings_add(&plan.directories, data);
     EACH_STRING (directory, &shipped.probe_path)
         strings_add(&plan.directories, directory);

@@ -171,26 +171,26 @@ static void follow_plan(struct library_plan *plan, struct launch *launch)
     strings_free(&plan->preload);
 }
 
+static struct library_plan plan_for(const struct site *site, const char *program, bool module)
+{
+    const char *resolved = site->lookup->resolved_source;
+    const struct source_paths source = {site->source, resolved ? resolved : site->source};
+    struct library_plan plan = {0};
+    if (site->root && site->source && path_below(program, site->root) && (site->copied || module))
+        plan_libraries(&source, site->root, program, module, &plan);
+    return plan;
+}
+
 static void find_libraries(const struct site *site, const char *program, bool module,
                            struct launch *launch)
 {
-    struct library_plan plan = {0};
-    if (site->root && site->source && path_below(program, site->root) && (site->copied || module))
-        plan_libraries(site->source, site->root, program, module, &plan);
+    struct library_plan plan = plan_for(site, program, module);
     if (module)
         strings_add(&plan.directories, get_variable(launch, "MOLT_DATA_DIR"));
     EACH_STRING (directory, &site->settings->probe_path)
         strings_push(&plan.directories, site_translate(site, directory, false));
     EACH_STRING (directory, &site->shipped.probe_path)
         strings_push(&plan.directories, site_translate(site, directory, false));
-    follow_plan(&plan, launch);
-}
-
-static void find_managers_libraries(const struct site *site, const char *manager,
-                                    struct launch *launch)
-{
-    struct library_plan plan;
-    plan_libraries(site->source, site->root, manager, true, &plan);
     follow_plan(&plan, launch);
 }
 
@@ -244,6 +244,7 @@ void plan_module(const struct site *site, struct launch *launch)
     if (site->settings->manager) {
         char *manager = path_from(site->root, site->settings->manager);
         strings_push(&launch->arguments, manager);
-        find_managers_libraries(site, manager, launch);
+        struct library_plan plan = plan_for(site, manager, true);
+        follow_plan(&plan, launch);
     }
 }

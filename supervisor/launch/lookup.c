@@ -35,9 +35,9 @@ static void look_up(void *context)
     const struct settings *settings = lookup->settings;
     const char *source = lookup->source_settings->source;
     if (lookup->owner_known ||
-        source_owner(lookup->source_settings, &lookup->owner, &lookup->user_error))
+        source_owner(lookup->source_settings, &lookup->owner, &lookup->no_user))
         identity_find(&lookup->user, settings->user, lookup->owner, settings->group,
-                      &lookup->user_error);
+                      &lookup->no_user.text);
     if (settings->socket_group && listens_on_a_path(settings))
         group_find(settings->socket_group, &lookup->socket_group, &lookup->group_error);
     lookup->resolved_source = source ? realpath(source, NULL) : NULL;
@@ -90,7 +90,7 @@ void lookup_end(struct lookup **slot)
         return;
     identity_free(&lookup->user);
     free(lookup->snapshot);
-    free(lookup->user_error);
+    failure_free(&lookup->no_user);
     free(lookup->group_error);
     free(lookup->resolved_source);
     settings_drop(lookup->settings);
@@ -100,5 +100,6 @@ void lookup_end(struct lookup **slot)
 
 bool lookup_has_user(const struct lookup *lookup, struct failure *failure)
 {
-    return !lookup->user_error || FAIL_BECAUSE(failure, 0, "%s", lookup->user_error);
+    return !lookup->no_user.text ||
+           FAIL_BECAUSE(failure, lookup->no_user.cause, "%s", lookup->no_user.text);
 }

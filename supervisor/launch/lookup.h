@@ -9,7 +9,7 @@
 struct lookup {
     bool done; /* until then, nothing else may be read */
     struct identity user;
-    char *user_error; /* NULL if there is such a user */
+    struct failure no_user;
     gid_t socket_group;
     char *group_error;
     char *resolved_source; /* NULL if there is none, or it is missing */

@@ -43,7 +43,7 @@ bool site_open(struct site *site, struct app *app, const struct lookup *lookup,
                             settings->follows);
     site->lookup = lookup;
     if (!lookup_has_user(lookup, failure) ||
-        (site->root && !shipped_read(settings, site->root, &site->shipped, &failure->text)) ||
+        (site->root && !shipped_read(settings, site->root, &site->shipped, failure)) ||
         !give_data_directory(app, user, failure))
         return false;
     if (!site->copied || !user->differs)

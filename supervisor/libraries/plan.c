@@ -11,8 +11,8 @@ enum {
 };
 
 struct planner {
-    const char *source, *place;
-    char *resolved; /* the source without links, once that was needed */
+    const struct source_paths *source;
+    const char *run_directory;
     bool siblings;
     struct strings seen;
     struct library_plan *plan;
@@ -35,17 +35,15 @@ static char *redirect(struct planner *planner, const char *origin, const char *p
     if (!from_origin)
         return NULL;
     AUTO_FREE char *as_loaded = path_collapsed(origin, from_origin);
-    if (relative && path_below(as_loaded, planner->place))
+    if (relative && path_below(as_loaded, planner->run_directory))
         return take_pointer(&as_loaded);
 
-    if (!planner->resolved && !(planner->resolved = realpath(planner->source, NULL)))
-        planner->resolved = copy_string(planner->source);
-    AUTO_FREE char *old_origin = path_join(planner->resolved, path_below(origin, planner->place));
+    AUTO_FREE char *old_origin =
+        path_join(planner->source->resolved, path_below(origin, planner->run_directory));
     AUTO_FREE char *meant = path_collapsed(old_origin, from_origin);
-    const char *inside =
-        path_in_source(&(struct source_paths){planner->source, planner->resolved}, meant);
+    const char *inside = path_in_source(planner->source, meant);
     *needs_help = inside || relative;
-    return inside ? path_from(planner->place, inside) : take_pointer(&meant);
+    return inside ? path_from(planner->run_directory, inside) : take_pointer(&meant);
 }
 
 /* Plans for one library, and returns where it will be found, or NULL. The caller frees that. */
@@ -65,7 +63,8 @@ static char *plan_library(struct planner *planner, const char *origin,
         /* The loader opens such a path whatever the plan says, but takes symbols from what is
          * preloaded. A bare name also serves a library with no soname, but a program's own
          * DT_RPATH would decide where it is found. */
-        if (needs_help && (by_path || needs->overriding) && path_below(path, planner->place))
+        if (needs_help && (by_path || needs->overriding) &&
+            path_below(path, planner->run_directory))
             add_once(&plan->preload, planner->siblings && !by_path ? name : path);
         return take_pointer(&path);
     }
@@ -86,7 +85,7 @@ static char *plan_library(struct planner *planner, const char *origin,
 
 static void plan_file(struct planner *planner, const char *path)
 {
-    if (!path_below(path, planner->place) || planner->seen.count == MOST_FILES ||
+    if (!path_below(path, planner->run_directory) || planner->seen.count == MOST_FILES ||
         strings_contain(&planner->seen, path))
         return;
     strings_add(&planner->seen, path);
@@ -108,14 +107,14 @@ static void plan_file(struct planner *planner, const char *path)
     }
 }
 
-void plan_libraries(const char *source, const char *place, const char *program, bool siblings,
-                    struct library_plan *plan)
+void plan_libraries(const struct source_paths *source, const char *run_directory,
+                    const char *program, bool siblings, struct library_plan *plan)
 {
     *plan = (struct library_plan){0};
-    AUTO_FREE char *root = path_collapsed("/", place);
+    AUTO_FREE char *root = path_collapsed("/", run_directory);
     AUTO_FREE char *path = path_collapsed(root, program);
-    struct planner planner = {.source = source, .place = root, .siblings = siblings, .plan = plan};
+    struct planner planner = {
+        .source = source, .run_directory = root, .siblings = siblings, .plan = plan};
     plan_file(&planner, path);
     strings_free(&planner.seen);
-    free(planner.resolved);
 }

@@ -111,17 +111,17 @@ static bool compare(struct comparison *comparison, const struct listing *tree)
     return true;
 }
 
-bool audit_place(const struct storage *storage, const char *place, struct copy_progress *progress,
-                 struct audit *audit, struct copy_error *error)
+bool audit_tree(const struct storage *storage, const char *run_directory,
+                struct copy_progress *progress, struct audit *audit, struct copy_error *error)
 {
-    *audit = (struct audit){.place = copy_string(place), .lost = true, .fd = -1};
-    if (!is_place(place))
+    *audit = (struct audit){.run_directory = copy_string(run_directory), .lost = true, .fd = -1};
+    if (!is_tree_name(run_directory))
         return true;
-    AUTO_FREE char *path = storage_tree(storage, place);
+    AUTO_FREE char *path = storage_tree(storage, run_directory);
     audit->fd = open(path, DIRECTORY_FLAGS);
     if (audit->fd < 0)
         return errno == ENOENT || errno == ENOTDIR || fail_to(error, "read", path);
-    AUTO_FREE char *manifest = storage_manifest(storage, place);
+    AUTO_FREE char *manifest = storage_manifest(storage, run_directory);
     switch (manifest_read(manifest, &audit->manifest)) {
     case MANIFEST_READ:
         break;
@@ -135,7 +135,7 @@ bool audit_place(const struct storage *storage, const char *place, struct copy_p
     AUTO_LISTING struct listing tree = {0};
     struct comparison comparison = {.audit = audit,
                                     .progress = progress,
-                                    .is_clone = place[ID_LENGTH] != '\0',
+                                    .is_clone = run_directory[ID_LENGTH] != '\0',
                                     .owners_kept = geteuid() == 0,
                                     .error = error};
     audit->lost =
@@ -147,9 +147,9 @@ bool audit_place(const struct storage *storage, const char *place, struct copy_p
 
 void audit_free(struct audit *audit)
 {
-    if (audit->place)
+    if (audit->run_directory)
         close_at(&audit->fd);
-    free(audit->place);
+    free(audit->run_directory);
     listing_free(&audit->manifest);
     strings_free(&audit->added);
     strings_free(&audit->altered);
@@ -166,14 +166,14 @@ bool audit_differs(const struct audit *audit)
 char *audit_damage(const struct audit *audit, bool in_use)
 {
     if (audit->lost)
-        return format("snapshot %s is %s", audit->place,
+        return format("snapshot %s is %s", audit->run_directory,
                       audit->fd < 0 ? "missing" : "damaged: its manifest is lost");
     const char *path = audit->damaged_file;
     if (!path && !in_use && audit->altered.count + audit->missing.count)
         path = audit->altered.count ? audit->altered.items[0] : audit->missing.items[0];
     if (!path)
         return NULL;
-    return format("snapshot %s is damaged: %s %s", audit->place, path,
+    return format("snapshot %s is damaged: %s %s", audit->run_directory, path,
                   strings_contain(&audit->missing, path) ? "is missing" : "has changed");
 }
 
@@ -196,9 +196,9 @@ bool audit_allows_leaving(const struct storage *storage, const struct audit *cur
 {
     if (current->lost || !audit_differs(current))
         return true;
-    storage_mark_written(storage, current->place);
+    storage_mark_written(storage, current->run_directory);
     AUTO_FREE char *names = name_changes(current);
-    AUTO_FREE char *tree = storage_tree(storage, current->place);
+    AUTO_FREE char *tree = storage_tree(storage, current->run_directory);
     if (force || (current->damaged_file && !current->has_data)) {
         set_error(warning, "%s is kept, as it differs from what was deployed: %s", tree, names);
         return true;

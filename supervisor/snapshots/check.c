@@ -31,12 +31,12 @@ static bool make_clone(struct store_job *job, struct audit *snapshot)
 }
 
 /* A failure is left in the job's error, which counts only if the job fails. */
-static bool audit_for(struct store_job *job, const char *place, struct audit *audit)
+static bool audit_for(struct store_job *job, const char *run_directory, struct audit *audit)
 {
-    return audit_place(job->storage, place, &job->progress, audit, &job->error);
+    return audit_tree(job->storage, run_directory, &job->progress, audit, &job->error);
 }
 
-/* With `force`, a current place that cannot be audited is no obstacle. */
+/* With `force`, a current run directory that cannot be audited is no obstacle. */
 static bool may_leave(struct store_job *job, const struct audit *next)
 {
     bool force = job->request.force;

@@ -17,6 +17,6 @@ struct store_job {
 
 enum store_verdict take_snapshot(struct store_job *job);
 enum store_verdict check_snapshot(struct store_job *job, const char *snapshot, unsigned generation);
-void prune_places(struct store_job *job, const struct strings *keep);
+void prune_trees(struct store_job *job, const struct strings *keep);
 /* Makes the spare a clone of the latest snapshot. What is done before a cancel stays done. */
 void prepare_spare(struct store_job *job);

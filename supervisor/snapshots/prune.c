@@ -5,18 +5,18 @@
 #include "supervisor/snapshots/audit.h"
 #include "supervisor/snapshots/jobs.h"
 
-static bool is_kept(const struct strings *keep, const char *place)
+static bool is_kept(const struct strings *keep, const char *run_directory)
 {
     EACH_STRING (name, keep)
-        if (same_string(name, place) || same_string(snapshot_of(name).text, place))
+        if (same_string(name, run_directory) || same_string(snapshot_of(name).text, run_directory))
             return true;
     return false;
 }
 
-static bool holds_file(const struct storage *storage, const char *place,
+static bool holds_file(const struct storage *storage, const char *run_directory,
                        const struct listing_entry *file)
 {
-    AUTO_FREE char *tree = storage_tree(storage, place);
+    AUTO_FREE char *tree = storage_tree(storage, run_directory);
     AUTO_CLOSE int root = open(tree, DIRECTORY_FLAGS);
     AUTO_CLOSE int parent = open_parent(root, file->path);
     struct stat status;
@@ -29,7 +29,7 @@ static bool is_held_elsewhere(const struct storage *storage, const struct audit 
 {
     const struct listing_entry *file = listing_find(&audit->manifest, path);
     EACH_STRING (other, trees)
-        if (file && !same_string(other, audit->place) && holds_file(storage, other, file))
+        if (file && !same_string(other, audit->run_directory) && holds_file(storage, other, file))
             return true;
     return false;
 }
@@ -41,7 +41,8 @@ static bool holds_writes(const struct storage *storage, const struct audit *audi
 {
     if (!audit_differs(audit))
         return false;
-    if (audit->added.count || audit->missing.count || storage_is_marked(storage, audit->place))
+    if (audit->added.count || audit->missing.count ||
+        storage_is_marked(storage, audit->run_directory))
         return true;
     EACH_STRING (path, &audit->altered)
         if (!is_held_elsewhere(storage, audit, trees, path))
@@ -61,25 +62,25 @@ static bool can_be_spare(const struct audit *audit)
     return true;
 }
 
-static void prune_place(struct store_job *job, const char *place, const struct strings *trees,
-                        const char *trash)
+static void prune_tree(struct store_job *job, const char *run_directory,
+                       const struct strings *trees, const char *trash)
 {
     struct storage *storage = job->storage;
     AUTO_AUDIT struct audit audit = {0};
-    if (!audit_place(storage, place, &job->progress, &audit, &job->error))
+    if (!audit_tree(storage, run_directory, &job->progress, &audit, &job->error))
         return;
-    AUTO_FREE char *tree = storage_tree(storage, place);
+    AUTO_FREE char *tree = storage_tree(storage, run_directory);
     AUTO_FREE char *spare = storage_spare(storage);
     bool stays = audit.lost || holds_writes(storage, &audit, trees);
     bool reused = !stays && can_be_spare(&audit) && move_tree(tree, spare);
     if (reused)
         storage->spare = (struct snapshot_id){0};
     if (stays || reused || move_tree(tree, trash))
-        storage_forget(storage, place);
+        storage_forget(storage, run_directory);
     delete_tree(AT_FDCWD, trash);
 }
 
-void prune_places(struct store_job *job, const struct strings *keep)
+void prune_trees(struct store_job *job, const struct strings *keep)
 {
     const struct storage *storage = job->storage;
     AUTO_FREE char *staging = path_join(storage->directory, "staging");
@@ -96,8 +97,8 @@ void prune_places(struct store_job *job, const struct strings *keep)
         if (has_suffix(name, ".new")) {
             AUTO_FREE char *draft = storage_manifest(storage, name);
             unlink(draft);
-        } else if (is_place(name) && !is_kept(keep, name) && !job->progress.cancelled) {
-            prune_place(job, name, &trees, trash);
+        } else if (is_tree_name(name) && !is_kept(keep, name) && !job->progress.cancelled) {
+            prune_tree(job, name, &trees, trash);
         }
     }
 }

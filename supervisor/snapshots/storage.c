@@ -9,14 +9,14 @@
 #include "fs/file.h"
 #include "supervisor/snapshots/manifest.h"
 
-char *storage_tree(const struct storage *storage, const char *place)
+char *storage_tree(const struct storage *storage, const char *run_directory)
 {
-    return format("%s/snapshots/%s", storage->directory, place);
+    return format("%s/snapshots/%s", storage->directory, run_directory);
 }
 
-char *storage_manifest(const struct storage *storage, const char *place)
+char *storage_manifest(const struct storage *storage, const char *run_directory)
 {
-    return format("%s/manifests/%s", storage->directory, place);
+    return format("%s/manifests/%s", storage->directory, run_directory);
 }
 
 char *storage_spare(const struct storage *storage)
@@ -24,20 +24,20 @@ char *storage_spare(const struct storage *storage)
     return format("%s/staging/spare", storage->directory);
 }
 
-static char *mark_path(const struct storage *storage, const char *place)
+static char *mark_path(const struct storage *storage, const char *run_directory)
 {
-    return format("%s/manifests/%s.written", storage->directory, place);
+    return format("%s/manifests/%s.written", storage->directory, run_directory);
 }
 
-struct snapshot_id snapshot_of(const char *place)
+struct snapshot_id snapshot_of(const char *run_directory)
 {
     struct snapshot_id id = {0};
-    if (place)
-        memcpy(id.text, place, strnlen(place, ID_LENGTH));
+    if (run_directory)
+        memcpy(id.text, run_directory, strnlen(run_directory, ID_LENGTH));
     return id;
 }
 
-bool is_place(const char *name)
+bool is_tree_name(const char *name)
 {
     if (strspn(name, "0123456789abcdef") != ID_LENGTH)
         return false;
@@ -93,16 +93,16 @@ static bool set_aside(const char *tree, char **aside)
     }
 }
 
-bool storage_publish(const struct storage *storage, const char *place,
+bool storage_publish(const struct storage *storage, const char *run_directory,
                      const struct listing *manifest, char **aside, struct copy_error *error)
 {
-    AUTO_FREE char *tree = storage_tree(storage, place);
-    AUTO_FREE char *path = storage_manifest(storage, place);
+    AUTO_FREE char *tree = storage_tree(storage, run_directory);
+    AUTO_FREE char *path = storage_manifest(storage, run_directory);
     AUTO_FREE char *spare = storage_spare(storage);
     if (!set_aside(tree, aside))
         return fail_to(error, "set aside", tree);
     if (*aside)
-        storage_forget(storage, place);
+        storage_forget(storage, run_directory);
     return (manifest_write(path, manifest) || fail_to(error, "write", path)) &&
            (move_tree(spare, tree) || fail_to(error, "make", tree));
 }
@@ -113,22 +113,22 @@ void storage_drop_spare(const struct storage *storage)
     delete_tree(AT_FDCWD, spare);
 }
 
-void storage_mark_written(const struct storage *storage, const char *place)
+void storage_mark_written(const struct storage *storage, const char *run_directory)
 {
-    AUTO_FREE char *mark = mark_path(storage, place);
+    AUTO_FREE char *mark = mark_path(storage, run_directory);
     mknod(mark, S_IFREG | 0600, 0);
 }
 
-bool storage_is_marked(const struct storage *storage, const char *place)
+bool storage_is_marked(const struct storage *storage, const char *run_directory)
 {
-    AUTO_FREE char *mark = mark_path(storage, place);
+    AUTO_FREE char *mark = mark_path(storage, run_directory);
     return access(mark, F_OK) == 0;
 }
 
-void storage_forget(const struct storage *storage, const char *place)
+void storage_forget(const struct storage *storage, const char *run_directory)
 {
-    AUTO_FREE char *manifest = storage_manifest(storage, place);
-    AUTO_FREE char *mark = mark_path(storage, place);
+    AUTO_FREE char *manifest = storage_manifest(storage, run_directory);
+    AUTO_FREE char *mark = mark_path(storage, run_directory);
     unlink(manifest);
     unlink(mark);
 }

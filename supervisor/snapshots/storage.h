@@ -1,8 +1,8 @@
 /* Where an app's snapshots lie:
  *
- *   snapshots/PLACE/          a tree that apps run in
- *   manifests/PLACE           what it should hold
- *   manifests/PLACE.written   the app was seen to write there
+ *   snapshots/NAME/           a tree that apps run in
+ *   manifests/NAME            what it should hold
+ *   manifests/NAME.written    the app was seen to write there
  *   staging/spare/            where the next tree is built; out of everyone else's reach
  *   staging/trash/            a tree on its way out
  *
@@ -22,12 +22,12 @@ struct storage {
 };
 
 /* The caller frees these. */
-NEVER_NULL char *storage_tree(const struct storage *storage, const char *place);
-NEVER_NULL char *storage_manifest(const struct storage *storage, const char *place);
+NEVER_NULL char *storage_tree(const struct storage *storage, const char *run_directory);
+NEVER_NULL char *storage_manifest(const struct storage *storage, const char *run_directory);
 NEVER_NULL char *storage_spare(const struct storage *storage);
 
-struct snapshot_id snapshot_of(const char *place);
-bool is_place(const char *name);
+struct snapshot_id snapshot_of(const char *run_directory);
+bool is_tree_name(const char *name);
 
 /* A tree under construction. */
 struct spare_tree {
@@ -44,12 +44,13 @@ bool spare_tree_open(struct storage *storage, const struct listing *known,
                      const struct copy_progress *progress, struct spare_tree *spare_tree,
                      struct copy_error *error);
 void spare_tree_close(struct spare_tree *spare_tree);
-/* Makes the spare a place. A tree that had that name is set aside, and `*aside` says where. */
-bool storage_publish(const struct storage *storage, const char *place,
+/* Makes the spare a run directory. A tree that had that name is set aside, and `*aside` says where.
+ */
+bool storage_publish(const struct storage *storage, const char *run_directory,
                      const struct listing *manifest, char **aside, struct copy_error *error);
 void storage_drop_spare(const struct storage *storage);
 
-void storage_mark_written(const struct storage *storage, const char *place);
-bool storage_is_marked(const struct storage *storage, const char *place);
+void storage_mark_written(const struct storage *storage, const char *run_directory);
+bool storage_is_marked(const struct storage *storage, const char *run_directory);
 /* Removes the manifest and the mark, but not the tree. */
-void storage_forget(const struct storage *storage, const char *place);
+void storage_forget(const struct storage *storage, const char *run_directory);

@@ -69,7 +69,7 @@ static void run(void *context)
         job->verdict = check_snapshot(job, task->snapshot, task->generation);
         break;
     case PRUNE:
-        prune_places(job, &task->keep);
+        prune_trees(job, &task->keep);
         break;
     case PREPARE_SPARE:
         prepare_spare(job);
@@ -177,9 +177,9 @@ void store_close(struct store *store)
         free_store(store);
 }
 
-char *store_path(const struct store *store, const char *place)
+char *store_path(const struct store *store, const char *run_directory)
 {
-    return storage_tree(&store->storage, place);
+    return storage_tree(&store->storage, run_directory);
 }
 
 void store_take(struct store *store, const struct store_request *request, store_callback *done,

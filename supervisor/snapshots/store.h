@@ -1,7 +1,7 @@
 /* An app's snapshots: read-only copies of its source, named by their content.
  *
- * A generation runs in a *place*: the snapshot's own directory, named by its id, or with `scratch`
- * a clone of it that is the generation's alone, named "ID-GENERATION".
+ * A generation runs in a *run directory*: the snapshot's own directory, named by its id, or with
+ * `scratch` a clone of it that is the generation's alone, named "ID-GENERATION".
  *
  * Work happens off the event loop, one job at a time, in the order asked. Arguments are copied or
  * held. Callbacks come on the loop, never from within the call, and their strings are borrowed. */
@@ -18,8 +18,8 @@ struct store;
 struct store *store_open(const char *directory);
 /* Cuts work short; no callback follows. */
 void store_close(struct store *store);
-/* Where the place is: an absolute path, which the caller frees. */
-char *store_path(const struct store *store, const char *place);
+/* Where the run directory is: an absolute path, which the caller frees. */
+char *store_path(const struct store *store, const char *run_directory);
 
 enum store_verdict {
     STORE_DONE,
@@ -30,7 +30,7 @@ enum store_verdict {
 
 struct store_result {
     enum store_verdict verdict;
-    const char *name;    /* the snapshot taken, or the place to run in */
+    const char *name;    /* the snapshot taken, or the run directory */
     const char *message; /* why not; when done, a warning or NULL */
     int cause;           /* the errno with which the system refused; 0 for any other failure */
     const char *file;
@@ -40,7 +40,7 @@ typedef void store_callback(void *context, const struct store_result *result);
 
 struct store_request {
     struct settings *settings;
-    /* The place where the app runs or last ran, or NULL. Changes there are the app's own writes. */
+    /* Where the app runs or last ran, or NULL. Changes there are the app's own writes. */
     const char *current;
     bool force; /* leave `current` even if the app wrote there, or persisted data would stay behind
                  */
@@ -53,12 +53,12 @@ struct store_request {
  * snapshot of that id is set aside and made anew. */
 void store_take(struct store *store, const struct store_request *request, store_callback *done,
                 void *context);
-/* Makes sure that `snapshot` may run, and that `current` may be left for it, and names the place
- * for that generation, making it if need be. Also asked before each crash restart. */
+/* Makes sure that `snapshot` may run, and that `current` may be left for it, and names the run
+ * directory for that generation, making it if need be. Also asked before each crash restart. */
 void store_check(struct store *store, const struct store_request *request, const char *snapshot,
                  unsigned generation, store_callback *done, void *context);
-/* Deletes the snapshots and places that are not in `keep`, except any that an app wrote in, and
- * any made by a job whose callback had not come when this was called. */
+/* Deletes the snapshots and run directories that are not in `keep`, except any that an app wrote
+ * in, and any made by a job whose callback had not come when this was called. */
 void store_prune(struct store *store, const struct strings *keep);
 
 struct store_progress {

@@ -30,26 +30,26 @@ struct take {
     struct listing listing;
     struct spare_tree spare_tree;
     bool built;
-    /* The place where the app runs, two snapshots to link from, and one with the new id. They are
+    /* Where the app runs, two snapshots to link from, and one with the new id. They are
      * often the same, and then audited once. */
     struct audit audits[4];
     const struct audit *current, *base;
 };
 
-static const struct audit *audit_once(struct take *take, const char *place,
+static const struct audit *audit_once(struct take *take, const char *run_directory,
                                       struct copy_error *error)
 {
     struct audit *audit = take->audits;
-    for (; audit->place; audit++)
-        if (same_string(audit->place, place))
+    for (; audit->run_directory; audit++)
+        if (same_string(audit->run_directory, run_directory))
             return audit;
-    if (audit_place(take->storage, place, take->progress, audit, error))
+    if (audit_tree(take->storage, run_directory, take->progress, audit, error))
         return audit;
     audit_free(audit);
     return NULL;
 }
 
-/* With `force`, a current place that cannot be audited is no obstacle. */
+/* With `force`, a current run directory that cannot be audited is no obstacle. */
 static bool audit_old_trees(struct take *take, struct copy_error *error)
 {
     const struct store_request *request = take->request;
@@ -177,7 +177,7 @@ static bool build(struct take *take, struct copy_error *error)
 {
     take->built = true;
     const struct audit *base = take->base;
-    bool cloned = base && same_string(take->storage->spare.text, base->place);
+    bool cloned = base && same_string(take->storage->spare.text, base->run_directory);
     if (!spare_tree_open(take->storage, cloned ? &base->manifest : NULL, take->progress,
                          &take->spare_tree, error))
         return false;
@@ -211,10 +211,10 @@ static void refresh_manifest(struct take *take, const struct audit *same_id)
         old->size = size;
     }
     const char *current = take->request->current;
-    bool in_use = same_string(snapshot_of(current).text, same_id->place);
-    const char *places[] = {same_id->place, in_use ? current : same_id->place};
-    for (size_t i = 0; learnt && i < (same_string(places[0], places[1]) ? 1 : 2); i++) {
-        AUTO_FREE char *path = storage_manifest(take->storage, places[i]);
+    bool in_use = same_string(snapshot_of(current).text, same_id->run_directory);
+    const char *names[] = {same_id->run_directory, in_use ? current : same_id->run_directory};
+    for (size_t i = 0; learnt && i < (same_string(names[0], names[1]) ? 1 : 2); i++) {
+        AUTO_FREE char *path = storage_manifest(take->storage, names[i]);
         manifest_write(path, &same_id->manifest);
     }
 }

@@ -23,7 +23,7 @@ static void note_open_directory(void *context, const struct route *route, const 
         replace_string(context, route->path);
 }
 
-bool source_owner(const struct settings *settings, uid_t *uid, char **error)
+bool source_owner(const struct settings *settings, uid_t *uid, struct failure *failure)
 {
     *uid = 0;
     if (!settings->source)
@@ -39,15 +39,17 @@ bool source_owner(const struct settings *settings, uid_t *uid, char **error)
         open_to_others = route_end(&route);
     }
     if (!found && errno != ENOENT && errno != ENOTDIR && !route.controller_count)
-        return FAIL(error, "cannot reach the source %s: %s", settings->source, strerror(errno));
+        return FAIL_ERRNO(failure, "cannot reach the source %s", settings->source);
     if (open_to_others)
-        return FAIL(error, "other users can write to %s: set `user` to say who the app runs as",
-                    open_to_others);
+        return FAIL_BECAUSE(failure, 0,
+                            "other users can write to %s: set `user` to say who the app runs as",
+                            open_to_others);
     if (route.controller_count > 1)
-        return FAIL(error,
-                    "users %u and %u both control the source %s: set `user` to say who the app "
-                    "runs as",
-                    route.controllers[0], route.controllers[1], settings->source);
+        return FAIL_BECAUSE(
+            failure, 0,
+            "users %u and %u both control the source %s: set `user` to say who the app "
+            "runs as",
+            route.controllers[0], route.controllers[1], settings->source);
     if (route.controller_count)
         *uid = route.controllers[0];
     else if (found && is_ordinary_user(route.last.st_uid))

@@ -65,7 +65,7 @@ static void on_event(void *context, const struct watch_event *event)
     if (!concerns(event))
         return;
     if (event->tag == TO_HOLD) {
-        changes->whole |= changes->pending && (event->mask & (IN_DELETE | IN_MOVED_FROM));
+        changes->whole |= (event->mask & (IN_DELETE | IN_MOVED_FROM)) != 0;
         change_set_wake(changes);
         return;
     }

@@ -44,7 +44,7 @@ RigTest(formats, a_manifest_is_whole_or_lost_and_a_newer_one_is_left_alone)
     write_text(path, "molt manifest 2\nwho knows");
     EXPECT_WORDS(check(id, 1).message, "newer molt");
     prune_but(NULL);
-    cr_assert(exists(path) && exists(in_place(id, "a")));
+    cr_assert(exists(path) && exists(in_tree(id, "a")));
 }
 
 static struct library_plan plan_for(const char *flags)
@@ -54,7 +54,9 @@ static struct library_plan plan_for(const char *flags)
     shell("cc -shared -o src/m.so -Wl,--no-as-needed src/lib/libhelper.so %s", flags);
     struct library_plan plan;
     const char *place = until_test_ends(store_path(store, deploy()));
-    plan_libraries(request.settings->source, place, text("%s/m.so", place), true, &plan);
+    const char *source = request.settings->source;
+    plan_libraries(&(struct source_paths){source, source}, place, text("%s/m.so", place), true,
+                   &plan);
     return plan;
 }
 
@@ -70,11 +72,11 @@ RigTest(formats, run_paths_lead_into_the_snapshot_or_where_they_led_before)
 {
     expect_plan(plan_for("-Wl,-rpath,'$ORIGIN/lib'"), "", "");
     struct library_plan plan = plan_for("-Wl,--enable-new-dtags,-rpath,$PWD/src/lib");
-    expect_plan(plan, in_place(request.current, "lib"), "");
+    expect_plan(plan, in_tree(request.current, "lib"), "");
     plan = plan_for("-Wl,--disable-new-dtags,-rpath,$PWD/src/lib");
-    expect_plan(plan, in_place(request.current, "lib"), "libhelper.so");
+    expect_plan(plan, in_tree(request.current, "lib"), "libhelper.so");
     expect_plan(plan_for("-Wl,-rpath,'$ORIGIN/../outside'"), sandbox_path("outside"), "");
     shell("cc -xc -shared -o src/nameless.so /dev/null");
     plan = plan_for("$PWD/src/nameless.so");
-    expect_plan(plan, "", in_place(request.current, "nameless.so"));
+    expect_plan(plan, "", in_tree(request.current, "nameless.so"));
 }

@@ -21,8 +21,9 @@ static void hand_source_over(void)
 static const char *owner(void)
 {
     uid_t uid;
-    char *error = NULL;
-    return source_owner(request.settings, &uid, &error) ? text("%u", uid) : until_test_ends(error);
+    struct failure failure = {0};
+    return source_owner(request.settings, &uid, &failure) ? text("%u", uid)
+                                                          : until_test_ends(failure.text);
 }
 
 RigTest(owners, an_app_runs_as_the_one_user_who_controls_its_source)
@@ -58,7 +59,7 @@ RigTest(owners, links_lead_root_nowhere_that_their_owner_cannot_go)
     shell("chmod 755 vault; chmod 600 vault/secret");
     EXPECT_WORDS(take().message, "Permission denied");
     shell("chmod 644 vault/secret");
-    cr_expect_str_eq(read_text(in_place(deploy(), "m.so")), "secret");
+    cr_expect_str_eq(read_text(in_tree(deploy(), "m.so")), "secret");
 }
 
 RigTest(owners, what_the_owner_could_not_read_stays_so_in_snapshots_and_scratch)
@@ -69,9 +70,9 @@ RigTest(owners, what_the_owner_could_not_read_stays_so_in_snapshots_and_scratch)
     strings_add(&request.settings->scratch, "tmp/");
     strings_add(&request.settings->persist, "up/");
     const char *place = check(deploy(), 1).name;
-    struct stat vault = status_at(in_place(place, "tmp/vault"));
+    struct stat vault = status_at(in_tree(place, "tmp/vault"));
     cr_expect(vault.st_uid == 0 && (vault.st_mode & 0777) == 0500);
-    cr_expect_eq(status_at(in_place(place, "tmp/own")).st_uid, request.uid);
+    cr_expect_eq(status_at(in_tree(place, "tmp/own")).st_uid, request.uid);
     cr_expect_eq(status_at("src/up").st_uid, request.uid);
     request.uid = 0;
     EXPECT_WORDS(take().message, "controls the source");
@@ -80,7 +81,7 @@ RigTest(owners, what_the_owner_could_not_read_stays_so_in_snapshots_and_scratch)
 static uid_t owner_in_clone(const char *path)
 {
     request.current = NULL;
-    return status_at(in_place(check(deploy(), 1).name, path)).st_uid;
+    return status_at(in_tree(check(deploy(), 1).name, path)).st_uid;
 }
 
 RigTest(owners, scratch_gives_away_no_secret_that_a_user_could_have_moved_there)
@@ -110,7 +111,7 @@ RigTest(owners, access_lists_are_kept_without_their_write_bits)
     const char *plain = deploy();
     if (setxattr("src/a", name, acl, sizeof acl - 1, 0) < 0)
         cr_skip_test("no ACLs here");
-    const char *copy = in_place(deploy(), "a");
+    const char *copy = in_tree(deploy(), "a");
     cr_expect_str_neq(request.current, plain);
     cr_expect_eq(getxattr(copy, name, NULL, 0), sizeof acl - 1);
     cr_expect_eq(status_at(copy).st_mode & 0777, 0440);

@@ -95,7 +95,7 @@ void prune_but(const char *const *keep)
     SPIN_UNTIL(!work_pending());
 }
 
-const char *in_place(const char *place, const char *path)
+const char *in_tree(const char *place, const char *path)
 {
     return text("%s/%s", (char *)until_test_ends(store_path(store, place)), path);
 }
@@ -116,7 +116,7 @@ const char *link_target(const char *path)
 
 void tamper(const char *place, const char *path, const char *content)
 {
-    const char *file = in_place(place, path);
+    const char *file = in_tree(place, path);
     AUTO_FREE char *directory = path_directory(file);
     shell("chmod u+w '%s'; f='%s'; if [ -e \"$f\" ]; then mode=$(stat -c %%a \"$f\"); chmod u+w "
           "\"$f\"; fi; printf %%s '%s' > \"$f\"; chmod ${mode:-644} \"$f\"",

@@ -33,7 +33,7 @@ const char *deploy(void);
 /* NULL keeps nothing. */
 void prune_but(const char *const *keep);
 /* The path of a file in a place. */
-const char *in_place(const char *place, const char *path);
+const char *in_tree(const char *place, const char *path);
 struct stat status_at(const char *path);
 const char *link_target(const char *path);
 /* Writes in place as root could, whoever the test runs as. */

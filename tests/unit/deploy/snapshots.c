@@ -9,7 +9,7 @@
 
 static ino_t inode(const char *place, const char *path)
 {
-    return status_at(in_place(place, path)).st_ino;
+    return status_at(in_tree(place, path)).st_ino;
 }
 
 RigTest(snapshots, a_copy_keeps_content_times_and_readers_but_no_write_or_set_id_bit)
@@ -20,16 +20,16 @@ RigTest(snapshots, a_copy_keeps_content_times_and_readers_but_no_write_or_set_id
     shell("cd src; mkfifo pipe; ln -s loop loop; ln -s . self; truncate -s 3M sparse;"
           "touch -d @-86400.5 bin/run; touch -d @1000 bin");
     const char *id = deploy();
-    struct stat run = status_at(in_place(id, "bin/run")), bin = status_at(in_place(id, "bin"));
+    struct stat run = status_at(in_tree(id, "bin/run")), bin = status_at(in_tree(id, "bin"));
     cr_expect_eq(run.st_mode & 07777, 0550);
     cr_expect_eq(run.st_mtime, status_at("src/bin/run").st_mtime);
     cr_expect_neq(run.st_ino, status_at("src/bin/run").st_ino);
     cr_expect((bin.st_mode & 07777) == 0555 && bin.st_mtime == 1000);
-    cr_expect_eq(status_at(in_place(id, "empty")).st_mode & 07777, 0400);
-    cr_expect_str_eq(read_text(in_place(id, "caf\xe9")), "not UTF-8");
-    cr_expect_str_eq(link_target(in_place(id, "loop")), "loop");
-    cr_expect_not(exists(in_place(id, "pipe")));
-    shell("cmp src/sparse %s", in_place(id, "sparse"));
+    cr_expect_eq(status_at(in_tree(id, "empty")).st_mode & 07777, 0400);
+    cr_expect_str_eq(read_text(in_tree(id, "caf\xe9")), "not UTF-8");
+    cr_expect_str_eq(link_target(in_tree(id, "loop")), "loop");
+    cr_expect_not(exists(in_tree(id, "pipe")));
+    shell("cmp src/sparse %s", in_tree(id, "sparse"));
     cr_expect_eq(check(id, 1).verdict, STORE_DONE);
 }
 
@@ -44,7 +44,7 @@ RigTest(snapshots, the_id_follows_content_and_modes_but_not_times)
     shell("chmod -x src/a");
     cr_expect_str_eq(deploy(), first);
     shell("touch -r src/a time; printf 2 > src/a; touch -r time src/a");
-    cr_expect_str_eq(read_text(in_place(deploy(), "a")), "2");
+    cr_expect_str_eq(read_text(in_tree(deploy(), "a")), "2");
     cr_expect_eq(count_entries("state/snapshots"), 3);
 }
 
@@ -58,7 +58,7 @@ RigTest(snapshots, unchanged_files_are_shared_also_from_another_release_and_afte
     cr_expect_eq(inode(first, "same"), inode(second, "same"));
     cr_expect_neq(inode(first, "other"), inode(second, "other"));
 
-    shell("mv state backup; cp -a backup state; touch %s", in_place(second, "other"));
+    shell("mv state backup; cp -a backup state; touch %s", in_tree(second, "other"));
     cr_expect_eq(check(first, 2).verdict, STORE_DONE);
     write_text("src/other", "3");
     cr_expect_eq(inode(deploy(), "same"), inode(second, "same"));
@@ -71,11 +71,11 @@ RigTest(snapshots, links_work_from_the_snapshot_and_none_is_read)
     shell("cd src; ln -s $PWD/d/file d/absolute; ln -s ../../outside d/out; ln -s ../src/d round;"
           "ln -s $PWD/app.log log; ln -s d/../d/file inside");
     const char *id = deploy();
-    cr_expect_str_eq(link_target(in_place(id, "d/absolute")), "file");
-    cr_expect_str_eq(link_target(in_place(id, "d/out")), sandbox_path("outside"));
-    cr_expect_str_eq(link_target(in_place(id, "round")), "d");
-    cr_expect_str_eq(link_target(in_place(id, "log")), sandbox_path("src/app.log"));
-    cr_expect_str_eq(link_target(in_place(id, "inside")), "d/../d/file");
+    cr_expect_str_eq(link_target(in_tree(id, "d/absolute")), "file");
+    cr_expect_str_eq(link_target(in_tree(id, "d/out")), sandbox_path("outside"));
+    cr_expect_str_eq(link_target(in_tree(id, "round")), "d");
+    cr_expect_str_eq(link_target(in_tree(id, "log")), sandbox_path("src/app.log"));
+    cr_expect_str_eq(link_target(in_tree(id, "inside")), "d/../d/file");
 }
 
 RigTest(snapshots, scripts_get_the_snapshots_interpreter)
@@ -105,8 +105,8 @@ RigTest(snapshots, a_lone_module_comes_with_the_libraries_it_needs_and_nothing_e
     write_text("src/unrelated", "");
     shell("ln -s ../elsewhere/libhelper.so.1 src/libhelper.so");
     const char *id = deploy();
-    cr_expect_eq(count_entries(in_place(id, "")), 2);
-    cr_expect(S_ISREG(status_at(in_place(id, "libhelper.so")).st_mode));
+    cr_expect_eq(count_entries(in_tree(id, "")), 2);
+    cr_expect(S_ISREG(status_at(in_tree(id, "libhelper.so")).st_mode));
     write_text("src/unrelated", "changed");
     cr_expect_str_eq(deploy(), id);
     put_fixture("helper.so", "elsewhere/libhelper.so.1", 2, "");
@@ -165,8 +165,8 @@ RigTest(snapshots, a_large_tree_patched_from_spares_and_pruned_trees_always_equa
         for (int i = 0; i < 4; i++)
             change_at_random(&seed);
         const char *before = request.current, *id = deploy();
-        cr_assert_str_eq(describe(in_place(id, "")), describe("src"), "round %d", round);
-        cr_assert_str_eq(shell("find %s ! -type l -perm /222", in_place(id, "")), "");
+        cr_assert_str_eq(describe(in_tree(id, "")), describe("src"), "round %d", round);
+        cr_assert_str_eq(shell("find %s ! -type l -perm /222", in_tree(id, "")), "");
         cr_assert(!before || inode(before, "7/7") == inode(id, "7/7"));
         prune_but(WORDS(id, before));
         /* Time for the spare to be prepared, or not. */
@@ -190,7 +190,7 @@ RigTest(snapshots, a_prune_spares_what_is_still_being_made_and_clears_leftovers)
     const char *id = NULL;
     store_take(store, &request, ignore_result, &id);
     prune_but(NULL);
-    cr_assert_eq(count_entries(in_place(id, "")), 1);
+    cr_assert_eq(count_entries(in_tree(id, "")), 1);
     cr_assert_eq(count_entries("state/manifests"), 1);
     cr_assert_eq(count_entries("state/staging"), 0);
 }

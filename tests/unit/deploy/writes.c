@@ -26,13 +26,13 @@ RigTest(writes, a_written_snapshot_runs_on_but_is_left_only_by_force_and_never_d
         EXPECT_WORDS(refusal.message, *word);
     request.force = true;
     const char *third = deploy();
-    cr_expect_str_eq(read_text(in_place(third, "data")), "old");
+    cr_expect_str_eq(read_text(in_tree(third, "data")), "old");
     cr_expect_eq(check(first, 4).verdict, STORE_DAMAGED);
 
     prune_but(WORDS(third));
     prune_but(WORDS(third));
-    cr_expect_str_eq(read_text(in_place(second, "data")), "precious");
-    cr_expect_not(exists(in_place(first, "")), "it only shared the written file");
+    cr_expect_str_eq(read_text(in_tree(second, "data")), "precious");
+    cr_expect_not(exists(in_tree(first, "")), "it only shared the written file");
 }
 
 RigTest(writes, a_write_that_nobody_saw_keeps_one_tree)
@@ -49,9 +49,9 @@ RigTest(writes, a_write_that_nobody_saw_keeps_one_tree)
 RigTest(writes, python_caches_are_no_writes)
 {
     const char *first = deploy_version(1);
-    shell("cd %s; chmod u+w .; mkdir __pycache__; echo x > __pycache__/a.pyc", in_place(first, ""));
+    shell("cd %s; chmod u+w .; mkdir __pycache__; echo x > __pycache__/a.pyc", in_tree(first, ""));
     prune_but(WORDS(deploy_version(2)));
-    cr_expect_not(exists(in_place(first, "")));
+    cr_expect_not(exists(in_tree(first, "")));
 }
 
 RigTest(writes, a_damaged_snapshot_never_runs_and_is_set_aside_when_made_anew)
@@ -68,7 +68,7 @@ RigTest(writes, a_damaged_snapshot_never_runs_and_is_set_aside_when_made_anew)
     cr_expect_str_eq(read_text(text("state/snapshots/%s.aside-1/run", id)), "#!");
 
     tamper(id, "run", "#!");
-    cr_expect_str_eq(read_text(in_place(deploy_version(2), "run")), read_text("src/run"));
+    cr_expect_str_eq(read_text(in_tree(deploy_version(2), "run")), read_text("src/run"));
     cr_expect_eq(check("0123456789ab", 1).verdict, STORE_DAMAGED);
 }
 
@@ -79,12 +79,12 @@ RigTest(writes, persisted_paths_are_links_and_no_part_of_the_id)
     strings_add(persist, "app.db");
     strings_push(persist, format("shared/=%s", sandbox_path("elsewhere/up")));
     const char *id = deploy();
-    write_text(in_place(id, "var/uploads/a"), "1");
-    write_text(in_place(id, "shared/b"), "2");
-    shell("echo rows > %s; touch src/app.db-wal", in_place(id, "app.db"));
+    write_text(in_tree(id, "var/uploads/a"), "1");
+    write_text(in_tree(id, "shared/b"), "2");
+    shell("echo rows > %s; touch src/app.db-wal", in_tree(id, "app.db"));
     cr_expect(exists("src/var/uploads/a") && exists("elsewhere/up/b") && exists("src/app.db"));
     cr_expect_str_eq(deploy(), id);
-    cr_expect_str_eq(read_text(in_place(deploy_version(2), "app.db")), "rows\n");
+    cr_expect_str_eq(read_text(in_tree(deploy_version(2), "app.db")), "rows\n");
 }
 
 static void expect_stranding_is_refused(const char *move, const char *data)
@@ -111,7 +111,7 @@ RigTest(writes, a_deploy_that_would_strand_persisted_data_is_refused)
     deploy();
     expect_stranding_is_refused("rm -r 3/up", "3/up is gone");
     shell("mkdir 4; ln -s ../3/up 4/up; ln -sfn 4 src");
-    cr_expect_str_eq(read_text(in_place(deploy(), "up/a")), "data");
+    cr_expect_str_eq(read_text(in_tree(deploy(), "up/a")), "data");
 }
 
 RigTest(writes, scratch_is_a_writable_copy_that_goes_with_its_generation)
@@ -122,11 +122,11 @@ RigTest(writes, scratch_is_a_writable_copy_that_goes_with_its_generation)
     const char *id = deploy_version(1);
     const char *place = request.current = check(id, 7).name;
     cr_assert_str_eq(place, text("%s-7", id));
-    cr_expect(status_at(in_place(place, "tmp")).st_mode & S_IWUSR);
-    shell("cd %s; echo grown > cache/seed; touch tmp/a; echo 1 > run/app.pid", in_place(place, ""));
+    cr_expect(status_at(in_tree(place, "tmp")).st_mode & S_IWUSR);
+    shell("cd %s; echo grown > cache/seed; touch tmp/a; echo 1 > run/app.pid", in_tree(place, ""));
     cr_expect_str_eq(check(id, 7).name, place);
-    cr_expect_str_eq(read_text(in_place(place, "cache/seed")), "grown\n");
-    cr_expect_str_eq(read_text(in_place(check(id, 8).name, "cache/seed")), "seed");
+    cr_expect_str_eq(read_text(in_tree(place, "cache/seed")), "grown\n");
+    cr_expect_str_eq(read_text(in_tree(check(id, 8).name, "cache/seed")), "seed");
 
     prune_but(WORDS(check(deploy_version(2), 9).name));
     cr_expect_eq(count_entries("state/snapshots"), 2);
@@ -141,7 +141,7 @@ RigTest(writes, a_data_file_with_execute_bits_is_no_program)
     const char *id = deploy_version(2);
     tamper(id, "app.db", "precious");
     cr_expect_eq(check(id, 1).verdict, STORE_DONE);
-    cr_expect_str_eq(read_text(in_place(deploy(), "app.db")), "precious");
+    cr_expect_str_eq(read_text(in_tree(deploy(), "app.db")), "precious");
     write_text("src/version", "3");
     cr_expect_eq(take().verdict, STORE_FAILED);
 }
@@ -159,7 +159,7 @@ RigTest(writes, damage_is_no_licence_to_leave_writes_behind)
     cr_expect_eq(take().verdict, STORE_FAILED);
     write_text("src/version", "2");
     cr_expect_eq(take().verdict, STORE_FAILED);
-    cr_expect(exists(in_place(id, "upload")));
+    cr_expect(exists(in_tree(id, "upload")));
     request.force = true;
     deploy();
 }
@@ -178,7 +178,7 @@ RigTest(writes, a_persisted_target_in_the_source_is_not_copied)
     strings_push(&request.settings->persist, format("up/=%s", sandbox_path("src/store")));
     strings_push(&request.settings->persist, format("db=%s", sandbox_path("src/real.db")));
     const char *id = deploy_version(1);
-    shell("cd %s; echo 1 > up/a; echo 2 > db", in_place(id, ""));
+    shell("cd %s; echo 1 > up/a; echo 2 > db", in_tree(id, ""));
     shell("touch src/real.db-wal");
     cr_expect_str_eq(deploy(), id);
 }
@@ -189,6 +189,6 @@ RigTest(writes, a_persisted_path_that_a_link_would_lead_into_the_snapshot_is_ref
     strings_add(&request.settings->persist, "alias/up/");
     EXPECT_WORDS(take().message, "src/real/up; name that");
     strings_add(&request.settings->persist, "real/up/");
-    write_text(in_place(deploy(), "alias/up/a"), "data");
+    write_text(in_tree(deploy(), "alias/up/a"), "data");
     cr_expect(exists("src/real/up/a"));
 }
