@@ -50,6 +50,25 @@ check_aarch64() {
         (cd "$build" && xargs -0r -n 1 -P "$(nproc)" sh -c)
 }
 
+# Prints each name that two definitions share, where one lies under the chosen paths. The macros of
+# sys/queue.h define structs too.
+shared_struct_names() {
+    local chosen
+    chosen=$(product_files '*.[ch]' | tr '\0' '\n')
+    local paths=("$root")
+    product_files '*.[ch]' | xargs -0 grep -HnoE '\<(struct|union) \w+ \{|[A-Z]_HEAD\(\w+,' |
+        sed -E 's/:(struct |union |[A-Z]_HEAD\()(\w+).*$/:\2/' |
+        chosen=$chosen awk -F : '
+            { count[$3]++; places[$3] = places[$3] "\n    " $1 ":" $2 }
+            index(ENVIRON["chosen"] "\n", $1 "\n") { wanted[$3] = 1 }
+            END { for (name in wanted) if (count[name] > 1) print "struct " name ":" places[name] }'
+}
+
+check_structs() {
+    local shared
+    shared=$(shared_struct_names) && ! grep . <<<"$shared"
+}
+
 check_warnings() {
     compile all
 }
@@ -64,7 +83,7 @@ for path in "${@:-$root}"; do
     [[ -e $path ]] || die "$path does not exist"
     paths+=("$(realpath "$path")")
 done
-checks=(layout scripts analysis aarch64)
+checks=(layout scripts structs analysis aarch64)
 (($#)) || checks+=(warnings)
 
 need build lint
