@@ -1,8 +1,8 @@
 /* How the supervisor asks a template, `molt-runner --template LIBRARY...`, for a domain.
  *
  * A request is one packet of fields, each a letter of enum fork_field, its text and a NUL, with the
- * descriptors that the domain gets as 0 to 4. An answer is a packet with a pid_t for each of the
- * next requests: the new process, by then a child of the keeper, or -1.
+ * descriptors that the domain gets as 0 to 4. Each answer is a packet with a pid_t: the new
+ * process, by then a child of the keeper, or -1.
  *
  * The domain waits for its first order, so that it cannot end before the supervisor knows its id.
  * If none comes, it touches nothing. */
@@ -12,7 +12,6 @@ enum {
     TEMPLATE_FD = 3, /* SOCK_SEQPACKET; the template exits when it closes */
     FORK_REQUEST_LIMIT = 64 << 10,
     FORK_DESCRIPTORS = 5,
-    FORK_BATCH = 8, /* the most in one answer */
 };
 
 enum fork_field {

@@ -69,6 +69,11 @@ check_structs() {
     shared=$(shared_struct_names) && ! grep . <<<"$shared"
 }
 
+check_includes() {
+    product_files '*.[ch]' | sed -z "s|^$root/||" |
+        (cd "$root" && xargs -0r awk -f tools/includes.awk docs/architecture.md)
+}
+
 check_warnings() {
     compile all
 }
@@ -83,7 +88,7 @@ for path in "${@:-$root}"; do
     [[ -e $path ]] || die "$path does not exist"
     paths+=("$(realpath "$path")")
 done
-checks=(layout scripts structs analysis aarch64)
+checks=(layout scripts structs includes analysis aarch64)
 (($#)) || checks+=(warnings)
 
 need build lint

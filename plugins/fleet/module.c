@@ -95,14 +95,14 @@ static void event(molt_domain *domain, molt_event kind, const char *detail)
 /* Adds the members of the answer. */
 typedef bool answerer(const json_t *params, struct buffer *out, char **error);
 
-struct method_call {
+struct fleet_call {
     molt_call *call;
     answerer *answer;
 };
 
 static void run_job(void *context)
 {
-    AUTO_FREE struct method_call *job = context;
+    AUTO_FREE struct fleet_call *job = context;
     AUTO_JSON json_t *params = json_loads(molt_params(job->call), 0, NULL);
     AUTO_FREE char *error = NULL;
     AUTO_BUFFER struct buffer out = {0};
@@ -118,8 +118,8 @@ static void run_job(void *context)
 /* What `molt fleet` calls is answered from a thread of its own. */
 static void answer_on_thread(molt_call *call, answerer *answer)
 {
-    struct method_call *job = NEW(struct method_call);
-    *job = (struct method_call){call, answer};
+    struct fleet_call *job = NEW(struct fleet_call);
+    *job = (struct fleet_call){call, answer};
     AUTO_FREE char *error = NULL;
     if (!thread_start(run_job, job, &error)) {
         molt_fail(call, error);

@@ -50,6 +50,15 @@ static void print_heading(const json_t *app)
         say("  the master's snapshot is not published: %s", string_member(app, "unpublished"));
 }
 
+/* A string or a number; "-" for anything else. */
+static void table_member(struct table *table, const json_t *object, const char *name)
+{
+    const json_t *value = json_object_get(object, name);
+    AUTO_FREE char *text = json_is_integer(value) ? format("%lld", json_integer_value(value))
+                                                  : copy_string(json_string_value(value));
+    table_cell(table, text && *text ? text : "-");
+}
+
 static void print_nodes(const json_t *nodes)
 {
     static const char *const members[] = {"name", "release", "state", "health"};

@@ -1,22 +1,59 @@
-/* `molt status`. */
+/* `molt status`. It reads the answer in place: building a tree of values from it would double the
+ * command's time with 100 apps. */
 #include <stdio.h>
 
 #include "supervisor/cli/connection.h"
 #include "supervisor/cli/table.h"
 #include "supervisor/cli/verbs.h"
 
+/* Of an app or a domain. */
+enum member {
+    NAME,
+    ID,
+    STATE,
+    PID,
+    GENERATION,
+    SNAPSHOT,
+    UPTIME,
+    MEMORY,
+    CPU,
+    RESTARTS,
+    NOTE,
+    SOURCE_AHEAD,
+    LAST_ERROR,
+    DROPPED_LINES,
+    VERSION,
+    DOMAINS,
+    MEMBERS
+};
+
+static const char *const member_names[MEMBERS] = {
+    "name",    "id",     "state",    "pid",  "generation",   "snapshot",   "uptime_ms",
+    "memory",  "cpu_ms", "restarts", "note", "source_ahead", "last_error", "dropped_log_lines",
+    "version", "domains"};
+
+#define EACH_ITEM(item, array) for (struct slice(item) = {0}; value_next(array, &(item));)
+
 /* Of one domain, or of all of an app's. */
 struct domain_totals {
     size_t count;
-    json_int_t first_pid, memory, cpu;
+    int64_t first_pid, memory, cpu;
 };
 
-static void count_domain(struct domain_totals *totals, const json_t *domain)
+/* 0 unless it is a number. */
+static int64_t number_in(struct slice value)
 {
+    int64_t number;
+    return value_integer(value, &number) ? number : 0;
+}
+
+static void count_domain(struct domain_totals *totals, struct slice domain, struct slice *values)
+{
+    value_members(domain, member_names, values, MEMBERS);
     if (totals->count++ == 0)
-        totals->first_pid = integer_member(domain, "pid");
-    totals->memory += integer_member(domain, "memory");
-    totals->cpu += integer_member(domain, "cpu_ms");
+        totals->first_pid = number_in(values[PID]);
+    totals->memory += number_in(values[MEMORY]);
+    totals->cpu += number_in(values[CPU]);
 }
 
 static struct label in_seconds(millis duration)
@@ -24,85 +61,86 @@ static struct label in_seconds(millis duration)
     return duration_label(duration - (duration > SECOND ? duration % SECOND : 0));
 }
 
-static void add_pids(struct table *table, const struct domain_totals *totals)
+/* A string or a number; "-" for anything else. */
+static void add_cell(struct table *table, struct slice value)
 {
-    char text[48] = "-";
-    if (totals->first_pid && totals->count > 1)
-        snprintf(text, sizeof text, "%lld +%zu", totals->first_pid, totals->count - 1);
-    else if (totals->first_pid)
-        snprintf(text, sizeof text, "%lld", totals->first_pid);
-    table_cell(table, text);
+    int64_t number;
+    AUTO_FREE char *text =
+        value_integer(value, &number) ? copy_bytes(value.bytes, value.length) : value_string(value);
+    table_cell(table, text && *text ? text : "-");
 }
 
-static void add_uptime_and_usage(struct table *table, const json_t *subject,
+static void add_remark(struct table *table, const char *label, struct slice value)
+{
+    AUTO_FREE char *text = value_string(value);
+    table_remark(table, label, text);
+}
+
+static void add_row_start(struct table *table, struct slice first, const struct slice *values,
+                          const struct domain_totals *totals)
+{
+    char pids[48] = "-";
+    if (totals->first_pid && totals->count > 1)
+        snprintf(pids, sizeof pids, "%jd +%zu", (intmax_t)totals->first_pid, totals->count - 1);
+    else if (totals->first_pid)
+        snprintf(pids, sizeof pids, "%jd", (intmax_t)totals->first_pid);
+    add_cell(table, first);
+    add_cell(table, values[STATE]);
+    table_cell(table, pids);
+    add_cell(table, values[GENERATION]);
+}
+
+static void add_uptime_and_usage(struct table *table, struct slice uptime,
                                  const struct domain_totals *totals, bool measured)
 {
-    const json_t *uptime = json_object_get(subject, "uptime_ms");
-    table_cell(table, json_is_integer(uptime) ? in_seconds(json_integer_value(uptime)).text : "-");
+    int64_t duration;
+    table_cell(table, value_integer(uptime, &duration) ? in_seconds(duration).text : "-");
     if (measured) {
         table_cell(table, totals->count ? size_label((uint64_t)totals->memory).text : "-");
         table_cell(table, totals->count ? in_seconds(totals->cpu).text : "-");
     }
 }
 
-static void add_app(struct table *table, const json_t *app, bool measured)
+static void add_app(struct table *table, const struct slice *app, bool measured)
 {
     struct domain_totals totals = {0};
-    const json_t *domains = json_object_get(app, "domains");
-    for (size_t i = 0; i < json_array_size(domains); i++)
-        count_domain(&totals, json_array_get(domains, i));
-    table_member(table, app, "name");
-    table_member(table, app, "state");
-    add_pids(table, &totals);
-    table_member(table, app, "generation");
-    table_member(table, app, "snapshot");
-    add_uptime_and_usage(table, app, &totals, measured);
-    table_member(table, app, "restarts");
+    struct slice values[MEMBERS];
+    EACH_ITEM (domain, app[DOMAINS])
+        count_domain(&totals, domain, values);
+    add_row_start(table, app[NAME], app, &totals);
+    add_cell(table, app[SNAPSHOT]);
+    add_uptime_and_usage(table, app[UPTIME], &totals, measured);
+    add_cell(table, app[RESTARTS]);
     table_end_row(table);
-    table_remark(table, "", string_member(app, "note"));
-    table_remark(table, "source is ahead: ", string_member(app, "source_ahead"));
-    table_remark(table, "last error: ", string_member(app, "last_error"));
-    json_int_t dropped = integer_member(app, "dropped_log_lines");
+    add_remark(table, "", app[NOTE]);
+    add_remark(table, "source is ahead: ", app[SOURCE_AHEAD]);
+    add_remark(table, "last error: ", app[LAST_ERROR]);
+    int64_t dropped = number_in(app[DROPPED_LINES]);
     if (dropped)
-        buffer_format(&table->text, "  log lines dropped: %lld\n", dropped);
+        buffer_format(&table->text, "  log lines dropped: %jd\n", (intmax_t)dropped);
 }
 
-static void print_apps(const json_t *apps, bool measured, bool with_version)
+static void print_domains(struct slice domains, bool measured)
 {
-    struct table table =
-        table_with_headings(measured ? "APP STATE PID GEN SNAPSHOT UPTIME MEMORY CPU RESTARTS"
-                                     : "APP STATE PID GEN SNAPSHOT UPTIME RESTARTS");
-    for (size_t i = 0; i < json_array_size(apps); i++) {
-        const json_t *app = json_array_get(apps, i);
-        add_app(&table, app, measured);
-        table_remark(&table, "version: ", with_version ? string_member(app, "version") : NULL);
-    }
-    table_print(&table);
-}
-
-static void print_domains(const json_t *domains, bool measured)
-{
-    if (!json_array_size(domains))
+    if (!value_next(domains, &(struct slice){0}))
         return;
     struct table table = table_with_headings(measured ? "DOMAIN STATE PID GEN UPTIME MEMORY CPU"
                                                       : "DOMAIN STATE PID GEN UPTIME");
-    for (size_t i = 0; i < json_array_size(domains); i++) {
-        const json_t *domain = json_array_get(domains, i);
+    EACH_ITEM (domain, domains) {
         struct domain_totals totals = {0};
-        count_domain(&totals, domain);
-        table_member(&table, domain, "id");
-        table_member(&table, domain, "state");
-        add_pids(&table, &totals);
-        table_member(&table, domain, "generation");
-        add_uptime_and_usage(&table, domain, &totals, measured);
+        struct slice values[MEMBERS];
+        count_domain(&totals, domain, values);
+        add_row_start(&table, values[ID], values, &totals);
+        add_uptime_and_usage(&table, values[UPTIME], &totals, measured);
         table_end_row(&table);
     }
     putchar('\n');
     table_print(&table);
 }
 
-static void print_snapshots(const json_t *app)
+static void print_snapshots(struct slice text)
 {
+    AUTO_JSON json_t *app = parse_answer(text);
     AUTO_STRINGS struct strings ids = json_to_strings(json_object_get(app, "snapshots"));
     if (ids.count)
         puts("\nSNAPSHOTS, newest first");
@@ -114,24 +152,30 @@ static void print_snapshots(const json_t *app)
 int verb_status(const struct arguments *arguments)
 {
     const char *only = operand(arguments, 0);
-    bool measured = !has_flag(arguments, "brief");
+    bool measured = !has_flag(arguments, "brief"), all_run = true;
     struct buffer params = params_about(only);
     if (!measured)
         add_flag_member(&params, "usage", false);
     struct slice result = slice_of(ask(arguments, "status", params));
-    AUTO_JSON json_t *status = parse_answer(result);
-    const json_t *apps = json_object_get(status, "apps");
+    struct slice apps = value_member(result, "apps"), last = {0}, values[MEMBERS];
+    struct table table =
+        table_with_headings(measured ? "APP STATE PID GEN SNAPSHOT UPTIME MEMORY CPU RESTARTS"
+                                     : "APP STATE PID GEN SNAPSHOT UPTIME RESTARTS");
+    EACH_ITEM (app, apps) {
+        value_members(last = app, member_names, values, MEMBERS);
+        all_run &= value_is(values[STATE], "running");
+        add_app(&table, values, measured);
+    }
     if (has_flag(arguments, "json")) {
         print_json(result);
-    } else if (only) {
-        print_apps(apps, measured, true);
-        print_domains(json_object_get(json_array_get(apps, 0), "domains"), measured);
-        print_snapshots(json_array_get(apps, 0));
+        buffer_free(&table.text);
+    } else if (only && last.bytes) {
+        add_remark(&table, "version: ", values[VERSION]);
+        table_print(&table);
+        print_domains(values[DOMAINS], measured);
+        print_snapshots(last);
     } else {
-        print_apps(apps, measured, false);
+        table_print(&table);
     }
-    for (size_t i = 0; i < json_array_size(apps); i++)
-        if (!same_string(string_member(json_array_get(apps, i), "state"), "running"))
-            return EXIT_NOT_RUNNING;
-    return EXIT_DONE;
+    return all_run ? EXIT_DONE : EXIT_NOT_RUNNING;
 }

@@ -38,14 +38,6 @@ struct table table_with_headings(const char *headings)
     return table;
 }
 
-void table_member(struct table *table, const json_t *object, const char *name)
-{
-    const json_t *value = json_object_get(object, name);
-    AUTO_FREE char *text = json_is_integer(value) ? format("%lld", json_integer_value(value))
-                                                  : copy_string(json_string_value(value));
-    table_cell(table, text && *text ? text : "-");
-}
-
 void table_end_row(struct table *table)
 {
     table->text.bytes[table->text.length - 1] = '\n';

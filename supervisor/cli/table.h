@@ -1,7 +1,7 @@
 /* Rows of text in aligned columns. */
 #pragma once
 
-#include "base/json.h"
+#include "base/buffer.h"
 
 enum {
     MOST_COLUMNS = 12
@@ -16,8 +16,6 @@ struct table {
 /* Spaces separate them. */
 struct table table_with_headings(const char *headings);
 void table_cell(struct table *table, const char *text);
-/* A string or a number; "-" for anything else. */
-void table_member(struct table *table, const json_t *object, const char *name);
 void table_end_row(struct table *table);
 /* Between rows: lines that belong to no column. NULL adds nothing. */
 void table_remark(struct table *table, const char *label, const char *text);

@@ -124,12 +124,11 @@ void template_drop(struct warm_template *warm)
 ON_EVENT(on_answers, context)
 {
     struct warm_template *warm = context;
-    pid_t pids[FORK_BATCH];
-    ssize_t got = recv(warm->fd, pids, sizeof pids, 0);
-    bool sound = got > 0 || (got < 0 && errno == EAGAIN);
-    for (ssize_t i = 0; sound && i < got / (ssize_t)sizeof *pids; i++)
-        sound = !TAILQ_EMPTY(&warm->forks) && adopt_first(warm, pids[i]);
-    if (!sound) {
+    pid_t pid;
+    ssize_t got = recv(warm->fd, &pid, sizeof pid, 0);
+    if (got < 0 && errno == EAGAIN)
+        return;
+    if (got != sizeof pid || TAILQ_EMPTY(&warm->forks) || !adopt_first(warm, pid)) {
         give_up(warm);
         return;
     }

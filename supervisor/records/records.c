@@ -142,8 +142,10 @@ void save_records(bool leaving)
     }
     if (supervisor_changed || leaving)
         save_supervisor(leaving);
+    /* The keeper needs the descriptors that the records name, and then any new memory of theirs. */
     link_flush();
     commit();
+    link_flush();
 }
 
 static json_t *parse_record(const json_t *records, const char *name)

@@ -29,7 +29,7 @@ static void check_same_status(json_t *before)
     await_sources_at_rest();
     json_t *after = status_of_apps(), *app;
     const char *name;
-    check_carried_over("the status", before, after, WORDS("*.uptime_ms", "abandoned.source_ahead"));
+    check_carried_over("the status", before, after, WORDS("*.uptime_ms"));
     json_object_foreach (before, name, app) {
         json_t *later = json_object_get(after, name);
         CHECK(integer_member(later, "uptime_ms") >= integer_member(app, "uptime_ms"));
