@@ -33,10 +33,7 @@ void buffer_add_string(struct buffer *buffer, const char *text)
 
 void buffer_format(struct buffer *buffer, const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *piece = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *piece = FORMAT_REST(text);
     buffer_add_string(buffer, piece);
 }
 

@@ -6,10 +6,7 @@
 void failure_set(struct failure *failure, int cause, const char *text, ...)
 {
     int kept = errno;
-    va_list arguments;
-    va_start(arguments, text);
-    char *fresh = format_list(text, arguments);
-    va_end(arguments);
+    char *fresh = FORMAT_REST(text);
     free(failure->text);
     *failure = (struct failure){fresh, cause};
     errno = kept;
@@ -18,10 +15,7 @@ void failure_set(struct failure *failure, int cause, const char *text, ...)
 void failure_set_errno(struct failure *failure, const char *text, ...)
 {
     int cause = errno;
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *what = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *what = FORMAT_REST(text);
     failure_set(failure, cause, "%s: %s", what, strerror(cause));
     errno = cause;
 }

@@ -31,6 +31,19 @@ void close_object(struct buffer *out)
     buffer_add_string(out, "}");
 }
 
+struct buffer new_object(void)
+{
+    struct buffer out = {0};
+    open_object(&out, NULL);
+    return out;
+}
+
+const char *finish_object(struct buffer *out)
+{
+    close_object(out);
+    return out->bytes;
+}
+
 void open_array(struct buffer *out, const char *name)
 {
     add_raw_member(out, name, "[");

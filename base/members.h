@@ -12,6 +12,11 @@
 /* The caller appends the value. */
 void begin_member(struct buffer *out, const char *name);
 
+/* A buffer in which an object is open. */
+struct buffer new_object(void);
+/* Closes that object, and gives the buffer's text. */
+const char *finish_object(struct buffer *out);
+
 void open_object(struct buffer *out, const char *name);
 void close_object(struct buffer *out);
 void open_array(struct buffer *out, const char *name);

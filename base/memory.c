@@ -58,20 +58,14 @@ char *format_list(const char *text, va_list arguments)
 
 char *format(const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    char *result = format_list(text, arguments);
-    va_end(arguments);
+    char *result = FORMAT_REST(text);
     return result;
 }
 
 void set_error(char **error, const char *text, ...)
 {
     int cause = errno;
-    va_list arguments;
-    va_start(arguments, text);
-    char *message = format_list(text, arguments);
-    va_end(arguments);
+    char *message = FORMAT_REST(text);
     free(*error);
     *error = message;
     errno = cause;

@@ -31,6 +31,15 @@ void replace_string(char **slot, const char *text);
 
 NEVER_NULL PRINTF(1, 2) char *format(const char *text, ...);
 NEVER_NULL PRINTF(1, 0) char *format_list(const char *text, va_list arguments);
+/* In a function whose last named parameter is `text`: that, formatted with the rest. */
+#define FORMAT_REST(text)                                                                          \
+    ({                                                                                             \
+        va_list rest_;                                                                             \
+        va_start(rest_, text);                                                                     \
+        char *formatted_ = format_list(text, rest_);                                               \
+        va_end(rest_);                                                                             \
+        formatted_;                                                                                \
+    })
 
 /* The convention for errors: a function that fails returns false, NULL or -1 and leaves in
  * `*error` a message for the user, which the caller frees. This sets it, and keeps errno. */

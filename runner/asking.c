@@ -51,8 +51,7 @@ int molt_data_set(molt_domain *domain, const char *key, const char *json)
     (void)domain;
     if (!key)
         return MOLT_INVALID;
-    AUTO_BUFFER struct buffer object = {0};
-    open_object(&object, NULL);
+    AUTO_BUFFER struct buffer object = new_object();
     add_text_member(&object, "key", key);
     return ask(REQUEST_REPEATABLE, "data.set", &object, "value", json, NULL);
 }
@@ -62,8 +61,7 @@ static int call(const char *app, const uint64_t *id, const char *method, const c
 {
     if (!app || !method)
         return refuse(answer, "a call needs ", app ? "a method" : "an app");
-    AUTO_BUFFER struct buffer object = {0};
-    open_object(&object, NULL);
+    AUTO_BUFFER struct buffer object = new_object();
     add_text_member(&object, "app", app);
     add_text_member(&object, "method", method);
     if (id) {

@@ -101,10 +101,7 @@ void molt_log(molt_domain *domain, const char *text, ...)
 {
     (void)domain;
     int cause = errno;
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *line = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *line = FORMAT_REST(text);
     size_t length = strlen(line);
     length -= length && line[length - 1] == '\n';
     for (char *at = line; (at = strchr(at, '\n'));)

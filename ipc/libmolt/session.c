@@ -124,8 +124,7 @@ int molt_client_call(molt_client *client, const char *app, const char *method, c
         return hand_over(MOLT_INVALID, format("a call needs an app and a method"), answer);
     if (check_json(params, "parameters", answer))
         return MOLT_INVALID;
-    AUTO_BUFFER struct buffer call = {0};
-    open_object(&call, NULL);
+    AUTO_BUFFER struct buffer call = new_object();
     add_text_member(&call, "app", app);
     add_text_member(&call, "method", method);
     add_value_member(&call, "params", slice_of(params));
@@ -147,20 +146,16 @@ int molt_client_create(molt_client *client, const char *app, const char *setting
     if (check_json(settings, "settings", error))
         return MOLT_INVALID;
     AUTO_FREE char *home = getcwd(NULL, 0);
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     add_text_member(&params, "app", app);
     add_value_member(&params, "settings", slice_of(settings));
     add_optional_text_member(&params, "home", home);
-    close_object(&params);
-    return ask_for_effect(client, "add", params.bytes, error);
+    return ask_for_effect(client, "add", finish_object(&params), error);
 }
 
 int molt_client_unload(molt_client *client, const char *app, char **error)
 {
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     add_optional_text_member(&params, "app", app);
-    close_object(&params);
-    return ask_for_effect(client, "remove", params.bytes, error);
+    return ask_for_effect(client, "remove", finish_object(&params), error);
 }

@@ -19,8 +19,7 @@ int control(const char *method, const char *app, json_t **answer)
         *answer = json_string("there is no app of that name");
         return MOLT_NO_SUCH_APP;
     }
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     add_optional_text_member(&params, "app", app);
     close_object(&params);
     AUTO_FREE char *text = NULL;

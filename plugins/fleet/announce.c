@@ -123,8 +123,7 @@ static char *seal(const struct publisher *publisher, struct fleet_release releas
     release.origin = before ? before->origin : release.number;
     next.release = release;
     next.parallel = settings.parallel;
-    struct buffer value = {0};
-    open_object(&value, NULL);
+    struct buffer value = new_object();
     announcement_seal(&next, audience_of(publisher->app), &settings.secret_key, &value);
     add_text_member(&value, "phase", phase_names[PHASE_CANARY]);
     close_object(&value);

@@ -28,8 +28,7 @@ static bool save(struct follower *follower, char **error)
 {
     if (!follower->unsaved)
         return true;
-    AUTO_BUFFER struct buffer notes = {0};
-    open_object(&notes, NULL);
+    AUTO_BUFFER struct buffer notes = new_object();
     add_number_member(&notes, "accepted", follower->accepted);
     add_text_member(&notes, "signature", follower->signature);
     add_text_member(&notes, "phase", phase_names[follower->phase]);

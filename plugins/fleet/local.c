@@ -16,8 +16,7 @@ void local_use(molt_domain *own)
 static int ask(const char *method, const char *app, const char *flag, bool value, json_t **result,
                char **error)
 {
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     if (app)
         add_text_member(&params, "app", app);
     if (flag)
@@ -124,10 +123,7 @@ int open_snapshot(const struct app_paths *paths, const char *snapshot)
 
 char *own_path(const char *name, ...)
 {
-    va_list arguments;
-    va_start(arguments, name);
-    AUTO_FREE char *relative = format_list(name, arguments);
-    va_end(arguments);
+    AUTO_FREE char *relative = FORMAT_REST(name);
     return path_from(molt_data_path(domain), relative);
 }
 

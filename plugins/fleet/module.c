@@ -105,12 +105,10 @@ static void run_job(void *context)
     AUTO_FREE struct fleet_call *job = context;
     AUTO_JSON json_t *params = json_loads(molt_params(job->call), 0, NULL);
     AUTO_FREE char *error = NULL;
-    AUTO_BUFFER struct buffer out = {0};
-    open_object(&out, NULL);
+    AUTO_BUFFER struct buffer out = new_object();
     bool answered = job->answer(params, &out, &error);
-    close_object(&out);
     if (answered)
-        molt_reply(job->call, out.bytes);
+        molt_reply(job->call, finish_object(&out));
     else
         molt_fail(job->call, error);
 }

@@ -41,11 +41,9 @@ static char *own_identity(char **error)
 static json_t *ask_lease(const char *method, const char *name, int64_t number, millis timeout,
                          char **error)
 {
-    AUTO_BUFFER struct buffer request = {0};
-    open_object(&request, NULL);
+    AUTO_BUFFER struct buffer request = new_object();
     add_etcd_number(&request, name, number);
-    close_object(&request);
-    return etcd_call(method, request.bytes, timeout, error);
+    return etcd_call(method, finish_object(&request), timeout, error);
 }
 
 static bool revoke_lease(int64_t lease, millis timeout, char **error)
@@ -95,8 +93,7 @@ static bool claim_name(char **error)
     const json_t *pair = json_array_get(read.pairs, 0);
     if (pair && !end_old_lease(pair, identity, error))
         return false;
-    AUTO_BUFFER struct buffer value = {0};
-    open_object(&value, NULL);
+    AUTO_BUFFER struct buffer value = new_object();
     add_text_member(&value, "identity", identity);
     add_byte_strings_member(&value, "follow", &settings.follow);
     close_object(&value);

@@ -25,8 +25,7 @@ struct publisher *publisher_open(const char *app, char **error)
 
 bool publisher_save(const struct publisher *publisher, char **error)
 {
-    AUTO_BUFFER struct buffer notes = {0};
-    open_object(&notes, NULL);
+    AUTO_BUFFER struct buffer notes = new_object();
     add_number_member(&notes, "highest", publisher->highest);
     add_text_member(&notes, "snapshot", publisher->snapshot);
     add_json_member(&notes, "last", publisher->last.value);

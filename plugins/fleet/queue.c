@@ -27,11 +27,10 @@ bool leave_queue(struct follower *follower, char **error)
 static bool put_ticket(const struct queue_wait *waiting, struct etcd_transaction write,
                        int64_t *revision, char **error)
 {
-    AUTO_BUFFER struct buffer value = {0};
-    open_object(&value, NULL);
+    AUTO_BUFFER struct buffer value = new_object();
     add_text_member(&value, "node", settings.name);
-    close_object(&value);
-    bool answered = etcd_put(&write, waiting->follower->ticket, value.bytes, waiting->lease, error);
+    bool answered =
+        etcd_put(&write, waiting->follower->ticket, finish_object(&value), waiting->lease, error);
     *revision = write.succeeded ? write.revision : 0;
     return answered;
 }

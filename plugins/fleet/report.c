@@ -23,8 +23,7 @@ bool report(struct follower *follower, const char *state, const char *message, c
     AUTO_JSON json_t *status = local_status(follower->app, &unknown);
     if (!message && (same_string(state, "current") || same_string(state, "idle")))
         message = status ? remark_on(follower, status) : unknown;
-    AUTO_BUFFER struct buffer value = {0};
-    open_object(&value, NULL);
+    AUTO_BUFFER struct buffer value = new_object();
     add_number_member(&value, "about", follower->rollout.announcement.release.number);
     add_number_member(&value, "goal", follower->goal.number);
     add_number_member(&value, "accepted", follower->accepted);

@@ -84,8 +84,7 @@ bool rollout_advance(const char *app, const struct rollout *known, enum phase ph
     rollout_parse(&now, known->value, known->revision);
     while (same_string(now.announcement.signature, known->announcement.signature) &&
            rollout_is_open(&now) && now.phase < phase) {
-        AUTO_BUFFER struct buffer value = {0};
-        open_object(&value, NULL);
+        AUTO_BUFFER struct buffer value = new_object();
         add_text_member(&value, "signed", string_member(now.value, "signed"));
         add_text_member(&value, "signature", string_member(now.value, "signature"));
         add_text_member(&value, "phase", phase_names[phase]);

@@ -32,8 +32,7 @@ static const char *const member_names[MEMBERS] = {"app",    "method",  "params",
 static struct buffer params_for_domain(const struct client *client, struct slice method,
                                        struct slice handle, struct slice params)
 {
-    struct buffer out = {0};
-    open_object(&out, NULL);
+    struct buffer out = new_object();
     begin_member(&out, "method");
     add_value(&out, method);
     if (client->domain)
@@ -149,12 +148,10 @@ void method_data_get(struct rpc *rpc)
         request_fail(rpc->request, RPC_FAILED, "%s", error);
         return;
     }
-    AUTO_BUFFER struct buffer out = {0};
-    open_object(&out, NULL);
+    AUTO_BUFFER struct buffer out = new_object();
     if (value.length)
         add_raw_member(&out, "value", value.bytes);
-    close_object(&out);
-    request_answer(rpc->request, slice_of(out.bytes));
+    request_answer(rpc->request, slice_of(finish_object(&out)));
 }
 
 void method_data_set(struct rpc *rpc)

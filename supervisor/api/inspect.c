@@ -24,8 +24,7 @@ struct slow_answer {
 static void send_answer(void *context)
 {
     AUTO_FREE struct slow_answer *answer = context;
-    close_object(&answer->text);
-    request_answer(answer->request, slice_of(answer->text.bytes));
+    request_answer(answer->request, slice_of(finish_object(&answer->text)));
     buffer_free(&answer->text);
     settings_drop(answer->settings);
     free(answer->domains);
@@ -101,8 +100,7 @@ static void add_domains(void *context)
     for (size_t i = 0; i < answer->domain_count; i++) {
         struct inspected_domain *domain = &answer->domains[i];
         add_maps(domain);
-        close_object(&domain->text);
-        add_raw_member(&answer->text, NULL, domain->text.bytes);
+        add_raw_member(&answer->text, NULL, finish_object(&domain->text));
         buffer_free(&domain->text);
         strings_free(&domain->shared);
     }

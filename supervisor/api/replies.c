@@ -58,15 +58,13 @@ ON_EVENT(on_progress, context)
     loop_set(reply->progress, PROGRESS_STEP);
     if (!store || !store_progress(store, &progress) || !progress.total_files)
         return;
-    AUTO_BUFFER struct buffer out = {0};
-    open_object(&out, NULL);
+    AUTO_BUFFER struct buffer out = new_object();
     add_text_member(&out, "app", reply->app->settings->name);
     add_number_member(&out, "files", (int64_t)progress.files);
     add_number_member(&out, "total_files", (int64_t)progress.total_files);
     add_number_member(&out, "bytes", (int64_t)progress.bytes);
     add_number_member(&out, "total_bytes", (int64_t)progress.total_bytes);
-    close_object(&out);
-    request_notify(reply->request, "progress", slice_of(out.bytes));
+    request_notify(reply->request, "progress", slice_of(finish_object(&out)));
 }
 
 static struct waiter *new_reply(struct app *app, struct request *request, bool wants_progress)

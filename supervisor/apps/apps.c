@@ -153,9 +153,6 @@ struct generation_world *generation_world(struct generation *generation)
 
 void warn(struct app *app, const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *message = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *message = FORMAT_REST(text);
     world_report(app, &(struct app_event){.kind = EVENT_WARNING, .message = message});
 }

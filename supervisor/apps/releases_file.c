@@ -80,8 +80,7 @@ void write_releases(struct app *app)
         (app->candidate && !app->releases.prepared.count))
         return;
     AUTO_TABLE struct settings_table table = {0};
-    AUTO_BUFFER struct buffer text = {0};
-    open_object(&text, NULL);
+    AUTO_BUFFER struct buffer text = new_object();
     app_save_releases(&text, app, &table);
     save_owners_and_settings(&text, app, &table);
     close_object(&text);

@@ -51,11 +51,10 @@ static struct domain *home_of(const char *handle)
 
 static void tell_released(struct domain *home, const char *handle)
 {
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     add_text_member(&params, "handle", handle);
-    close_object(&params);
-    add_request(peer_output(home->world->orders->peer), 0, "release", slice_of(params.bytes));
+    add_request(peer_output(home->world->orders->peer), 0, "release",
+                slice_of(finish_object(&params)));
 }
 
 static void count_holders(struct domain *home, const char *handle, int change)

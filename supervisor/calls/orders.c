@@ -43,11 +43,9 @@ void order_abandon(const struct order *order)
 {
     if (!order->orders)
         return;
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     add_id_member(&params, "id", order->id);
-    close_object(&params);
-    add_request(peer_output(order->orders->peer), 0, "abandon", slice_of(params.bytes));
+    add_request(peer_output(order->orders->peer), 0, "abandon", slice_of(finish_object(&params)));
 }
 
 bool orders_settle(struct orders *orders, const struct message *reply)

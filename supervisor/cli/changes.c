@@ -95,8 +95,7 @@ static bool change_together(const struct arguments *arguments, char *const *apps
     AUTO_FREE struct rpc_request *requests = allocate(count, sizeof *requests);
     for (size_t i = 0; i < count; i++) {
         AUTO_BUFFER struct buffer params = params_about(apps[i]);
-        close_object(&params);
-        client_send(&connection, &requests[i], arguments->verb->name, params.bytes);
+        client_send(&connection, &requests[i], arguments->verb->name, finish_object(&params));
     }
     bool good = true;
     for (size_t i = 0; i < count; i++) {

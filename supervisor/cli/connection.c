@@ -94,8 +94,7 @@ void reach_patiently(const struct arguments *arguments)
 
 struct buffer params_about(const char *app)
 {
-    struct buffer params = {0};
-    open_object(&params, NULL);
+    struct buffer params = new_object();
     add_optional_text_member(&params, "app", app);
     return params;
 }
@@ -116,8 +115,7 @@ int try_to_ask(const struct arguments *arguments, const char *method, struct buf
     static char *last_answer;
     free(last_answer);
     reach(arguments);
-    close_object(&params);
-    int code = client_ask(&connection, method, params.bytes, &last_answer);
+    int code = client_ask(&connection, method, finish_object(&params), &last_answer);
     buffer_free(&params);
     *answer = last_answer;
     return !code ? EXIT_DONE : code == RPC_BAD_CONFIG ? EXIT_USAGE : EXIT_FAILED;

@@ -40,10 +40,7 @@ void complain(const char *text, ...)
 
 void quit(int status, const char *text, ...)
 {
-    va_list list;
-    va_start(list, text);
-    complain("%s", format_list(text, list));
-    va_end(list);
+    complain("%s", FORMAT_REST(text));
     _exit(finish_output(status));
 }
 

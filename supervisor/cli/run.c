@@ -190,8 +190,7 @@ static void tell_how_to_reach(const char *folder, const char *state_directory)
 
 static _Noreturn void become_keeper(int lock, char *state_directory, json_t *target, bool quiet)
 {
-    AUTO_BUFFER struct buffer options = {0};
-    open_object(&options, NULL);
+    AUTO_BUFFER struct buffer options = new_object();
     add_json_member(&options, "origin", target);
     add_flag_member(&options, "quiet", quiet);
     close_object(&options);

@@ -41,11 +41,7 @@ static bool is_new_file(struct config_loader *loader, const struct stat *status)
 
 PRINTF(2, 3) static bool refuse_include(const struct config_file *file, const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_MISTAKE struct config_mistake mistake = {copy_string("include"),
-                                                  format_list(text, arguments)};
-    va_end(arguments);
+    AUTO_MISTAKE struct config_mistake mistake = {copy_string("include"), FORMAT_REST(text)};
     return block_blame(&file->top, &mistake, file->error);
 }
 

@@ -17,10 +17,7 @@ bool fail_at(char **error, const char *file, const char *text, const char *at, c
     unsigned line = 1;
     for (; text < at; text++)
         line += *text == '\n';
-    va_list arguments;
-    va_start(arguments, message);
-    AUTO_FREE char *cause = format_list(message, arguments);
-    va_end(arguments);
+    AUTO_FREE char *cause = FORMAT_REST(message);
     return FAIL(error, "%s:%u: %s", file, line, cause);
 }
 

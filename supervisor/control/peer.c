@@ -301,10 +301,7 @@ void request_fail(struct request *request, int code, const char *text, ...)
 {
     if (!request)
         return;
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *why = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *why = FORMAT_REST(text);
     add_error(peer_output(request->peer), id_of(request), code, why);
     end_request(request);
 }

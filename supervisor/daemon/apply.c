@@ -55,15 +55,12 @@ static void finish_part(struct apply_job *job)
 {
     if (--job->awaited)
         return;
-    AUTO_BUFFER struct buffer out = {0};
-    open_object(&out, NULL);
+    AUTO_BUFFER struct buffer out = new_object();
     add_texts_member(&out, "added", &job->added);
     add_texts_member(&out, "changed", &job->changed);
     add_texts_member(&out, "removed", &job->removed);
-    close_object(&job->failed);
-    add_raw_member(&out, "failed", job->failed.bytes);
-    close_object(&out);
-    request_answer(job->request, slice_of(out.bytes));
+    add_raw_member(&out, "failed", finish_object(&job->failed));
+    request_answer(job->request, slice_of(finish_object(&out)));
     strings_free(&job->added);
     strings_free(&job->changed);
     strings_free(&job->removed);

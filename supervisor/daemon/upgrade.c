@@ -153,10 +153,8 @@ void upgrade_resume(const json_t *saved, bool upgraded)
         return;
     }
     own_log(SEVERITY_INFO, NULL, "upgraded to molt %s", MOLT_VERSION);
-    AUTO_BUFFER struct buffer out = {0};
-    open_object(&out, NULL);
+    AUTO_BUFFER struct buffer out = new_object();
     add_number_member(&out, "pid", getpid());
     add_text_member(&out, "version", MOLT_VERSION);
-    close_object(&out);
-    request_answer(request, slice_of(out.bytes));
+    request_answer(request, slice_of(finish_object(&out)));
 }

@@ -131,8 +131,7 @@ static void on_method_settled(void *domain, const struct message *reply, bool wa
 
 static void ask_method(struct domain *domain, const char *method)
 {
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     add_text_member(&params, "method", method);
     close_object(&params);
     struct order *order = &domain->world->checks->order;

@@ -35,10 +35,7 @@ static PRINTF(3, 0) char *placed(const struct ini_scope *scope, const char *key,
 
 void note(json_t *notes, const char *file, unsigned line, const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *remark = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *remark = FORMAT_REST(text);
     AUTO_FREE char *whole = format("%s:%u: %s", file, line, remark);
     json_object_set_nocheck(notes, whole, json_true());
 }

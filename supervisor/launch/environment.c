@@ -75,10 +75,7 @@ void put_variable(struct launch *launch, char *assignment)
 
 void set_variable(struct launch *launch, const char *name, const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *value = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *value = FORMAT_REST(text);
     put_variable(launch, format("%s=%s", name, value));
 }
 

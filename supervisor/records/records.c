@@ -39,8 +39,7 @@ static void save_app(struct app *app, bool leaving)
 {
     struct app_world *world = app->world;
     AUTO_TABLE struct settings_table table = {0};
-    AUTO_BUFFER struct buffer out = {0};
-    open_object(&out, NULL);
+    AUTO_BUFFER struct buffer out = new_object();
     app_save(&out, app, &table);
     save_owners_and_settings(&out, app, &table);
     fields_save(&out, app_fields, world);
@@ -53,8 +52,7 @@ static void save_app(struct app *app, bool leaving)
         /* Only now is it sure that state.json has been written. */
         add_number_member(&out, "remembered", (int64_t)world->file_hash);
     }
-    close_object(&out);
-    journal_put(&world->record, app->settings->name, out.bytes);
+    journal_put(&world->record, app->settings->name, finish_object(&out));
 }
 
 static bool resume_app(const json_t *saved, const char *name, char **error)
@@ -77,8 +75,7 @@ static bool resume_app(const json_t *saved, const char *name, char **error)
 static void save_supervisor(bool leaving)
 {
     static struct journal_record record;
-    AUTO_BUFFER struct buffer out = {0};
-    open_object(&out, NULL);
+    AUTO_BUFFER struct buffer out = new_object();
     add_number_member(&out, "format", RECORD_FORMAT);
     add_number_member(&out, "control", server_fd());
     open_array(&out, "apps");
@@ -94,8 +91,7 @@ static void save_supervisor(bool leaving)
         calls_save(&out);
         upgrade_save(&out);
     }
-    close_object(&out);
-    journal_put(&record, OWN_RECORD, out.bytes);
+    journal_put(&record, OWN_RECORD, finish_object(&out));
     supervisor_changed = false;
 }
 

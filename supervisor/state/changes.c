@@ -33,8 +33,7 @@ json_t *changes_fold(const struct buffer *log)
 
 struct buffer changes_line(json_t *changes)
 {
-    struct buffer line = {0};
-    open_object(&line, NULL);
+    struct buffer line = new_object();
     const char *key;
     const json_t *value;
     json_object_foreach (changes, key, value)

@@ -20,10 +20,7 @@ static uint64_t last_id, reserved, block = ID_BLOCK;
 
 char *state_path(const char *relative, ...)
 {
-    va_list arguments;
-    va_start(arguments, relative);
-    AUTO_FREE char *rest = format_list(relative, arguments);
-    va_end(arguments);
+    AUTO_FREE char *rest = FORMAT_REST(relative);
     return *rest ? format("%s/%s", root, rest) : format("%s", root);
 }
 

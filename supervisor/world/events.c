@@ -41,8 +41,7 @@ static enum severity severity_of(enum event_kind kind)
 static char *as_json(const struct queued_event *queued)
 {
     const struct app_event *event = &queued->event;
-    struct buffer out = {0};
-    open_object(&out, NULL);
+    struct buffer out = new_object();
     add_text_member(&out, "time", timestamp_of(queued->time).text);
     add_text_member(&out, "app", queued->app->settings->name);
     add_text_member(&out, "event", event_names[event->kind]);

@@ -62,8 +62,7 @@ void order_next_step(struct domain *domain, const char *why_stop)
         return;
     const struct settings *settings = settings_of(domain);
     struct peer *peer = domain->world->orders->peer;
-    AUTO_BUFFER struct buffer params = {0};
-    open_object(&params, NULL);
+    AUTO_BUFFER struct buffer params = new_object();
     if (domain->state == DOMAIN_LOADING) {
         send_step(domain, ORDER_LOAD, "load", NULL);
     } else if (domain->state == DOMAIN_STARTING) {
@@ -73,11 +72,9 @@ void order_next_step(struct domain *domain, const char *why_stop)
             peer_attach(peer, fds, settings->listen.count);
         }
         add_number_member(&params, "listeners", (int64_t)settings->listen.count);
-        close_object(&params);
-        send_step(domain, ORDER_START, "start", params.bytes);
+        send_step(domain, ORDER_START, "start", finish_object(&params));
     } else if (domain->state == DOMAIN_STOPPING) {
         add_text_member(&params, "reason", why_stop);
-        close_object(&params);
-        add_request(peer_output(peer), 0, "stop", slice_of(params.bytes));
+        add_request(peer_output(peer), 0, "stop", slice_of(finish_object(&params)));
     }
 }

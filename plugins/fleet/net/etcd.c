@@ -115,8 +115,7 @@ static enum reply log_in(unsigned member, char **error)
     AUTO_FREE char *password = read_secret(cluster->access.password_file, error);
     if (!password)
         return DECLINED;
-    AUTO_BUFFER struct buffer request = {0};
-    open_object(&request, NULL);
+    AUTO_BUFFER struct buffer request = new_object();
     add_text_member(&request, "name", cluster->access.user);
     add_text_member(&request, "password", password);
     close_object(&request);
@@ -196,8 +195,7 @@ static bool should_abandon(struct http_exchange *exchange)
 
 bool etcd_watch(struct etcd_watch watch, char **error)
 {
-    AUTO_BUFFER struct buffer request = {0};
-    open_object(&request, NULL);
+    AUTO_BUFFER struct buffer request = new_object();
     open_object(&request, "create_request");
     add_span_members(&request, watch.span);
     add_etcd_number(&request, "start_revision", watch.after + 1);

@@ -54,8 +54,7 @@ void add_span_members(struct buffer *request, const char *span)
 static struct buffer begin(const struct etcd_transaction *transaction, const char *operation,
                            const char *key)
 {
-    struct buffer request = {0};
-    open_object(&request, NULL);
+    struct buffer request = new_object();
     open_array(&request, "compare");
     for (size_t i = 0; i < COUNT(transaction->only_if) && transaction->only_if[i].key; i++) {
         const struct etcd_condition *condition = &transaction->only_if[i];

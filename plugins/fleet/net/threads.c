@@ -175,9 +175,6 @@ void repeat_step(const char *subject, bool (*step)(void *context, char **error),
 
 void note(const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *line = format_list(text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *line = FORMAT_REST(text);
     printf("%s\n", line);
 }

@@ -9,8 +9,7 @@
 void announcement_seal(struct announcement *announcement, struct audience audience,
                        const struct secret_key *key, struct buffer *out)
 {
-    AUTO_BUFFER struct buffer text = {0};
-    open_object(&text, NULL);
+    AUTO_BUFFER struct buffer text = new_object();
     add_text_member(&text, "format", FORMAT);
     add_text_member(&text, "fleet", audience.fleet);
     add_text_member(&text, "app", audience.app);
