@@ -1,7 +1,6 @@
 #include "base/address.h"
 
 #include <arpa/inet.h>
-#include <string.h>
 
 #include "base/strings.h"
 #include "base/units.h"

@@ -1,7 +1,5 @@
 #include "base/buffer.h"
 
-#include <string.h>
-
 char *buffer_reserve(struct buffer *buffer, size_t length)
 {
     size_t needed = buffer->length + length + 1;

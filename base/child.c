@@ -1,8 +1,5 @@
 #include "base/child.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,8 +1,5 @@
 #include "base/failure.h"
 
-#include <errno.h>
-#include <string.h>
-
 void failure_set(struct failure *failure, int cause, const char *text, ...)
 {
     int kept = errno;

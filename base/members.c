@@ -1,7 +1,6 @@
 #include "base/members.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/text.h"
 

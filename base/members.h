@@ -4,8 +4,6 @@
  * NULL name it appends an item to the array that is open, or begins an empty buffer. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/buffer.h"
 #include "base/strings.h"
 

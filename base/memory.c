@@ -1,8 +1,5 @@
 #include "base/memory.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 static void *insist(void *memory)

@@ -4,10 +4,15 @@
  * where a check after every allocation would be thousands of untested ones. */
 #pragma once
 
+/* Every file of molt includes this one, and so has the C library's basics. */
+#include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define PRINTF(text, first) __attribute__((format(printf, text, first)))

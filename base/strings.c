@@ -1,7 +1,6 @@
 #include "base/strings.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "base/buffer.h"
 

@@ -1,6 +1,5 @@
 #include "base/terminal.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/strings.h"

@@ -1,7 +1,6 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 size_t utf8_length(const char *bytes, size_t available)
 {

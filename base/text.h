@@ -1,8 +1,6 @@
 /* Bytes from apps and file names, made safe for where they are going. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/buffer.h"
 
 /* The length of the valid UTF-8 sequence at `bytes`, or 0. */

@@ -1,7 +1,9 @@
 /* Whole files and directories, by path. On failure these leave the cause in errno. */
 #pragma once
 
-#include <sys/types.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/strings.h"

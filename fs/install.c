@@ -1,7 +1,5 @@
 #include "fs/install.h"
 
-#include <string.h>
-
 #include "fs/file.h"
 
 #define HELPERS "/libexec/molt"

@@ -1,8 +1,6 @@
 #include "fs/links.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/strings.h"

@@ -1,7 +1,5 @@
 #include "fs/path.h"
 
-#include <string.h>
-
 #include "base/buffer.h"
 #include "base/strings.h"
 

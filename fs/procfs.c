@@ -1,8 +1,5 @@
 #include "fs/procfs.h"
 
-#include <fcntl.h>
-#include <string.h>
-
 #include "fs/file.h"
 
 void pids_add(struct pids *list, pid_t pid)

@@ -1,7 +1,6 @@
 /* Reading /proc. A process that has gone gives false, 0, or nothing. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"

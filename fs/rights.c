@@ -1,16 +1,12 @@
 #include "fs/rights.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
 #include <pthread.h>
 #include <pwd.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-#include "base/strings.h"
 #include "fs/file.h"
 
 #ifdef SYS_setgroups32

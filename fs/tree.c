@@ -1,16 +1,12 @@
 #include "fs/tree.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/strings.h"
 #include "fs/path.h"
 
 enum {

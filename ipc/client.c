@@ -1,8 +1,6 @@
 #include "ipc/client.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
 
 bool client_connect(struct rpc_client *client, const char *state_directory)

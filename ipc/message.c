@@ -1,7 +1,5 @@
 #include "ipc/message.h"
 
-#include <string.h>
-
 static bool is_id(struct slice value)
 {
     return !value.bytes || !strchr("{[tf", value.bytes[0]);

@@ -1,4 +1,3 @@
-#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 

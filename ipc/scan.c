@@ -1,6 +1,5 @@
 /* The strict, single-pass JSON scanner under message.h. */
 #include <ctype.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "ipc/message.h"

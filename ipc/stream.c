@@ -1,11 +1,7 @@
 #include "ipc/stream.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "ipc/message.h"
 
 struct slice slice_of(const char *text)

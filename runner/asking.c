@@ -1,5 +1,4 @@
 /* The part of the module API that the supervisor answers. */
-#include "base/members.h"
 #include "base/text.h"
 #include "runner/domain.h"
 #include "runner/requests.h"

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <search.h>
-#include <string.h>
 
 #include "ipc/domain.h"
 #include "ipc/stream.h"

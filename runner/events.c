@@ -1,7 +1,6 @@
 #include "runner/events.h"
 
 #include <link.h>
-#include <stdio.h>
 
 #include "base/strings.h"
 

@@ -1,11 +1,8 @@
 #include "runner/handles.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <pthread.h>
 #include <search.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 

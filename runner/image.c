@@ -1,12 +1,7 @@
 #include "runner/image.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <link.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 

@@ -2,8 +2,6 @@
  * may use the rest. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/memory.h"
 
 struct image {

@@ -5,12 +5,9 @@
  *   molt-runner --template [LIBRARY...]       forks domains, as ipc/template.h says
  *
  * It links only libc and exports only the module API, so that a module may bring any library. */
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/socket.h>
 
-#include "base/strings.h"
 #include "fs/file.h"
 #include "ipc/domain.h"
 #include "runner/crash.h"

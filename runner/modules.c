@@ -2,9 +2,7 @@
 
 #include <dlfcn.h>
 #include <stdatomic.h>
-#include <string.h>
 
-#include "base/members.h"
 #include "fs/file.h"
 #include "runner/events.h"
 #include "runner/handles.h"

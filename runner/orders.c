@@ -1,6 +1,5 @@
 #include "runner/orders.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
@@ -9,7 +8,6 @@
 #include "base/list.h"
 #include "ipc/domain.h"
 #include "ipc/stream.h"
-#include "runner/calls.h"
 #include "runner/events.h"
 #include "runner/handles.h"
 #include "runner/requests.h"

@@ -1,6 +1,5 @@
 #include "runner/requests.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>

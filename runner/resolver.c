@@ -2,10 +2,7 @@
 
 #include <dlfcn.h>
 #include <search.h>
-#include <string.h>
-#include <unistd.h>
 
-#include "base/strings.h"
 #include "fs/file.h"
 #include "runner/events.h"
 #include "runner/image.h"

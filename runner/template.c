@@ -1,16 +1,11 @@
 #include "runner/template.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <link.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <sys/single_threaded.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "ipc/domain.h"

@@ -1,10 +1,7 @@
 /* molt-supervisor STATE_DIRECTORY, as the keeper starts it. */
-#include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 

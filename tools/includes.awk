@@ -37,7 +37,7 @@ FNR == 1 && !(part_of(FILENAME) in listed) {
 }
 
 # So it can make no system call.
-/^#include </ && part_of(FILENAME) == "core" && $2 !~ /^<(errno|stdio|string)\.h>$/ {
+/^#include </ && part_of(FILENAME) == "core" {
     complain(FILENAME ":" FNR, "the core may not include " $2)
 }
 

@@ -1,14 +1,11 @@
 /* Starting a private supervisor. molt-host does the work, since it must outlive this process to
  * clear up after it; supervisor/host/main.c says how the two talk. */
 #include <dlfcn.h>
-#include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "ipc/libmolt/session.h"

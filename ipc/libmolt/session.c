@@ -1,8 +1,6 @@
 /* Connecting and asking. */
 #include "ipc/libmolt/session.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 int hand_over(int code, char *text, char **out)

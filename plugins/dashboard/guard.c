@@ -3,8 +3,6 @@
  * rest of this file is about those. */
 #include <arpa/inet.h>
 #include <resolv.h>
-#include <stdio.h>
-#include <string.h>
 
 #include "plugins/dashboard/dashboard.h"
 

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "plugins/dashboard/dashboard.h"
 
 /* One metric of one app. */

@@ -1,8 +1,4 @@
 /* From a snapshot, or an earlier release, to a signed announcement in etcd. */
-#include <fcntl.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 #include "plugins/fleet/local.h"
 #include "plugins/fleet/net/threads.h"

@@ -1,10 +1,4 @@
 /* One release, on one node, from the store to the end of its probation. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 #include "plugins/fleet/net/threads.h"
 #include "plugins/fleet/staging.h"

@@ -1,8 +1,5 @@
 #include "plugins/fleet/local.h"
 
-#include <errno.h>
-#include <fcntl.h>
-
 #include "fs/file.h"
 
 static molt_domain *domain;

@@ -1,9 +1,5 @@
 #include "plugins/fleet/presence.h"
 
-#include <fcntl.h>
-#include <stdatomic.h>
-#include <string.h>
-
 #include "fs/file.h"
 #include "plugins/fleet/local.h"
 #include "plugins/fleet/net/keyspace.h"

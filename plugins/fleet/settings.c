@@ -1,7 +1,6 @@
 #include "plugins/fleet/settings.h"
 
 #include <limits.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/spelling.h"

@@ -1,9 +1,5 @@
 #include "plugins/fleet/staging.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 #include "plugins/fleet/release/source.h"
 #include "plugins/fleet/release/tree.h"

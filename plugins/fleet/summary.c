@@ -1,7 +1,5 @@
 #include "plugins/fleet/summary.h"
 
-#include <string.h>
-
 #include "plugins/fleet/follower.h"
 #include "plugins/fleet/release/tree.h"
 

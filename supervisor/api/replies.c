@@ -1,6 +1,4 @@
 /* Clients that wait for a verb's outcome. */
-#include <string.h>
-
 #include "supervisor/api/api.h"
 #include "supervisor/api/methods.h"
 #include "supervisor/core/record.h"

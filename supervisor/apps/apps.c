@@ -1,7 +1,6 @@
 #include "supervisor/apps/apps.h"
 
 #include <search.h>
-#include <string.h>
 
 #include "base/spelling.h"
 #include "supervisor/logs/capture.h"

@@ -1,8 +1,5 @@
 #include "supervisor/apps/data.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "fs/file.h"
 #include "supervisor/state/data.h"

@@ -1,9 +1,5 @@
 #include "supervisor/apps/releases_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <xxhash.h>
 
 #include "fs/file.h"

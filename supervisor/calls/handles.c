@@ -1,7 +1,5 @@
 #include "supervisor/calls/handles.h"
 
-#include <string.h>
-
 #include "ipc/domain.h"
 #include "supervisor/calls/orders.h"
 

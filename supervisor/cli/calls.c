@@ -1,9 +1,6 @@
 /* `molt call` and `molt data`. */
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "base/units.h"
 #include "supervisor/cli/connection.h"
 #include "supervisor/cli/verbs.h"
 

@@ -1,11 +1,7 @@
 /* The verbs that change an app: start, stop, restart, recycle, reload, rollback, hold and signal.
  */
-#include <errno.h>
 #include <fnmatch.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/param.h>
-#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 

@@ -1,7 +1,5 @@
 #include "supervisor/cli/connection.h"
 
-#include <errno.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "supervisor/cli/project.h"

@@ -1,5 +1,4 @@
 /* `molt history` and `molt events`. */
-#include <stdio.h>
 #include <time.h>
 
 #include "supervisor/cli/connection.h"

@@ -1,11 +1,7 @@
 /* `molt logs`. It reads the files, so it needs no supervisor and cannot slow one. */
-#include <errno.h>
 #include <poll.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/inotify.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/terminal.h"
 #include "base/text.h"

@@ -1,8 +1,5 @@
 /* `molt`: from a command line to its verb, or to help. What to do is the supervisor's to decide. */
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/spelling.h"

@@ -1,8 +1,5 @@
 #include "supervisor/cli/output.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"

@@ -3,8 +3,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <pwd.h>
-#include <string.h>
-#include <unistd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

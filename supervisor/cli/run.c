@@ -1,10 +1,5 @@
 /* The verbs that read a config: run, check, exec and import. */
 #include <ctype.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "fs/install.h"

@@ -1,10 +1,5 @@
 /* Taking a state directory for a new supervisor. */
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "fs/links.h"

@@ -1,7 +1,5 @@
 /* `molt status`. It reads the answer in place: building a tree of values from it would double the
  * command's time with 100 apps. */
-#include <stdio.h>
-
 #include "supervisor/cli/connection.h"
 #include "supervisor/cli/table.h"
 #include "supervisor/cli/verbs.h"

@@ -1,7 +1,5 @@
 #include "supervisor/cli/table.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "supervisor/cli/output.h"
 
@@ -32,8 +30,10 @@ struct table table_with_headings(const char *headings)
 {
     struct table table = {0};
     AUTO_FREE char *copy = copy_bytes(headings, strlen(headings));
-    for (char *rest = copy; rest;)
+    char *rest = copy;
+    do
         table_cell(&table, strsep(&rest, " "));
+    while (rest);
     table_end_row(&table);
     return table;
 }

@@ -1,7 +1,5 @@
 #include "supervisor/config/block.h"
 
-#include <string.h>
-
 #include "fs/file.h"
 #include "supervisor/config/decode.h"
 #include "supervisor/config/shell.h"

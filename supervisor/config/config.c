@@ -1,11 +1,8 @@
 /* Reads a config's files, in the order written. */
 #include "supervisor/config/config.h"
 
-#include <errno.h>
 #include <glob.h>
 #include <malloc.h>
-#include <string.h>
-#include <sys/stat.h>
 
 #include "base/accounts.h"
 #include "base/text.h"

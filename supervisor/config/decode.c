@@ -1,7 +1,5 @@
 #include "supervisor/config/decode.h"
 
-#include <string.h>
-
 #include "base/spelling.h"
 #include "supervisor/config/shell.h"
 

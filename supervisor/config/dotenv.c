@@ -1,7 +1,6 @@
 #include "supervisor/config/dotenv.h"
 
 #include <ctype.h>
-#include <string.h>
 
 #include "base/buffer.h"
 #include "fs/links.h"

@@ -1,6 +1,4 @@
 /* Keys that make sense only together with others. */
-#include <string.h>
-
 #include "supervisor/config/decode.h"
 
 const char *const check_keys[3] = {"health.http", "health.command", "health.method"};

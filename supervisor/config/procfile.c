@@ -1,10 +1,7 @@
 #include "supervisor/config/procfile.h"
 
 #include <ctype.h>
-#include <stdint.h>
-#include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "fs/file.h"
 #include "supervisor/config/dotenv.h"

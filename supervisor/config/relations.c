@@ -1,5 +1,4 @@
 /* `after` and `follows`: the apps that they name exist, and nothing waits for itself. */
-#include "base/buffer.h"
 #include "base/spelling.h"
 #include "supervisor/config/keys.h"
 #include "supervisor/config/loader.h"

@@ -1,10 +1,8 @@
 /* Types that end up as numbers. */
 #include <limits.h>
 #include <signal.h>
-#include <string.h>
 #include <strings.h>
 
-#include "base/buffer.h"
 #include "base/spelling.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/keys.h"

@@ -1,7 +1,5 @@
 #include "supervisor/config/shell.h"
 
-#include <string.h>
-
 #include "base/buffer.h"
 
 static const char plain_letters[] =

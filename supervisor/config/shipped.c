@@ -1,9 +1,5 @@
 /* Settings that ship inside the source. Whoever deploys writes them, so they can only say what the
  * app's own code could do anyway. */
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-
 #include "fs/file.h"
 #include "fs/tree.h"
 #include "supervisor/config/config.h"

@@ -1,9 +1,7 @@
 /* A pass over a config before libconfig sees it. libconfig misreads some mistakes in silence and
  * calls the rest "syntax error"; this names each. */
 #include <ctype.h>
-#include <errno.h>
 #include <math.h>
-#include <string.h>
 #include <strings.h>
 
 #include "supervisor/config/document.h"

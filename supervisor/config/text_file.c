@@ -1,10 +1,5 @@
 #include "supervisor/config/text_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-
-#include "base/strings.h"
 #include "fs/file.h"
 
 enum {

@@ -1,7 +1,6 @@
 /* Types that end up as a string, or as a list of them. */
 #include <ctype.h>
 #include <limits.h>
-#include <string.h>
 #include <time.h>
 
 #include "base/address.h"

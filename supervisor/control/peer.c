@@ -1,7 +1,5 @@
 #include "supervisor/control/peer.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "base/list.h"

@@ -1,6 +1,4 @@
 /* Who is blamed for a failure, and what is tried next. */
-#include <errno.h>
-
 #include "supervisor/core/rules.h"
 
 void reset_backoff(struct app *app)

@@ -28,7 +28,8 @@ void tell_followers(const struct app *leader)
 {
     for (size_t i = 0; i < leader->needed_by.count; i++) {
         struct app *app = leader->needed_by.apps[i];
-        if (follows(app, leader) && app->intent.wanted && !app->intent.dormant && !app->deploy.requested.made) {
+        if (follows(app, leader) && app->intent.wanted && !app->intent.dormant &&
+            !app->deploy.requested.made) {
             request_snapshot(app, (struct snapshot_request){.cause = CAUSE_DEPLOY});
             world_wake_at(app, 0);
         }

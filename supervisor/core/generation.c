@@ -1,6 +1,4 @@
 /* A generation, and keeping the right number of domains in it. */
-#include <string.h>
-
 #include "supervisor/core/rules.h"
 
 enum {

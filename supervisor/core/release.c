@@ -1,7 +1,4 @@
 /* The releases that an app has run, and may go back to. */
-#include <stdio.h>
-#include <string.h>
-
 #include "supervisor/core/rules.h"
 
 /* Far more than can be waiting to be tried again. */

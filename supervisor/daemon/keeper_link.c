@@ -1,9 +1,7 @@
 /* The supervisor's end of keeper/protocol.h. */
-#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/socket.h>
 
 #include "ipc/stream.h"

@@ -1,11 +1,6 @@
 /* Handing over to another supervisor. The new one is first asked whether it can take over; if it
  * then fails to, the keeper starts this one again, from the same records. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "supervisor/calls/calls.h"

@@ -1,14 +1,8 @@
 /* molt-exec ORIGIN [ARG...], as `molt exec` starts it: snapshots a module into a temporary
  * directory, runs its `main` from there, and leaves nothing behind. It is a program of its own so
  * that the other verbs need not load the snapshot store. */
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/child.h"
 #include "base/text.h"

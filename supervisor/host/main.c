@@ -4,17 +4,10 @@
  * Standard input is a packet socket to the host. One packet goes there: the state directory, once
  * the supervisor answers, or else why it does not. When the host shuts its end or dies, the
  * supervisor is stopped. This end closes when all is gone. */
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "base/child.h"
 #include "fs/file.h"

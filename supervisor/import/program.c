@@ -1,7 +1,6 @@
 /* One process of a [program:x] section as an app. */
 #include <fnmatch.h>
 #include <signal.h>
-#include <string.h>
 
 #include "fs/file.h"
 #include "supervisor/config/config.h"

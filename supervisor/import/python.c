@@ -1,9 +1,6 @@
 #include "supervisor/import/python.h"
 
 #include <ctype.h>
-#include <string.h>
-
-#include "base/buffer.h"
 
 enum {
     WIDEST = 1000,

@@ -2,9 +2,7 @@
 
 #include <ctype.h>
 #include <ini.h>
-#include <string.h>
 
-#include "base/buffer.h"
 #include "supervisor/config/text_file.h"
 
 static void *named_list_find(const struct named_list *named_list, const char *name)

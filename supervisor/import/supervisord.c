@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <glob.h>
 #include <limits.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "fs/file.h"

@@ -1,7 +1,5 @@
 /* The keeper's end of protocol.h. */
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>

@@ -1,10 +1,7 @@
 #include "supervisor/launch/command.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "supervisor/process/tree.h"

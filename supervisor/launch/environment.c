@@ -1,8 +1,5 @@
 #include "supervisor/launch/environment.h"
 
-#include <string.h>
-#include <unistd.h>
-
 #include "base/address.h"
 #include "fs/file.h"
 #include "ipc/domain.h"

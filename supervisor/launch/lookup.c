@@ -1,6 +1,5 @@
 #include "supervisor/launch/lookup.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -1,5 +1,4 @@
 /* Which template a generation's domains may be forked from. */
-#include <string.h>
 #include <sys/stat.h>
 
 #include "supervisor/launch/templates.h"

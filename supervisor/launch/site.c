@@ -1,9 +1,5 @@
 #include "supervisor/launch/site.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-
 #include "fs/file.h"
 #include "supervisor/snapshots/store.h"
 #include "supervisor/state/directory.h"

@@ -1,10 +1,7 @@
 #include "supervisor/launch/templates.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "ipc/stream.h"
 #include "ipc/template.h"

@@ -1,6 +1,5 @@
 #include "supervisor/libraries/closure.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 #include "fs/path.h"

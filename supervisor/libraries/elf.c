@@ -4,8 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <stdint.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "fs/path.h"

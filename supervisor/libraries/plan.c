@@ -1,6 +1,5 @@
 #include "supervisor/libraries/plan.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "fs/path.h"

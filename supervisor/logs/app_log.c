@@ -1,7 +1,6 @@
 #include "supervisor/logs/app_log.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "base/timestamp.h"

@@ -1,14 +1,11 @@
 #include "supervisor/logs/archive.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "base/list.h"
-#include "base/strings.h"
 #include "supervisor/logs/rotated.h"
 #include "supervisor/loop/work.h"
 

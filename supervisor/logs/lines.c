@@ -1,7 +1,5 @@
 #include "supervisor/logs/lines.h"
 
-#include <string.h>
-
 #include "base/text.h"
 
 size_t line_length(const char *bytes, size_t length)

@@ -1,8 +1,6 @@
 /* Runs of lines, each ending in a newline, as this part passes them around. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/buffer.h"
 
 /* Of the first line, without its newline; `length` if there is none. */

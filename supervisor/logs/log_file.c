@@ -1,13 +1,5 @@
 #include "supervisor/logs/log_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "base/members.h"
 #include "base/timestamp.h"
 #include "fs/file.h"

@@ -1,7 +1,5 @@
 #include "supervisor/logs/merge.h"
 
-#include <string.h>
-
 static bool advance(struct log_source *source)
 {
     if (!source->allowance || !log_reader_next(source->reader, &source->line))

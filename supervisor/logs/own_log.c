@@ -2,9 +2,7 @@
  * Entries go to the category "molt.console", which passes them on to "molt" and its file. */
 #include "supervisor/logs/own_log.h"
 
-#include <errno.h>
 #include <log4c.h>
-#include <string.h>
 
 #include "base/text.h"
 #include "base/timestamp.h"

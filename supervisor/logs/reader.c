@@ -1,13 +1,10 @@
 #include "supervisor/logs/reader.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/buffer.h"
 #include "base/timestamp.h"
 #include "supervisor/logs/lines.h"
 #include "supervisor/logs/rotated.h"

@@ -5,8 +5,6 @@
  * no name of one app is also a name of another. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/strings.h"
 
 struct rotated {

@@ -1,9 +1,5 @@
 #include "supervisor/loop/kept.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 
 enum kept_state {

@@ -5,7 +5,6 @@
 #include <sys/eventfd.h>
 
 #include "base/list.h"
-#include "base/memory.h"
 #include "fs/file.h"
 #include "supervisor/loop/loop.h"
 

@@ -1,8 +1,5 @@
 #include "supervisor/process/maps.h"
 
-#include <stdio.h>
-#include <string.h>
-
 static void add_amount(const char *line, const char *label, uint64_t *total)
 {
     if (after_prefix(line, label))

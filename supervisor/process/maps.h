@@ -1,7 +1,6 @@
 /* What a process has in its memory. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/strings.h"

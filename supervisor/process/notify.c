@@ -1,12 +1,8 @@
 #include "supervisor/process/notify.h"
 
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
-#include <unistd.h>
 
-#include "base/strings.h"
 #include "fs/file.h"
 
 enum {

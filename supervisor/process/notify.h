@@ -2,7 +2,6 @@
  * own, because a sender may be gone before it could be identified. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/failure.h"

@@ -1,6 +1,5 @@
 #include "supervisor/process/proc.h"
 
-#include <string.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>

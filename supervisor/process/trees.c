@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <search.h>
 #include <signal.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "supervisor/loop/kept.h"

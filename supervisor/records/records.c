@@ -1,9 +1,5 @@
 #include "supervisor/records/records.h"
 
-#include <errno.h>
-#include <string.h>
-
-#include "base/accounts.h"
 #include "base/fields.h"
 #include "supervisor/api/api.h"
 #include "supervisor/apps/releases_file.h"

@@ -1,10 +1,5 @@
 #include "supervisor/snapshots/audit.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "fs/file.h"
 #include "supervisor/snapshots/content.h"
 #include "supervisor/snapshots/manifest.h"
 #include "supervisor/source/pattern.h"

@@ -1,9 +1,6 @@
 #include "supervisor/snapshots/manifest.h"
 
 #include <endian.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <xxhash.h>
 
 #include "fs/file.h"

@@ -1,10 +1,5 @@
 #include "supervisor/snapshots/patch.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "fs/file.h"
 #include "supervisor/snapshots/content.h"
 #include "supervisor/source/acl.h"
 

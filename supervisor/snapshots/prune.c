@@ -1,6 +1,3 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 #include "supervisor/snapshots/audit.h"
 #include "supervisor/snapshots/jobs.h"

@@ -1,9 +1,5 @@
 #include "supervisor/snapshots/shebang.h"
 
-#include <string.h>
-
-#include "base/strings.h"
-
 /* pip starts a script so when its interpreter's path is too long for "#!", or has a space. */
 #define TRAMPOLINE "#!/bin/sh\n'''exec' "
 #define BLANKS " \t"

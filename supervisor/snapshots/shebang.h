@@ -1,7 +1,6 @@
 /* Scripts that name an interpreter in the source, as those of a Python venv do. */
 #pragma once
 
-#include "base/buffer.h"
 #include "fs/path.h"
 #include "supervisor/source/listing.h"
 

@@ -1,11 +1,5 @@
 #include "supervisor/snapshots/storage.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 #include "supervisor/snapshots/manifest.h"
 

@@ -1,7 +1,6 @@
 /* Taking a snapshot: list the source, learn from the latest snapshot which files are unchanged,
  * patch the spare tree, see that the source stood still, and rename. */
 #include <time.h>
-#include <unistd.h>
 
 #include "supervisor/snapshots/audit.h"
 #include "supervisor/snapshots/content.h"

@@ -1,10 +1,5 @@
 #include "supervisor/snapshots/writable.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "fs/file.h"
 #include "supervisor/snapshots/content.h"
 
 /* Follows an item of `persist` as far as it leads. */

@@ -1,7 +1,6 @@
 #include "supervisor/source/acl.h"
 
 #include <linux/limits.h>
-#include <string.h>
 #include <sys/xattr.h>
 
 #include "base/buffer.h"

@@ -2,11 +2,7 @@
 
 #include <endian.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 #include <xxhash.h>
-
-#include "fs/file.h"
 
 int64_t nanoseconds(struct timespec time)
 {

@@ -2,9 +2,6 @@
  * The root is the first entry, and its path is empty. */
 #pragma once
 
-#include <stdint.h>
-#include <sys/stat.h>
-
 #include "fs/file.h"
 
 enum {

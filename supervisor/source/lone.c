@@ -1,7 +1,5 @@
 #include "supervisor/source/lone.h"
 
-#include <errno.h>
-
 #include "fs/path.h"
 #include "fs/tree.h"
 #include "supervisor/libraries/elf.h"

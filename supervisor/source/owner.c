@@ -1,8 +1,5 @@
 #include "supervisor/source/owner.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "fs/rights.h"
 #include "fs/route.h"
 

@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 #include <limits.h>
-#include <string.h>
 
 bool has_wildcard(const char *pattern)
 {

@@ -1,12 +1,8 @@
 #include "supervisor/source/reader.h"
 
-#include <errno.h>
 #include <linux/magic.h>
-#include <string.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
-#include "fs/file.h"
 #include "supervisor/source/lone.h"
 #include "supervisor/source/writers.h"
 

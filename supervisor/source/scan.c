@@ -1,9 +1,5 @@
 #include "supervisor/source/scan.h"
 
-#include <errno.h>
-#include <fcntl.h>
-
-#include "fs/file.h"
 #include "fs/tree.h"
 #include "supervisor/source/acl.h"
 #include "supervisor/source/writers.h"

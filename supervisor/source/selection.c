@@ -1,9 +1,7 @@
 #include "supervisor/source/selection.h"
 
 #include <pthread.h>
-#include <string.h>
 
-#include "fs/file.h"
 #include "fs/path.h"
 #include "supervisor/source/pattern.h"
 

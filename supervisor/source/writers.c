@@ -1,8 +1,6 @@
 #include "supervisor/source/writers.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdint.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 

@@ -1,9 +1,6 @@
 #include "supervisor/state/append_log.h"
 
-#include <errno.h>
-#include <string.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "supervisor/loop/kept.h"

@@ -1,7 +1,5 @@
 #include "supervisor/state/changes.h"
 
-#include <string.h>
-
 #include "ipc/message.h"
 
 /* Values go into answers as they are, so one that someone has edited must still be JSON. */

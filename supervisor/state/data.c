@@ -1,11 +1,6 @@
 #include "supervisor/state/data.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/sendfile.h>
-#include <unistd.h>
 
 #include "base/units.h"
 #include "fs/file.h"

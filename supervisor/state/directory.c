@@ -1,11 +1,6 @@
 #include "supervisor/state/directory.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
 #include <sys/acl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "fs/file.h"

@@ -1,7 +1,6 @@
 /* The state directory as a whole; docs/state.md has its layout. */
 #pragma once
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "base/memory.h"

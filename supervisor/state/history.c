@@ -1,11 +1,5 @@
 #include "supervisor/state/history.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
-#include "base/members.h"
 #include "fs/file.h"
 #include "ipc/message.h"
 #include "supervisor/loop/work.h"

@@ -1,8 +1,5 @@
 #include "supervisor/state/journal.h"
 
-#include <string.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 #include "supervisor/state/append_log.h"
 

@@ -1,8 +1,5 @@
 #include "supervisor/state/state_file.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "fs/file.h"
 #include "supervisor/loop/work.h"
 

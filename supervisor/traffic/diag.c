@@ -1,11 +1,9 @@
 #include "supervisor/traffic/diag.h"
 
-#include <errno.h>
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
-#include <string.h>
 #include <sys/un.h>
 
 /* Returns whether it wants more answers. */

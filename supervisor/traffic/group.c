@@ -1,9 +1,6 @@
 #include "supervisor/traffic/group.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "supervisor/traffic/diag.h"
 

@@ -1,8 +1,6 @@
 #include "supervisor/traffic/handover.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>

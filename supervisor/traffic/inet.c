@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <poll.h>
-#include <string.h>
 
 static bool is_v6(const union inet_address *inet)
 {

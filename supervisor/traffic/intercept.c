@@ -1,6 +1,5 @@
 #include "supervisor/traffic/intercept.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <netinet/tcp.h>

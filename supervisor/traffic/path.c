@@ -1,14 +1,8 @@
 #include "supervisor/traffic/path.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "fs/links.h"

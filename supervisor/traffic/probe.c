@@ -1,7 +1,5 @@
 #include "supervisor/traffic/probe.h"
 
-#include <errno.h>
-#include <string.h>
 #include <strings.h>
 #include <unistd.h>
 

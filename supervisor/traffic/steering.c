@@ -1,12 +1,9 @@
 /* The classic BPF program that picks a member of a TCP group for each new connection: a probe's
  * index if it comes from that probe's address and port, else the target's. */
-#include <errno.h>
 #include <linux/filter.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
-#include <string.h>
 
-#include "base/buffer.h"
 #include "supervisor/traffic/group.h"
 
 /* A field of the packet, counted from its IP header, and what it must hold. */

@@ -1,9 +1,6 @@
 #include "supervisor/watch/inotify.h"
 
-#include <errno.h>
 #include <search.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "fs/file.h"
 #include "supervisor/loop/loop.h"

@@ -1,11 +1,8 @@
 #include "supervisor/watch/path_watch.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <glob.h>
-#include <string.h>
 
-#include "fs/file.h"
 #include "supervisor/source/lone.h"
 #include "supervisor/source/pattern.h"
 #include "supervisor/source/selection.h"

@@ -1,11 +1,8 @@
 #include "supervisor/watch/rescan.h"
 
-#include <string.h>
 #include <time.h>
 #include <xxhash.h>
 
-#include "fs/file.h"
-#include "supervisor/loop/loop.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/source/reader.h"
 

@@ -1,9 +1,5 @@
 #include "supervisor/watch/tree_watch.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "fs/file.h"
 #include "supervisor/loop/loop.h"
 #include "supervisor/source/writers.h"

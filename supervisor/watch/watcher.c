@@ -1,9 +1,6 @@
 #include "supervisor/watch/watcher.h"
 
-#include <fcntl.h>
-#include <string.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 #include <xxhash.h>
 
 #include "fs/file.h"

@@ -1,5 +1,3 @@
-#include <string.h>
-#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 

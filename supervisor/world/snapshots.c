@@ -1,10 +1,4 @@
 /* An app's snapshots: taking, checking and pruning them, and the `current` link. */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 #include "supervisor/snapshots/store.h"
 #include "supervisor/state/directory.h"

@@ -1,6 +1,4 @@
 /* What `molt fleet keygen FILE` runs, so that `molt` itself needs no cryptography. */
-#include <stdio.h>
-
 #include "plugins/fleet/release/keys.h"
 
 int main(int argc, char **argv)

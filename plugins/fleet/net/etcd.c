@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <sodium.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "plugins/fleet/net/keyspace.h"
 #include "plugins/fleet/net/threads.h"

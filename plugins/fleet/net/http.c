@@ -1,9 +1,7 @@
 #include "plugins/fleet/net/http.h"
 
 #include <curl/curl.h>
-#include <fcntl.h>
 #include <limits.h>
-#include <string.h>
 
 #include "fs/file.h"
 #include "plugins/fleet/net/threads.h"

@@ -2,8 +2,6 @@
  * connections open. */
 #pragma once
 
-#include <stdio.h>
-
 #include "base/strings.h"
 #include "base/units.h"
 

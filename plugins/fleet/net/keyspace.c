@@ -1,7 +1,6 @@
 #include "plugins/fleet/net/keyspace.h"
 
 #include <sodium.h>
-#include <string.h>
 
 static const char *prefix;
 

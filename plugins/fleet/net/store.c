@@ -1,11 +1,5 @@
 #include "plugins/fleet/net/store.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 
 enum {

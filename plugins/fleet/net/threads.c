@@ -4,12 +4,9 @@
 #include <pthread.h>
 #include <sodium.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/eventfd.h>
 
 #include "base/list.h"
-#include "base/strings.h"
 #include "plugins/fleet/net/http.h"
 
 #define FIRST_RETRY 100

@@ -1,8 +1,5 @@
 #include "plugins/fleet/release/announcement.h"
 
-#include <stdio.h>
-#include <string.h>
-
 /* Signed with the rest, so that the signature can stand for nothing else. */
 #define FORMAT "molt-fleet-1"
 

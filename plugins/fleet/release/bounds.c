@@ -1,6 +1,4 @@
 /* What keeps an archive's paths and links inside its tree. */
-#include <string.h>
-
 #include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/tree.h"
 

@@ -1,10 +1,5 @@
 #include "plugins/fleet/release/keys.h"
 
-#include <fcntl.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "fs/file.h"
 
 #define SECRET_LABEL "molt-fleet-secret "

@@ -1,6 +1,5 @@
 #include <archive.h>
 #include <archive_entry.h>
-#include <unistd.h>
 
 #include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/tree.h"

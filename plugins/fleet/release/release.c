@@ -1,6 +1,5 @@
 #include "plugins/fleet/release/release.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "plugins/fleet/release/keys.h"

@@ -1,8 +1,6 @@
 /* A release: a numbered archive of one snapshot. */
 #pragma once
 
-#include <stdint.h>
-
 #include "base/json.h"
 
 enum {

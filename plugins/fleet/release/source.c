@@ -1,11 +1,5 @@
 #include "plugins/fleet/release/source.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "fs/links.h"
 #include "plugins/fleet/release/tree.h"
 

@@ -1,7 +1,5 @@
 #include "plugins/fleet/release/tree.h"
 
-#include <string.h>
-
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);

@@ -2,8 +2,6 @@
  * root in a tree that a user can change. Paths are relative. Failures leave errno. */
 #pragma once
 
-#include <sys/stat.h>
-
 #include "fs/file.h"
 #include "fs/tree.h"
 
