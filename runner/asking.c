@@ -1,7 +1,6 @@
 /* The part of the module API that the supervisor answers. */
 #include "base/text.h"
-#include "runner/domain.h"
-#include "runner/requests.h"
+#include "runner/runner.h"
 
 static int refuse(char **answer, const char *problem, const char *detail)
 {
@@ -26,8 +25,7 @@ static int ask(enum request_kind kind, const char *method, struct buffer *object
         return MOLT_INVALID;
     if (json)
         add_raw_member(object, name, json);
-    close_object(object);
-    return request(kind, method, (struct slice){object->bytes, object->length}, answer);
+    return request(kind, method, finish_object(object), answer);
 }
 
 char *molt_data_get(molt_domain *domain, const char *key)
@@ -35,9 +33,8 @@ char *molt_data_get(molt_domain *domain, const char *key)
     (void)domain;
     if (!key)
         return NULL;
-    AUTO_BUFFER struct buffer object = {0};
+    AUTO_BUFFER struct buffer object = new_object();
     AUTO_FREE char *answer = NULL;
-    open_object(&object, NULL);
     add_text_member(&object, "key", key);
     if (ask(REQUEST_REPEATABLE, "data.get", &object, NULL, NULL, &answer))
         return NULL;
@@ -84,11 +81,10 @@ int molt_call_one(molt_domain *domain, const char *app, uint64_t id, const char 
     return call(app, &id, method, params, answer);
 }
 
-static bool open_with_handle(struct buffer *object, const char *handle)
+static bool add_handle(struct buffer *object, const char *handle)
 {
     AUTO_FREE char *text =
         handle && !check_value(handle, NULL) ? value_string(slice_of(handle)) : NULL;
-    open_object(object, NULL);
     add_text_member(object, "handle", text);
     return text != NULL;
 }
@@ -97,8 +93,8 @@ int molt_call_handle(molt_domain *domain, const char *handle, const char *method
                      const char *params, char **answer)
 {
     (void)domain;
-    AUTO_BUFFER struct buffer object = {0};
-    if (!method || !open_with_handle(&object, handle))
+    AUTO_BUFFER struct buffer object = new_object();
+    if (!method || !add_handle(&object, handle))
         return refuse(answer, "a call needs ", method ? "a handle, as JSON" : "a method");
     add_text_member(&object, "method", method);
     return ask(REQUEST_ONCE, "call", &object, "params", params, answer);
@@ -107,8 +103,8 @@ int molt_call_handle(molt_domain *domain, const char *handle, const char *method
 int molt_drop_handle(molt_domain *domain, const char *handle)
 {
     (void)domain;
-    AUTO_BUFFER struct buffer object = {0};
-    if (!open_with_handle(&object, handle))
+    AUTO_BUFFER struct buffer object = new_object();
+    if (!add_handle(&object, handle))
         return MOLT_INVALID;
     return ask(REQUEST_REPEATABLE, "handle.drop", &object, NULL, NULL, NULL);
 }
@@ -120,5 +116,5 @@ int molt_control(molt_domain *domain, const char *method, const char *params, ch
         return refuse(answer, "a request needs ", "a method");
     if (check_value(params, answer))
         return MOLT_INVALID;
-    return request(REQUEST_ONCE, method, slice_of(params), answer);
+    return request(REQUEST_ONCE, method, params, answer);
 }

@@ -1,10 +1,7 @@
-#include "runner/calls.h"
-
-#include <pthread.h>
+/* Calls that this domain has been given and has not finished with. */
 #include <search.h>
 
-#include "ipc/domain.h"
-#include "ipc/stream.h"
+#include "runner/runner.h"
 
 enum {
     ENVELOPE_ROOM = 1024, /* around a result, here and on the way to the caller */

@@ -1,17 +1,13 @@
-#include "runner/crash.h"
-
+/* Crash reports, on standard error. They use no heap and a stack of their own, so they outlive
+ * the damage that they describe. */
 #include <link.h>
 #include <setjmp.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unwind.h>
 
-#include "fs/file.h"
-#include "ipc/domain.h"
-#include "runner/events.h"
-#include "runner/image.h"
+#include "runner/runner.h"
 
 enum {
     HANDLER_STACK = 256 << 10, /* untouched, so it costs no memory until a crash */
@@ -33,7 +29,6 @@ struct code_location {
 
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGSYS};
 
-static bool holding;
 static pthread_key_t stack_key;
 static atomic_int reporter; /* the thread that writes the one report */
 static sigjmp_buf next_step;
@@ -113,16 +108,13 @@ static void say_frame(size_t index)
     struct code_location location = {.address = frames[index].address, .path = "?"};
     dl_iterate_phdr(find_library, &location);
     bool own = !*location.path;
-    uintptr_t address = location.address - location.base, offset = 0;
-    struct image image;
-    image_map(&image, own ? "/proc/self/exe" : location.path);
-    const char *function = image_function(&image, address, &offset);
-    char repeats[32] = "";
+    uintptr_t address = location.address - location.base;
+    char function[301] = "?", repeats[32] = "";
+    image_name_function(own ? "/proc/self/exe" : location.path, address, function, sizeof function);
     if (frames[index].repeats > 1)
         snprintf(repeats, sizeof repeats, ", %u times", frames[index].repeats);
-    say("  #%zu %.300s (%s+0x%zx)%s", index, function ? function : "?",
-        own ? "molt-runner" : path_name(location.path), (size_t)address, repeats);
-    image_unmap(&image);
+    say("  #%zu %s (%s+0x%zx)%s", index, function, own ? "molt-runner" : path_name(location.path),
+        (size_t)address, repeats);
 }
 
 static void say_report(void)
@@ -191,7 +183,7 @@ static void on_fault(int number, siginfo_t *information, void *context)
     attempt(say_report);
     if (in_domain_process())
         attempt(tell_hooks);
-    if (holding && in_domain_process())
+    if (this_domain.holds_on_crash && in_domain_process())
         hold_for_debugger(number);
     signal(number, SIG_DFL);
     raise(number);
@@ -216,11 +208,6 @@ void molt_watch_thread(molt_domain *domain)
         return;
     sigaltstack(&stack, NULL);
     pthread_setspecific(stack_key, stack.ss_sp);
-}
-
-void crash_hold(void)
-{
-    holding = true;
 }
 
 void crash_init(void)

@@ -1,19 +1,14 @@
-#include "runner/domain.h"
-
-#include <pthread.h>
+/* This process as a domain: who it is, and whether it is to stop. */
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <time.h>
 
-#include "fs/file.h"
+#include "runner/runner.h"
 
 molt_domain this_domain;
 
 static pthread_t main_thread;
 static pid_t process;
-static int wake_fd;
-static _Atomic(const char *) stop_reason;
 static sem_t stop_asked; /* a semaphore, since a signal handler may post one */
 
 /* A copy, since the module may change the environment. */
@@ -33,12 +28,14 @@ bool domain_init(const char *name, const char *module_path, char **error)
         .source_path = variable_or("MOLT_SOURCE", directory),
         .snapshot_path = variable_or("MOLT_SNAPSHOT", directory),
         .data_path = variable_or("MOLT_DATA_DIR", ""),
+        .holds_on_crash = getenv(DOMAIN_HOLD_VARIABLE) != NULL,
+        .wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
     };
+    unsetenv(DOMAIN_HOLD_VARIABLE);
     main_thread = pthread_self();
     process = getpid();
     sem_init(&stop_asked, 0, 0);
-    wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    return wake_fd >= 0 || FAIL(error, "cannot make an eventfd: %m");
+    return this_domain.wake_fd >= 0 || FAIL(error, "cannot make an eventfd: %m");
 }
 
 bool on_main_thread(void)
@@ -51,28 +48,18 @@ bool in_domain_process(void)
     return getpid() == process;
 }
 
-int domain_wake_fd(void)
-{
-    return wake_fd;
-}
-
 void domain_wake(void)
 {
-    eventfd_write(wake_fd, 1);
+    eventfd_write(this_domain.wake_fd, 1);
 }
 
 void domain_ask_stop(const char *reason)
 {
     const char *none = NULL;
-    if (!atomic_compare_exchange_strong(&stop_reason, &none, reason))
+    if (!atomic_compare_exchange_strong(&this_domain.stop_reason, &none, reason))
         return;
     sem_post(&stop_asked);
     domain_wake();
-}
-
-const char *domain_stop_reason(void)
-{
-    return stop_reason;
 }
 
 int molt_stopping(molt_domain *domain, int wait_ms)
@@ -83,7 +70,7 @@ int molt_stopping(molt_domain *domain, int wait_ms)
     long nanoseconds = until.tv_nsec + wait_ms % 1000 * 1000000L;
     until.tv_sec += wait_ms / 1000 + nanoseconds / 1000000000;
     until.tv_nsec = nanoseconds % 1000000000;
-    while (wait_ms && !stop_reason) {
+    while (wait_ms && !this_domain.stop_reason) {
         int result = wait_ms < 0 ? sem_wait(&stop_asked)
                                  : sem_clockwait(&stop_asked, CLOCK_MONOTONIC, &until);
         if (result == 0)
@@ -91,7 +78,7 @@ int molt_stopping(molt_domain *domain, int wait_ms)
         else if (errno != EINTR)
             break;
     }
-    return stop_reason != NULL;
+    return this_domain.stop_reason != NULL;
 }
 
 void molt_log(molt_domain *domain, const char *text, ...)

@@ -1,8 +1,7 @@
-#include "runner/events.h"
-
+/* What the modules' `event` hooks hear. */
 #include <link.h>
 
-#include "base/strings.h"
+#include "runner/runner.h"
 
 /* dl_iterate_phdr holds the loader's lock over its callbacks, which guards these. */
 static struct strings known_libraries;
@@ -15,15 +14,15 @@ struct library_scan {
 
 void events_emit(molt_event event, const char *detail)
 {
-    for (size_t i = module_count(); i--;)
-        if (module_at(i)->hooks.event)
-            module_at(i)->hooks.event(&this_domain, event, detail);
+    for (size_t i = module_count; i--;)
+        if (modules[i].hooks.event)
+            modules[i].hooks.event(&this_domain, event, detail);
 }
 
 static bool anyone_listens(void)
 {
-    for (size_t i = 0; i < module_count(); i++)
-        if (module_at(i)->hooks.event)
+    for (size_t i = 0; i < module_count; i++)
+        if (modules[i].hooks.event)
             return true;
     return false;
 }

@@ -1,12 +1,10 @@
-#include "runner/handles.h"
-
+/* Objects that this domain has given out by reference. The supervisor knows who holds each. */
 #include <inttypes.h>
-#include <pthread.h>
 #include <search.h>
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "ipc/domain.h"
+#include "runner/runner.h"
 
 struct issued_handle {
     char handle[HANDLE_SIZE]; /* as JSON; first, so that a bare string serves as a key */
@@ -34,12 +32,10 @@ static struct issued_handle *find_entry(struct slice handle, bool removing)
     return entry;
 }
 
-bool handle_find(struct slice handle, struct call_target *object)
+const struct call_target *handle_find(struct slice handle)
 {
     const struct issued_handle *entry = find_entry(handle, false);
-    if (entry)
-        *object = entry->object;
-    return entry != NULL;
+    return entry ? &entry->object : NULL;
 }
 
 static void release_entry(void *node)

@@ -1,14 +1,18 @@
-#include "runner/image.h"
-
+/* An ELF file as it lies on disk. */
 #include <link.h>
 #include <sys/mman.h>
 
-#include "fs/file.h"
+#include "runner/runner.h"
 
 typedef ElfW(Ehdr) file_header;
 typedef ElfW(Phdr) segment_header;
 typedef ElfW(Shdr) section_header;
 typedef ElfW(Sym) symbol_entry;
+
+struct image {
+    const char *bytes;
+    size_t size;
+};
 
 /* The linker's name for the runner's own header. */
 extern const file_header own_header __asm__("__ehdr_start");
@@ -26,23 +30,6 @@ static int open_regular(const char *path, size_t *size)
     return -1;
 }
 
-bool image_map(struct image *image, const char *path)
-{
-    *image = (struct image){"", 0};
-    size_t size = 0;
-    AUTO_CLOSE int fd = open_regular(path, &size);
-    void *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-    if (bytes != MAP_FAILED)
-        *image = (struct image){bytes, size};
-    return bytes != MAP_FAILED;
-}
-
-void image_unmap(struct image *image)
-{
-    if (image->size)
-        munmap((void *)image->bytes, image->size);
-}
-
 static bool holds(size_t size, uint64_t offset, uint64_t length)
 {
     return offset <= size && length <= size - offset;
@@ -57,22 +44,21 @@ static const void *table(const struct image *image, uint64_t offset, uint64_t le
 }
 
 static const char *function_in(const struct image *image, const section_header *section,
-                               const section_header *names, uintptr_t address, uintptr_t *offset)
+                               const section_header *names, uintptr_t address)
 {
     const symbol_entry *symbols = table(image, section->sh_offset, section->sh_size);
     if (!symbols || !holds(image->size, names->sh_offset, names->sh_size))
         return NULL;
     for (size_t i = 0; i < section->sh_size / sizeof *symbols; i++) {
         const symbol_entry *symbol = &symbols[i];
-        *offset = address - symbol->st_value;
-        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && *offset < symbol->st_size &&
-            symbol->st_name < names->sh_size)
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC &&
+            address - symbol->st_value < symbol->st_size && symbol->st_name < names->sh_size)
             return image->bytes + names->sh_offset + symbol->st_name;
     }
     return NULL;
 }
 
-const char *image_function(const struct image *image, uintptr_t address, uintptr_t *offset)
+static const char *function_at(const struct image *image, uintptr_t address)
 {
     const file_header *header = table(image, 0, sizeof *header);
     const section_header *sections =
@@ -82,9 +68,22 @@ const char *image_function(const struct image *image, uintptr_t address, uintptr
         const section_header *section = &sections[i];
         if ((section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM) &&
             section->sh_link < header->e_shnum)
-            name = function_in(image, section, &sections[section->sh_link], address, offset);
+            name = function_in(image, section, &sections[section->sh_link], address);
     }
     return name;
+}
+
+void image_name_function(const char *path, uintptr_t address, char *name, size_t room)
+{
+    size_t size = 0;
+    AUTO_CLOSE int fd = open_regular(path, &size);
+    char *bytes = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    if (bytes == MAP_FAILED)
+        return;
+    const char *found = function_at(&(struct image){bytes, size}, address);
+    if (found)
+        snprintf(name, room, "%.*s", (int)room - 1, found);
+    munmap(bytes, size);
 }
 
 static char *architecture(const file_header *header)

@@ -8,14 +8,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 
-#include "fs/file.h"
-#include "ipc/domain.h"
-#include "runner/crash.h"
-#include "runner/modules.h"
-#include "runner/orders.h"
-#include "runner/requests.h"
-#include "runner/resolver.h"
-#include "runner/template.h"
+#include "runner/runner.h"
 
 enum {
     EXIT_USAGE = 2,
@@ -33,9 +26,6 @@ static bool load(const char *app, const char *path, const char *manager, char **
     if (!domain_init(app, path, error))
         return false;
     resolver_init(path);
-    if (getenv(DOMAIN_HOLD_VARIABLE))
-        crash_hold();
-    unsetenv(DOMAIN_HOLD_VARIABLE);
     return (!manager || module_load(manager, "manager", error)) &&
            module_load(path, "module", error);
 }
@@ -64,7 +54,7 @@ static int run_main(const char *app, int argc, char **argv)
 {
     AUTO_FREE char *error = NULL;
     if (load(app, argv[0], NULL, &error)) {
-        const molt_module *hooks = &module_at(module_count() - 1)->hooks;
+        const molt_module *hooks = &modules[module_count - 1].hooks;
         if (hooks->main) {
             int status = hooks->main(&this_domain, argc, argv);
             modules_stop("main returned");

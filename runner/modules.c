@@ -1,27 +1,13 @@
-#include "runner/modules.h"
-
+/* The modules in this domain: the app's own, after its manager if it has one. They load and
+ * start in that order, and stop in the reverse. */
 #include <dlfcn.h>
-#include <stdatomic.h>
 
-#include "fs/file.h"
-#include "runner/events.h"
-#include "runner/handles.h"
-#include "runner/resolver.h"
-#include "runner/template.h"
+#include "runner/runner.h"
 
-static struct module modules[2];
-static atomic_size_t count;
+struct module modules[2];
+atomic_size_t module_count;
+
 static atomic_int exit_status;
-
-size_t module_count(void)
-{
-    return count;
-}
-
-struct module *module_at(size_t index)
-{
-    return &modules[index];
-}
 
 static bool read_hooks(struct module *module, const char *name, char **error)
 {
@@ -50,27 +36,14 @@ static bool run_hook(const struct module *module, int (*hook)(molt_domain *), co
 
 bool module_load(const char *path, const char *role, char **error)
 {
-    struct module *module = &modules[count];
+    struct module *module = &modules[module_count];
     module->role = role;
     module->library = resolver_open(path, error);
     if (!module->library || !read_hooks(module, path_name(path), error))
         return false;
-    count++;
+    module_count++;
     events_watch_exit(module);
     return run_hook(module, module->hooks.load, "load", error);
-}
-
-void modules_describe(struct buffer *out)
-{
-    open_object(out, NULL);
-    add_text_member(out, "version", modules[count - 1].hooks.version);
-    open_array(out, "methods");
-    for (size_t i = count; i--;)
-        for (const molt_method *method = modules[i].hooks.methods; method && method->name; method++)
-            add_text_member(out, NULL, method->name);
-    close_array(out);
-    add_texts_member(out, "shared", template_libraries());
-    close_object(out);
 }
 
 static void *run_module(void *argument)
@@ -78,7 +51,7 @@ static void *run_module(void *argument)
     const struct module *module = argument;
     molt_watch_thread(&this_domain);
     int result = module->hooks.run(&this_domain);
-    if (!domain_stop_reason()) {
+    if (!this_domain.stop_reason) {
         /* Only eight bits reach the parent, and a failure must not read as success. */
         exit_status = result && !(result & 0xff) ? EXIT_FAILURE : result;
         domain_ask_stop("run returned");
@@ -88,7 +61,7 @@ static void *run_module(void *argument)
 
 bool modules_start(char **error)
 {
-    for (struct module *module = modules; module < modules + count; module++) {
+    for (struct module *module = modules; module < modules + module_count; module++) {
         module->started = run_hook(module, module->hooks.start, "start", error);
         if (!module->started)
             return false;
@@ -106,7 +79,7 @@ int modules_stop(const char *reason)
 {
     domain_ask_stop(reason);
     events_emit(MOLT_UNLOADING, reason);
-    for (size_t i = count; i--;) {
+    for (size_t i = module_count; i--;) {
         if (modules[i].started && modules[i].hooks.stop)
             modules[i].hooks.stop(&this_domain, reason);
         if (modules[i].running)

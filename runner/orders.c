@@ -1,16 +1,11 @@
-#include "runner/orders.h"
-
+/* The main thread: it takes the supervisor's orders, and runs hooks and methods one at a time. */
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 #include "base/list.h"
-#include "ipc/domain.h"
-#include "ipc/stream.h"
-#include "runner/events.h"
-#include "runner/handles.h"
-#include "runner/requests.h"
+#include "runner/runner.h"
 
 enum {
     NESTING_OF_CALLS = 200,
@@ -39,9 +34,15 @@ static void refuse(struct slice id, const char *error)
 
 static void obey_load(struct slice id)
 {
-    AUTO_BUFFER struct buffer description = {0};
-    modules_describe(&description);
-    send_result(id, (struct slice){description.bytes, description.length});
+    AUTO_BUFFER struct buffer answer = new_object();
+    add_text_member(&answer, "version", modules[module_count - 1].hooks.version);
+    open_array(&answer, "methods");
+    for (size_t i = module_count; i--;)
+        for (const molt_method *method = modules[i].hooks.methods; method && method->name; method++)
+            add_text_member(&answer, NULL, method->name);
+    close_array(&answer);
+    add_texts_member(&answer, "shared", &template_libraries);
+    send_result(id, slice_of(finish_object(&answer)));
 }
 
 static void obey_start(struct slice id)
@@ -65,8 +66,8 @@ static void obey_start(struct slice id)
 /* The module's methods come before its manager's. */
 static bool run_module_method(struct slice id, struct slice name, struct slice params)
 {
-    for (size_t i = module_count(); i--;) {
-        struct call_target module = {.methods = module_at(i)->hooks.methods, .owner = module_at(i)};
+    for (size_t i = module_count; i--;) {
+        struct call_target module = {.methods = modules[i].hooks.methods, .owner = &modules[i]};
         if (call_run(&module, id, name, params))
             return true;
     }
@@ -79,19 +80,18 @@ static void obey_call(const struct message *order)
     struct slice values[COUNT(names)];
     value_members(order->params, names, values, COUNT(names));
     struct slice id = order->id, method = values[0], params = values[1], handle = values[2];
-    struct call_target object;
+    const struct call_target *object = handle.bytes ? handle_find(handle) : NULL;
     if (!serving) {
         send_error(id, RPC_NOT_RUNNING, "the module has not started");
-    } else if (handle.bytes && !handle_find(handle, &object)) {
+    } else if (handle.bytes && !object) {
         send_error(id, RPC_NOT_RUNNING, "that handle has been released");
-    } else if (handle.bytes ? call_run(&object, id, method, params)
-                            : run_module_method(id, method, params)) {
+    } else if (object ? call_run(object, id, method, params)
+                      : run_module_method(id, method, params)) {
         events_notice_libraries();
     } else {
         AUTO_FREE char *name = value_string(method);
-        AUTO_FREE char *error =
-            format("%s has no method \"%.200s\"", handle.bytes ? "that object" : this_domain.name,
-                   name ? name : "");
+        AUTO_FREE char *error = format("%s has no method \"%.200s\"",
+                                       object ? "that object" : this_domain.name, name ? name : "");
         send_error(id, RPC_NO_SUCH_METHOD, error);
     }
 }
@@ -175,7 +175,7 @@ static void await_input(bool with_orders)
     struct pollfd watched[] = {
         {.fd = with_orders && !orders_ended ? DOMAIN_ORDERS_FD : -1, .events = POLLIN},
         {.fd = requests_socket(), .events = POLLIN},
-        {.fd = domain_wake_fd(), .events = POLLIN},
+        {.fd = this_domain.wake_fd, .events = POLLIN},
     };
     if (poll(watched, COUNT(watched), -1) <= 0)
         return;
@@ -186,7 +186,7 @@ static void await_input(bool with_orders)
     if (watched[1].revents)
         requests_collect();
     if (watched[2].revents)
-        eventfd_read(domain_wake_fd(), &(eventfd_t){0});
+        eventfd_read(this_domain.wake_fd, &(eventfd_t){0});
 }
 
 void orders_wait(bool serve)
@@ -215,7 +215,7 @@ int orders_serve(const char *load_error)
     load_failure = load_error;
     sigaction(SIGTERM, &(struct sigaction){.sa_handler = on_terminate, .sa_flags = SA_RESTART},
               NULL);
-    while (!domain_stop_reason()) {
+    while (!this_domain.stop_reason) {
         if (requests_tell_notification() || take_next(false))
             continue;
         if (orders_ended)
@@ -224,6 +224,6 @@ int orders_serve(const char *load_error)
             await_input(true);
     }
     serving = false;
-    int status = modules_stop(domain_stop_reason());
+    int status = modules_stop(this_domain.stop_reason);
     return failed || load_error ? EXIT_FAILURE : status;
 }

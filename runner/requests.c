@@ -1,15 +1,13 @@
-#include "runner/requests.h"
-
+/* What this domain asks of the supervisor, from any thread.
+ *
+ * No thread is set aside to read answers. Whoever is waiting reads, and hands on what is another's:
+ * the main thread, and at most one other at a time. */
 #include <poll.h>
-#include <stdatomic.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include "base/list.h"
-#include "ipc/domain.h"
-#include "ipc/stream.h"
-#include "runner/events.h"
-#include "runner/orders.h"
+#include "runner/runner.h"
 
 enum {
     NOTIFICATION_BACKLOG = 10000, /* past this, a busy main thread misses the newest */
@@ -222,11 +220,11 @@ static void send_request(const struct buffer *line)
     pthread_mutex_unlock(&sending);
 }
 
-static struct sent_request ask_once(enum request_kind kind, const char *method, struct slice params)
+static struct sent_request ask_once(enum request_kind kind, const char *method, const char *params)
 {
     struct sent_request waiter = {.id = ++last_id, .on_main_thread = on_main_thread()};
     AUTO_BUFFER struct buffer line = {0};
-    add_request(&line, waiter.id, method, params);
+    add_request(&line, waiter.id, method, slice_of(params));
     if (line.length > MESSAGE_LIMIT)
         return (struct sent_request){
             .code = RPC_LIMIT, .answer = copy_string("the request is past the limit of 16 MiB")};
@@ -238,7 +236,7 @@ static struct sent_request ask_once(enum request_kind kind, const char *method, 
     return waiter;
 }
 
-int request(enum request_kind kind, const char *method, struct slice params, char **answer)
+int request(enum request_kind kind, const char *method, const char *params, char **answer)
 {
     int cancel_state; /* a waiter lives on its thread's stack */
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);

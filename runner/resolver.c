@@ -1,11 +1,8 @@
-#include "runner/resolver.h"
-
+/* Finding libraries, symbols and resources. */
 #include <dlfcn.h>
 #include <search.h>
 
-#include "fs/file.h"
-#include "runner/events.h"
-#include "runner/image.h"
+#include "runner/runner.h"
 
 struct cached_lookup {
     molt_wanted wanted;
@@ -65,17 +62,17 @@ static char *find_file(const char *name)
 static char *ask_hooks(molt_wanted wanted, const char *name)
 {
     char *path = NULL;
-    for (size_t i = module_count(); !path && i--;)
-        if (module_at(i)->hooks.resolve)
-            path = module_at(i)->hooks.resolve(&this_domain, wanted, name);
+    for (size_t i = module_count; !path && i--;)
+        if (modules[i].hooks.resolve)
+            path = modules[i].hooks.resolve(&this_domain, wanted, name);
     return path;
 }
 
 static void say_missing(char **error, molt_wanted wanted, const char *name)
 {
     bool hooked = false;
-    for (size_t i = 0; i < module_count(); i++)
-        hooked |= module_at(i)->hooks.resolve != NULL;
+    for (size_t i = 0; i < module_count; i++)
+        hooked |= modules[i].hooks.resolve != NULL;
     const char *last = hooked ? ", and asked `resolve`" : "";
     AUTO_FREE char *places = strings_join(&directories, ", ");
     if (wanted == MOLT_LIBRARY)

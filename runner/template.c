@@ -1,5 +1,4 @@
-#include "runner/template.h"
-
+/* A warm template: a runner that holds libraries and no module, from which domains are forked. */
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/resource.h>
@@ -7,9 +6,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "fs/file.h"
-#include "ipc/domain.h"
 #include "ipc/template.h"
+#include "runner/runner.h"
 
 enum {
     EXIT_NOT_RUN = 127,
@@ -21,12 +19,8 @@ struct fork_request {
     size_t length;
 };
 
-static struct strings held_names, held_paths, held_versions;
-
-const struct strings *template_libraries(void)
-{
-    return &held_paths;
-}
+struct strings template_libraries;
+static struct strings held_names, held_versions; /* of those, as the loader knows them */
 
 static char *version_of(const char *path)
 {
@@ -42,7 +36,7 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
     char *path = library->dlpi_name[0] == '/' ? realpath(library->dlpi_name, NULL) : NULL;
     if (path) {
         strings_add(&held_names, library->dlpi_name);
-        strings_push(&held_paths, path);
+        strings_push(&template_libraries, path);
         strings_push(&held_versions, version_of(library->dlpi_name));
     }
     return 0;
