@@ -31,7 +31,7 @@ static bool fill(struct rpc_client *client)
     if (got == 0 || (got < 0 && errno == ECONNRESET))
         return FAIL(&client->broken, "the supervisor closed the connection");
     if (got < 0 && errno != EINTR)
-        return FAIL(&client->broken, "cannot read from the supervisor: %s", strerror(errno));
+        return FAIL(&client->broken, "cannot read from the supervisor: %m");
     return true;
 }
 
@@ -127,7 +127,7 @@ void client_send(struct rpc_client *client, struct rpc_request *request, const c
                format("the request is larger than the limit of %d MiB", MESSAGE_LIMIT >> 20));
     /* A supervisor that hung up may have said why, so that is read like any answer. */
     else if (!client_write(client, &line) && errno != EPIPE && errno != ECONNRESET)
-        answer(request, RPC_FAILED, format("cannot write to the supervisor: %s", strerror(errno)));
+        answer(request, RPC_FAILED, format("cannot write to the supervisor: %m"));
 }
 
 int client_await(struct rpc_client *client, struct rpc_request *request)

@@ -24,8 +24,7 @@ struct rpc_client {
     char *broken;                        /* why the connection is of no more use, or NULL */
     /* A refusal to parse is about the rest of a request that a killed supervisor began to read. */
     bool ignores_parse_errors;
-    /* Gets requests and notifications. It may ask, which ends the message's validity. May be NULL.
-     */
+    /* If set, gets requests and notifications. It may ask, which ends the message's validity. */
     void (*heard)(const struct message *message, void *context);
     void *context;
 };

@@ -5,6 +5,102 @@
 
 #include "fs/file.h"
 
+enum {
+    SMALL_READ = 1000, /* fits most messages, so that a connection keeps little memory */
+    LARGE_READ = 256 << 10,
+};
+
+static void take_descriptors(struct line_reader *reader, struct msghdr *header)
+{
+    for (struct cmsghdr *part = CMSG_FIRSTHDR(header); part; part = CMSG_NXTHDR(header, part)) {
+        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
+            continue;
+        size_t count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        reader->fds = reallocate(reader->fds, reader->fd_count + count, sizeof(int));
+        memcpy(reader->fds + reader->fd_count, CMSG_DATA(part), count * sizeof(int));
+        reader->fd_count += count;
+    }
+}
+
+static ssize_t receive_with_descriptors(struct line_reader *reader, int fd, struct iovec *space)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(ATTACHMENT_LIMIT * sizeof(int))];
+    struct msghdr header = {.msg_iov = space,
+                            .msg_iovlen = 1,
+                            .msg_control = control,
+                            .msg_controllen = sizeof control};
+    ssize_t length = recvmsg(fd, &header, MSG_CMSG_CLOEXEC);
+    if (length >= 0)
+        take_descriptors(reader, &header);
+    return length;
+}
+
+ssize_t reader_fill(struct line_reader *reader, int fd, bool want_fds)
+{
+    struct buffer *input = &reader->input;
+    buffer_consume(input, reader->start);
+    reader->searched -= reader->start;
+    reader->start = 0;
+
+    bool large = reader->skipping || input->length >= SMALL_READ;
+    struct iovec space = {.iov_len = large ? LARGE_READ : SMALL_READ};
+    space.iov_base = buffer_reserve(input, space.iov_len);
+    /* With no room for them, the kernel closes attached descriptors. */
+    ssize_t length = want_fds ? receive_with_descriptors(reader, fd, &space)
+                              : read(fd, space.iov_base, space.iov_len);
+    buffer_grew(input, length > 0 ? (size_t)length : 0);
+    return length;
+}
+
+static void forget_input(struct line_reader *reader)
+{
+    buffer_free(&reader->input);
+    reader->start = reader->searched = 0;
+}
+
+static enum line_status keep_unfinished(struct line_reader *reader)
+{
+    size_t length = reader->input.length - reader->start;
+    bool too_long = !reader->skipping && length > MESSAGE_LIMIT;
+    reader->searched = reader->input.length;
+    reader->skipping |= too_long;
+    if (reader->skipping || !length)
+        forget_input(reader);
+    return too_long ? LINE_TOO_LONG : LINE_NONE;
+}
+
+enum line_status reader_next(struct line_reader *reader, struct slice *line)
+{
+    const struct buffer *input = &reader->input;
+    while (reader->searched < input->length) {
+        const char *start = input->bytes + reader->start;
+        const char *end =
+            memchr(input->bytes + reader->searched, '\n', input->length - reader->searched);
+        if (!end)
+            break;
+        reader->start = reader->searched = (size_t)(end + 1 - input->bytes);
+        size_t length = (size_t)(end - start);
+        if (reader->skipping) {
+            reader->skipping = false;
+        } else if (length > MESSAGE_LIMIT) {
+            return LINE_TOO_LONG;
+        } else if (strspn(start, " \t\r") < length) {
+            *line = (struct slice){start, length - (end[-1] == '\r')};
+            return LINE_READY;
+        }
+    }
+    return keep_unfinished(reader);
+}
+
+void reader_free(struct line_reader *reader)
+{
+    for (size_t i = 0; i < reader->fd_count; i++)
+        close_at(&reader->fds[i]);
+    free(reader->fds);
+    buffer_free(&reader->input);
+    *reader = (struct line_reader){0};
+}
+
 ssize_t stream_send(int fd, const void *bytes, size_t length, const int *fds, size_t fd_count)
 {
     if (!fd_count)

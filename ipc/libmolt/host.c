@@ -1,5 +1,5 @@
-/* Starting a private supervisor. molt-host does the work, since it must outlive this process to
- * clear up after it; supervisor/host/main.c says how the two talk. */
+#include "ipc/libmolt/host.h"
+
 #include <dlfcn.h>
 #include <limits.h>
 #include <signal.h>
@@ -8,7 +8,6 @@
 #include <sys/wait.h>
 
 #include "fs/file.h"
-#include "ipc/libmolt/session.h"
 
 static char *helper_path;
 
@@ -51,44 +50,37 @@ static int spawn_helper(int helper_socket, pid_t *pid)
     return cause;
 }
 
-void end_hosting(int helper_socket, pid_t helper)
-{
-    /* Unlike a close, this also counts while a fork of the host has the descriptor. */
-    shutdown(helper_socket, SHUT_WR);
-    for (char byte; TEMP_FAILURE_RETRY(read(helper_socket, &byte, 1)) > 0;)
-        continue;
-    TEMP_FAILURE_RETRY(waitpid(helper, NULL, 0));
-}
-
-static molt_client *await_supervisor(int helper_socket, char **error)
-{
-    char report[2 * PATH_MAX];
-    ssize_t length = TEMP_FAILURE_RETRY(read(helper_socket, report, sizeof report - 1));
-    report[length > 0 ? length : 0] = '\0';
-    if (report[0] == '/')
-        return molt_client_connect(report, error);
-    return no_client(format("cannot start a supervisor: %s", *report ? report : "molt-host ended"),
-                     error);
-}
-
-molt_client *molt_client_host(char **error)
+char *host_start(struct private_host *host, char **error)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return no_client(format("cannot make a socket: %s", strerror(errno)), error);
-    AUTO_CLOSE int helper_socket = ends[0];
-    pid_t helper;
-    int cause = spawn_helper(ends[1], &helper);
-    close(ends[1]);
-    if (cause)
-        return no_client(format("cannot run %s: %s", helper_path, strerror(cause)), error);
-    molt_client *client = await_supervisor(helper_socket, error);
-    if (!client) {
-        end_hosting(helper_socket, helper);
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) {
+        set_error(error, "cannot make a socket: %m");
         return NULL;
     }
-    client->helper_socket = take_fd(&helper_socket);
-    client->helper = helper;
-    client->owner = getpid();
-    return client;
+    host->socket = ends[0];
+    int cause = spawn_helper(ends[1], &host->helper);
+    close(ends[1]);
+    if (cause) {
+        set_error(error, "cannot run %s: %s", helper_path, strerror(cause));
+        return NULL;
+    }
+    host->owner = getpid();
+    char report[2 * PATH_MAX] = "";
+    TEMP_FAILURE_RETRY(read(host->socket, report, sizeof report - 1));
+    if (report[0] == '/')
+        return copy_string(report);
+    set_error(error, "cannot start a supervisor: %s", *report ? report : "molt-host ended");
+    return NULL;
+}
+
+void host_end(struct private_host *host)
+{
+    if (host->owner == getpid()) {
+        /* Unlike a close, this also counts while a fork of the host has the descriptor. */
+        shutdown(host->socket, SHUT_WR);
+        for (char byte; TEMP_FAILURE_RETRY(read(host->socket, &byte, 1)) > 0;)
+            continue;
+        TEMP_FAILURE_RETRY(waitpid(host->helper, NULL, 0));
+    }
+    close_at(&host->socket);
 }

@@ -80,7 +80,7 @@ static bool supervise(const char *directory, char **error)
     AUTO_FREE char *state = path_from(directory, "state");
     pid_t keeper = start_keeper(directory, state);
     if (keeper < 0)
-        return FAIL(error, "cannot run molt in %s: %s", directory, strerror(errno));
+        return FAIL(error, "cannot run molt in %s: %m", directory);
     bool answered = await_answer(state);
     if (answered) {
         tell_host(state);
