@@ -1,11 +1,6 @@
 /* From a snapshot, or an earlier release, to a signed announcement in etcd. */
-#include "fs/file.h"
-#include "plugins/fleet/local.h"
-#include "plugins/fleet/net/threads.h"
 #include "plugins/fleet/publisher.h"
 #include "plugins/fleet/release/archive.h"
-#include "plugins/fleet/settings.h"
-#include "plugins/fleet/summary.h"
 
 static bool catch_up(struct publisher *publisher, struct rollout *found, bool *own, char **error)
 {
@@ -17,16 +12,15 @@ static bool catch_up(struct publisher *publisher, struct rollout *found, bool *o
 
 static bool leaves_secrets_out(const char *source, int snapshot, char **error)
 {
-    const struct http_access *etcd = &settings.etcd.access, *store = &settings.store.access;
     const struct {
         const char *name, *file;
     } secrets[] = {
         {"the secret key", settings.secret_key_file},
-        {"`etcd.password_file`", etcd->password_file},
-        {"`etcd.key`", etcd->key},
-        {"`store.password_file`", store->password_file},
-        {"`store.token_file`", store->token_file},
-        {"`store.key`", store->key},
+        {"`etcd.password_file`", cluster.access.password_file},
+        {"`etcd.key`", cluster.access.key},
+        {"`store.password_file`", store.access.password_file},
+        {"`store.token_file`", store.access.token_file},
+        {"`store.key`", store.access.key},
     };
     for (size_t i = 0; source && i < COUNT(secrets); i++) {
         AUTO_FREE char *file = secrets[i].file ? realpath(secrets[i].file, NULL) : NULL;
@@ -86,8 +80,7 @@ static bool upload(struct publisher *publisher, char **error)
         if (!publisher_save(publisher, error))
             return false;
     }
-    AUTO_FREE char *name = archive_name(publisher->app, packed->hash);
-    return store_put(&settings.store, name, publisher->archive, packed->size, error);
+    return store_put(publisher->app, packed->hash, publisher->archive, packed->size, error);
 }
 
 /* The last announcement, with its release among the earlier ones if its roll-out completed. */

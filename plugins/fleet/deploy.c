@@ -1,7 +1,5 @@
 /* One release, on one node, from the store to the end of its probation. */
-#include "fs/file.h"
-#include "plugins/fleet/net/threads.h"
-#include "plugins/fleet/staging.h"
+#include "plugins/fleet/follower.h"
 
 #define HOLD_TEXT "The fleet is updating this source.\n"
 
@@ -146,7 +144,7 @@ static enum deploy_result await_probation(struct follower *follower, const json_
 enum deploy_result deploy(struct follower *follower, const struct fleet_release *release,
                           enum deploy_purpose purpose, char **snapshot, char **why)
 {
-    AUTO_STAGING struct release_staging staging = NO_STAGING;
+    AUTO_STAGING struct release_staging staging;
     enum deploy_result result = staging_open(&staging, follower->app, release, why);
     if (result != GOES_ON)
         return result;

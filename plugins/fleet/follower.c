@@ -1,10 +1,5 @@
 #include "plugins/fleet/follower.h"
 
-#include "plugins/fleet/net/threads.h"
-#include "plugins/fleet/presence.h"
-#include "plugins/fleet/settings.h"
-#include "plugins/fleet/staging.h"
-
 #define TOPIC "following"
 
 struct follower *follower_open(const char *app, char **error)
@@ -36,8 +31,7 @@ static bool save(struct follower *follower, char **error)
     add_text_member(&notes, "snapshot", follower->snapshot);
     add_number_member(&notes, "rejected", follower->rejected.number);
     add_text_member(&notes, "rejection", follower->rejected.why);
-    close_object(&notes);
-    follower->unsaved = !notes_save(follower->app, TOPIC, &notes, error);
+    follower->unsaved = !notes_save(follower->app, TOPIC, finish_object(&notes), error);
     return !follower->unsaved;
 }
 

@@ -2,8 +2,7 @@
  * staging.c and queue.c; report.c tells etcd. */
 #pragma once
 
-#include "plugins/fleet/local.h"
-#include "plugins/fleet/rollout.h"
+#include "plugins/fleet/fleet.h"
 
 /* A release that this node does not run, and why not. */
 struct failed_release {
@@ -72,4 +71,32 @@ bool leave_queue(struct follower *follower, char **error);
 bool report(struct follower *follower, const char *state, const char *message, char **error);
 /* The same, where a failure is no reason to stop. */
 void report_progress(struct follower *follower, const char *state);
-NEVER_NULL char *report_key(const char *app, const char *node);
+
+/* ---- staging.c ---- */
+
+struct release_staging {
+    const char *app;
+    const struct fleet_release *release;
+    struct app_paths paths;
+    int source, archive;
+    int parent, directory; /* where it is unpacked */
+    char *name;            /* of `directory` in `parent` */
+};
+
+#define AUTO_STAGING __attribute__((cleanup(staging_close)))
+
+/* Fetches and checks it. `staging` is to be closed whatever the result. */
+enum deploy_result staging_open(struct release_staging *staging, const char *app,
+                                const struct fleet_release *release, char **why);
+/* The source stays as it is. */
+bool staging_unpack(struct release_staging *staging, char **error);
+/* Brings the source to that content. What molt copied into the snapshot `live`, which may be NULL,
+ * or an earlier release put there is removed if this one lacks it; nothing else is. */
+bool staging_apply(const struct release_staging *staging, const char *live, char **error);
+void staging_close(struct release_staging *staging);
+
+/* Whether the last release to be applied was this one, and all of it. */
+bool source_has(const char *app, const struct fleet_release *release);
+/* A node keeps the archives that it may have to go back to, so that it needs no store for that. */
+void prune_archives(const char *app, const struct fleet_release *running,
+                    const struct announcement *announcement);

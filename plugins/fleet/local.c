@@ -1,26 +1,18 @@
-#include "plugins/fleet/local.h"
+/* The molt that runs this module, and the fleet's own files there. */
+#include "plugins/fleet/fleet.h"
 
-#include "fs/file.h"
-
-static molt_domain *domain;
-
-void local_use(molt_domain *own)
-{
-    domain = own;
-}
+molt_domain *fleet_domain;
 
 /* `flag` names one more parameter, or is NULL. */
 static int ask(const char *method, const char *app, const char *flag, bool value, json_t **result,
                char **error)
 {
     AUTO_BUFFER struct buffer params = new_object();
-    if (app)
-        add_text_member(&params, "app", app);
+    add_optional_text_member(&params, "app", app);
     if (flag)
         add_flag_member(&params, flag, value);
-    close_object(&params);
     AUTO_FREE char *answer = NULL;
-    int code = molt_control(domain, method, params.bytes, &answer);
+    int code = molt_control(fleet_domain, method, finish_object(&params), &answer);
     if (code)
         set_error(error, "%s", answer);
     else if (result)
@@ -121,7 +113,7 @@ int open_snapshot(const struct app_paths *paths, const char *snapshot)
 char *own_path(const char *name, ...)
 {
     AUTO_FREE char *relative = FORMAT_REST(name);
-    return path_from(molt_data_path(domain), relative);
+    return path_from(molt_data_path(fleet_domain), relative);
 }
 
 json_t *notes_load(const char *app, const char *topic, char **error)
@@ -146,8 +138,8 @@ bool write_own_file(const char *path, const void *bytes, size_t length, bool dur
     return replace_file(path, bytes, length, durable) || FAIL(error, "cannot write %s: %m", path);
 }
 
-bool notes_save(const char *app, const char *topic, const struct buffer *notes, char **error)
+bool notes_save(const char *app, const char *topic, const char *notes, char **error)
 {
     AUTO_FREE char *path = own_path("apps/%s/%s.json", app, topic);
-    return write_own_file(path, notes->bytes, notes->length, true, error);
+    return write_own_file(path, notes, strlen(notes), true, error);
 }

@@ -1,13 +1,9 @@
 /* The fleet: one master copy of an app, deployed to every node. docs/fleet.md is the manual, and
- * rollout.h has the model. */
+ * fleet.h has the model. */
 #include <curl/curl.h>
 
 #include "plugins/fleet/follower.h"
-#include "plugins/fleet/net/threads.h"
-#include "plugins/fleet/presence.h"
 #include "plugins/fleet/publisher.h"
-#include "plugins/fleet/settings.h"
-#include "plugins/fleet/summary.h"
 
 /* So that a call whose caller has left does not stay. */
 #define LONGEST_WAIT (20 * SECOND)
@@ -24,7 +20,7 @@ static int fail(const char *context, const char *error)
 
 static int load(molt_domain *domain)
 {
-    local_use(domain);
+    fleet_domain = domain;
     if (sodium_init() < 0 || curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return fail("", "libsodium or libcurl cannot start");
     json_object_seed(0);
@@ -36,8 +32,7 @@ static int load(molt_domain *domain)
     if (local_ask("data.get", NULL, &data, &error) ||
         !settings_load(json_object_get(data, "value"), &error))
         return fail("the fleet's `data`: ", error);
-    etcd_use(&settings.etcd);
-    keyspace_use(settings.prefix);
+    etcd_pick_member();
     return 0;
 }
 
@@ -106,8 +101,7 @@ static void run_job(void *context)
     AUTO_JSON json_t *params = json_loads(molt_params(job->call), 0, NULL);
     AUTO_FREE char *error = NULL;
     AUTO_BUFFER struct buffer out = new_object();
-    bool answered = job->answer(params, &out, &error);
-    if (answered)
+    if (job->answer(params, &out, &error))
         molt_reply(job->call, finish_object(&out));
     else
         molt_fail(job->call, error);

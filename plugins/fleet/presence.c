@@ -1,10 +1,6 @@
-#include "plugins/fleet/presence.h"
-
-#include "fs/file.h"
-#include "plugins/fleet/local.h"
-#include "plugins/fleet/net/keyspace.h"
-#include "plugins/fleet/net/threads.h"
-#include "plugins/fleet/settings.h"
+/* The node's lease, and the key on it which says that the node is up. A master has the lease alone:
+ * renewing it is how a member of etcd that hangs, and so leaves a watch silent, is found out. */
+#include "plugins/fleet/fleet.h"
 
 enum {
     RENEWALS_IN_A_LEASE = 3,
@@ -92,10 +88,9 @@ static bool claim_name(char **error)
     AUTO_BUFFER struct buffer value = new_object();
     add_text_member(&value, "identity", identity);
     add_byte_strings_member(&value, "follow", &settings.follow);
-    close_object(&value);
     struct etcd_transaction write = {.only_if = {{key, CREATED_AT, 0}},
                                      .succeeded = etcd_number(pair, "lease") == granted};
-    if (!write.succeeded && !etcd_put(&write, key, value.bytes, granted, error))
+    if (!write.succeeded && !etcd_put(&write, key, finish_object(&value), granted, error))
         return false;
     if (!write.succeeded)
         return FAIL(error, "the name %s was taken meanwhile", settings.name);

@@ -1,10 +1,5 @@
 #include "plugins/fleet/publisher.h"
 
-#include "plugins/fleet/local.h"
-#include "plugins/fleet/net/threads.h"
-#include "plugins/fleet/settings.h"
-#include "plugins/fleet/summary.h"
-
 #define TOPIC "publishing"
 
 struct publisher *publisher_open(const char *app, char **error)
@@ -30,8 +25,7 @@ bool publisher_save(const struct publisher *publisher, char **error)
     add_text_member(&notes, "snapshot", publisher->snapshot);
     add_json_member(&notes, "last", publisher->last.value);
     add_byte_strings_member(&notes, "stored", &publisher->stored);
-    close_object(&notes);
-    return notes_save(publisher->app, TOPIC, &notes, error);
+    return notes_save(publisher->app, TOPIC, finish_object(&notes), error);
 }
 
 static void note_stored(struct publisher *publisher, const struct fleet_release *release)
@@ -91,8 +85,7 @@ static bool prune_store(struct publisher *publisher, char **error)
     for (size_t i = stored->count; i-- > 0;) {
         if (announcement_find(&publisher->last.announcement, stored->items[i]))
             continue;
-        AUTO_FREE char *name = archive_name(publisher->app, stored->items[i]);
-        if (!store_remove(&settings.store, name, error))
+        if (!store_remove(publisher->app, stored->items[i], error))
             return false;
         strings_remove(stored, i);
     }

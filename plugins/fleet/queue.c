@@ -3,9 +3,6 @@
  * That wakes the node behind it, which as the first in line watches for any ticket to go. So a turn
  * that ends wakes one node, however many wait. */
 #include "plugins/fleet/follower.h"
-#include "plugins/fleet/net/threads.h"
-#include "plugins/fleet/presence.h"
-#include "plugins/fleet/settings.h"
 
 struct queue_wait {
     struct follower *follower;

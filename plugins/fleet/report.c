@@ -1,11 +1,4 @@
 #include "plugins/fleet/follower.h"
-#include "plugins/fleet/presence.h"
-#include "plugins/fleet/settings.h"
-
-char *report_key(const char *app, const char *node)
-{
-    return format("reports/%s/%s", app, node);
-}
 
 static const char *remark_on(const struct follower *follower, const json_t *status)
 {

@@ -1,4 +1,5 @@
-#include "plugins/fleet/rollout.h"
+/* Reading an app's roll-out, and moving it on. */
+#include "plugins/fleet/fleet.h"
 
 const char *const phase_names[PHASES] = {
     [PHASE_CANARY] = "canary",
@@ -12,9 +13,9 @@ char *rollout_key(const char *app)
     return format("releases/%s", app);
 }
 
-char *archive_name(const char *app, const char *hash)
+char *report_key(const char *app, const char *node)
 {
-    return format("%s-%s.tar.zst", app, hash);
+    return format("reports/%s/%s", app, node);
 }
 
 enum phase phase_named(const char *name)
@@ -51,12 +52,10 @@ void rollout_in_mirror(struct rollout *rollout, const char *app)
 bool rollout_fetch(struct rollout *rollout, const char *app, char **error)
 {
     AUTO_FREE char *key = rollout_key(app);
-    AUTO_TRANSACTION struct etcd_transaction read = {0};
-    if (!etcd_read(&read, key, error))
+    AUTO_VIEW struct keyspace_view view = {0};
+    if (!view_read(&view, key, error))
         return false;
-    const json_t *pair = json_array_get(read.pairs, 0);
-    AUTO_JSON json_t *value = pair ? pair_value(pair) : NULL;
-    rollout_parse(rollout, value, etcd_number(pair, "mod_revision"));
+    rollout_in_view(rollout, &view, app);
     return true;
 }
 
@@ -90,9 +89,8 @@ bool rollout_advance(const char *app, const struct rollout *known, enum phase ph
         add_text_member(&value, "phase", phase_names[phase]);
         add_text_member(&value, "node", node);
         add_text_member(&value, "message", message);
-        close_object(&value);
         struct etcd_transaction write = {.only_if = {{key, MODIFIED_AT, now.revision}}};
-        if (!etcd_put(&write, key, value.bytes, 0, error))
+        if (!etcd_put(&write, key, finish_object(&value), 0, error))
             return false;
         if (write.succeeded)
             break;

@@ -1,9 +1,9 @@
-#include "plugins/fleet/settings.h"
-
+/* The fleet app's `data`, checked. docs/fleet.md says what each key means. */
 #include <limits.h>
 #include <unistd.h>
 
 #include "base/spelling.h"
+#include "plugins/fleet/fleet.h"
 
 #define SHORTEST_LEASE (2 * SECOND)
 
@@ -41,21 +41,21 @@ static const struct fleet_key {
     bool list;
 } keys[] = {
     {"etcd", NULL, GROUP, false},
-    {"etcd.endpoints", &settings.etcd.endpoints, URL, true},
-    {"etcd.user", &settings.etcd.access.user, TEXT, false},
-    {"etcd.password_file", &settings.etcd.access.password_file, PATH, false},
-    {"etcd.ca", &settings.etcd.access.ca, PATH, false},
-    {"etcd.cert", &settings.etcd.access.cert, PATH, false},
-    {"etcd.key", &settings.etcd.access.key, PATH, false},
-    {"etcd.prefix", &settings.prefix, TEXT, false},
+    {"etcd.endpoints", &cluster.endpoints, URL, true},
+    {"etcd.user", &cluster.access.user, TEXT, false},
+    {"etcd.password_file", &cluster.access.password_file, PATH, false},
+    {"etcd.ca", &cluster.access.ca, PATH, false},
+    {"etcd.cert", &cluster.access.cert, PATH, false},
+    {"etcd.key", &cluster.access.key, PATH, false},
+    {"etcd.prefix", &cluster.prefix, TEXT, false},
     {"store", NULL, GROUP, false},
-    {"store.url", &settings.store.url, PLACE, false},
-    {"store.user", &settings.store.access.user, TEXT, false},
-    {"store.password_file", &settings.store.access.password_file, PATH, false},
-    {"store.token_file", &settings.store.access.token_file, PATH, false},
-    {"store.ca", &settings.store.access.ca, PATH, false},
-    {"store.cert", &settings.store.access.cert, PATH, false},
-    {"store.key", &settings.store.access.key, PATH, false},
+    {"store.url", &store.url, PLACE, false},
+    {"store.user", &store.access.user, TEXT, false},
+    {"store.password_file", &store.access.password_file, PATH, false},
+    {"store.token_file", &store.access.token_file, PATH, false},
+    {"store.ca", &store.access.ca, PATH, false},
+    {"store.cert", &store.access.cert, PATH, false},
+    {"store.key", &store.access.key, PATH, false},
     {"allow_links", &settings.allow_links, PATH, true},
     {"publish", &settings.publish, NAME, true},
     {"secret_key", &settings.secret_key_file, PATH, false},
@@ -191,16 +191,16 @@ static bool check_roles(char **error)
 
 static bool check(char **error)
 {
-    if (!settings.etcd.endpoints.count)
+    if (!cluster.endpoints.count)
         return FAIL(error, "it needs `etcd.endpoints`");
-    if (!settings.store.url)
+    if (!store.url)
         return FAIL(error, "it needs `store.url`");
     if (settings.keep > MOST_EARLIER)
         return FAIL(error, "`keep` must be at most %d", MOST_EARLIER);
     if (settings.lease < SHORTEST_LEASE || settings.lease > HOUR)
         return FAIL(error, "`lease` must be from 2s to 1h");
-    return check_access("etcd", &settings.etcd.access, error) &&
-           check_access("store", &settings.store.access, error) && check_roles(error);
+    return check_access("etcd", &cluster.access, error) &&
+           check_access("store", &store.access, error) && check_roles(error);
 }
 
 bool settings_load(json_t *data, char **error)
@@ -211,12 +211,12 @@ bool settings_load(json_t *data, char **error)
     gethostname(host, sizeof host - 1);
     if (!settings.name)
         settings.name = copy_string(host);
-    if (!settings.prefix)
-        settings.prefix = copy_string("/molt");
+    if (!cluster.prefix)
+        cluster.prefix = copy_string("/molt");
     return check(error);
 }
 
 struct audience audience_of(const char *app)
 {
-    return (struct audience){settings.prefix, app};
+    return (struct audience){cluster.prefix, app};
 }

@@ -1,9 +1,7 @@
-#include "plugins/fleet/staging.h"
-
-#include "fs/file.h"
+/* A release on its way from the store into a node's source. */
+#include "plugins/fleet/follower.h"
 #include "plugins/fleet/release/source.h"
 #include "plugins/fleet/release/tree.h"
-#include "plugins/fleet/settings.h"
 
 #define ARCHIVE_SUFFIX ".tar.zst"
 #define APPLIED "apps/%s/applied" /* the archive's hash */
@@ -13,7 +11,6 @@ static enum deploy_result obtain(const char *app, const struct fleet_release *re
                                  char **why)
 {
     AUTO_FREE char *path = own_path("apps/%s/%s" ARCHIVE_SUFFIX, app, release->hash);
-    AUTO_FREE char *name = archive_name(app, release->hash);
     AUTO_FREE char *stale = NULL;
     *archive = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (*archive >= 0 && release_matches(release, *archive, &stale))
@@ -22,7 +19,7 @@ static enum deploy_result obtain(const char *app, const struct fleet_release *re
         set_error(why, "cannot write %s: %m", path);
         return POSTPONED;
     }
-    if (!store_get(&settings.store, name, *archive, release->size + 1, why))
+    if (!store_get(app, release->hash, *archive, release->size + 1, why))
         return POSTPONED;
     if (release_matches(release, *archive, why))
         return GOES_ON;
@@ -58,8 +55,8 @@ static bool make_directory(struct release_staging *staging, char **error)
 enum deploy_result staging_open(struct release_staging *staging, const char *app,
                                 const struct fleet_release *release, char **why)
 {
-    staging->app = app;
-    staging->release = release;
+    *staging = (struct release_staging){
+        .app = app, .release = release, .source = -1, .archive = -1, .parent = -1, .directory = -1};
     int code = local_paths(app, &staging->paths, why);
     if (code)
         return code == MOLT_INVALID || code == MOLT_NO_SUCH_APP ? REFUSED : POSTPONED;

@@ -1,6 +1,5 @@
-#include "plugins/fleet/summary.h"
-
-#include "plugins/fleet/follower.h"
+/* What the nodes' reports add up to. */
+#include "plugins/fleet/publisher.h"
 #include "plugins/fleet/release/tree.h"
 
 /* Reports are not signed, and must not be able to use the numbers up. */

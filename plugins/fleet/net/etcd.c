@@ -1,11 +1,8 @@
-#include "plugins/fleet/net/etcd.h"
-
-#include <pthread.h>
-#include <sodium.h>
+/* etcd's v3 API, through its JSON gateway. A request goes to the member that last answered, and on
+ * to the others if that fails; so each must be safe to repeat. */
 #include <stdatomic.h>
 
-#include "plugins/fleet/net/keyspace.h"
-#include "plugins/fleet/net/threads.h"
+#include "plugins/fleet/net/net.h"
 
 enum {
     MOST_ANSWER_BYTES = 64 << 20
@@ -18,21 +15,21 @@ enum reply {
     NOT_LOGGED_IN,
 };
 
-static const struct etcd_cluster *cluster;
+struct etcd_cluster cluster;
+
 /* Counts the members that failed; the one in use is this, modulo their number. */
 static atomic_uint turn;
 static pthread_mutex_t token_lock = PTHREAD_MUTEX_INITIALIZER;
 static char *token;
 
-void etcd_use(const struct etcd_cluster *chosen)
+void etcd_pick_member(void)
 {
-    cluster = chosen;
-    turn = randombytes_uniform((uint32_t)cluster->endpoints.count);
+    turn = randombytes_uniform((uint32_t)cluster.endpoints.count);
 }
 
 static const char *endpoint(unsigned member)
 {
-    return cluster->endpoints.items[member % cluster->endpoints.count];
+    return cluster.endpoints.items[member % cluster.endpoints.count];
 }
 
 static void skip_member(unsigned member)
@@ -57,7 +54,7 @@ static bool post(unsigned member, const char *method, const char *request,
     exchange->url = url;
     exchange->body = request;
     exchange->headers = &headers;
-    exchange->access = &cluster->access;
+    exchange->access = &cluster.access;
     exchange->direct = true;
     AUTO_FREE char *cause = NULL;
     return http_perform(exchange, &cause) || FAIL(error, "etcd at %s: %s", endpoint(member), cause);
@@ -70,9 +67,10 @@ static const char *reason_in(const json_t *answer)
     return string_member(json_is_object(inner) ? inner : answer, "message");
 }
 
+/* etcd gives most of these the code of any bad argument, so only its words tell them apart. */
 static bool asks_for_login(const char *reason)
 {
-    return cluster->access.user && reason &&
+    return cluster.access.user && reason &&
            (strstr(reason, "invalid auth token") || strstr(reason, "user name is empty") ||
             strstr(reason, "revision of auth store is old") ||
             strstr(reason, "revision in header is old"));
@@ -111,16 +109,15 @@ static enum reply ask_member(unsigned member, const char *method, const char *re
 
 static enum reply log_in(unsigned member, char **error)
 {
-    AUTO_FREE char *password = read_secret(cluster->access.password_file, error);
+    AUTO_FREE char *password = read_secret(cluster.access.password_file, error);
     if (!password)
         return DECLINED;
     AUTO_BUFFER struct buffer request = new_object();
-    add_text_member(&request, "name", cluster->access.user);
+    add_text_member(&request, "name", cluster.access.user);
     add_text_member(&request, "password", password);
-    close_object(&request);
     AUTO_JSON json_t *result = NULL;
-    enum reply reply =
-        ask_member(member, "auth/authenticate", request.bytes, ETCD_TIMEOUT, &result, error);
+    enum reply reply = ask_member(member, "auth/authenticate", finish_object(&request),
+                                  ETCD_TIMEOUT, &result, error);
     if (reply == ANSWERED) {
         pthread_mutex_lock(&token_lock);
         replace_string(&token, string_member(result, "token"));
@@ -135,7 +132,7 @@ json_t *etcd_call(const char *method, const char *request, millis timeout, char 
     json_t *result = NULL;
     enum reply reply = UNAVAILABLE;
     unsigned member = turn;
-    for (size_t i = 0; i < cluster->endpoints.count && reply == UNAVAILABLE; i++, member++) {
+    for (size_t i = 0; i < cluster.endpoints.count && reply == UNAVAILABLE; i++, member++) {
         reply = ask_member(member, method, request, timeout, &result, &cause);
         if (reply == NOT_LOGGED_IN && (reply = log_in(member, &cause)) == ANSWERED)
             reply = ask_member(member, method, request, timeout, &result, &cause);

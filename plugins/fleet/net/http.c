@@ -1,10 +1,9 @@
-#include "plugins/fleet/net/http.h"
-
+/* HTTP requests that block their thread, until they end or the fleet stops. Each thread keeps its
+ * connections open. */
 #include <curl/curl.h>
 #include <limits.h>
 
-#include "fs/file.h"
-#include "plugins/fleet/net/threads.h"
+#include "plugins/fleet/net/net.h"
 
 #define CONNECT_SECONDS 5L
 #define STALL_SECONDS 30L

@@ -1,13 +1,5 @@
-#include "plugins/fleet/net/keyspace.h"
-
-#include <sodium.h>
-
-static const char *prefix;
-
-void keyspace_use(const char *fleet_prefix)
-{
-    prefix = fleet_prefix;
-}
+/* etcd's keys and transactions. */
+#include "plugins/fleet/net/net.h"
 
 static void add_base64(struct buffer *request, const char *name, const char *bytes)
 {
@@ -30,13 +22,13 @@ static char *decode(const char *text)
 
 static void add_key(struct buffer *request, const char *key)
 {
-    AUTO_FREE char *whole = format("%s/%s", prefix, key);
+    AUTO_FREE char *whole = format("%s/%s", cluster.prefix, key);
     add_base64(request, "key", whole);
 }
 
 static void add_range_end(struct buffer *request, const char *span)
 {
-    AUTO_FREE char *end = format("%s/%s", prefix, span);
+    AUTO_FREE char *end = format("%s/%s", cluster.prefix, span);
     if (!has_suffix(end, "/"))
         return;
     end[strlen(end) - 1]++;
@@ -131,7 +123,7 @@ void transaction_free(struct etcd_transaction *transaction)
 char *pair_key(const json_t *pair)
 {
     AUTO_FREE char *whole = decode(string_member(pair, "key"));
-    const char *rest = after_prefix(whole, prefix);
+    const char *rest = after_prefix(whole, cluster.prefix);
     return format("%s", rest && *rest ? rest + 1 : "");
 }
 

@@ -1,8 +1,5 @@
-#include "plugins/fleet/net/mirror.h"
-
-#include <pthread.h>
-
-#include "plugins/fleet/net/threads.h"
+/* A copy of a part of the keyspace, which a watch keeps current. */
+#include "plugins/fleet/net/net.h"
 
 /* A watch that lasted this long was sound, and its end is no reason to back off further. */
 #define SOUND_WATCH (5 * SECOND)
@@ -17,10 +14,10 @@ static void view_put(struct keyspace_view *view, json_t *pair)
     json_object_set(view->entries, key, pair);
 }
 
-bool view_read(struct keyspace_view *view, const char *directory, char **error)
+bool view_read(struct keyspace_view *view, const char *span, char **error)
 {
     AUTO_TRANSACTION struct etcd_transaction read = {0};
-    if (!etcd_read(&read, directory, error))
+    if (!etcd_read(&read, span, error))
         return false;
     *view = (struct keyspace_view){.entries = json_object(), .revision = read.revision};
     for (size_t i = 0; i < json_array_size(read.pairs); i++)

@@ -1,15 +1,22 @@
-#include "plugins/fleet/net/store.h"
-
-#include "fs/file.h"
+/* Where archives lie: a shared directory, or an HTTP server that takes PUT, GET and DELETE. Nothing
+ * that comes from there is trusted. */
+#include "plugins/fleet/net/net.h"
 
 enum {
     HTTP_OK = 200,
     HTTP_NOT_FOUND = 404,
 };
 
-static bool is_directory(const struct archive_store *store)
+struct archive_store store;
+
+static bool is_directory(void)
 {
-    return *store->url == '/';
+    return *store.url == '/';
+}
+
+static char *archive_url(const char *app, const char *hash)
+{
+    return format("%s/%s-%s.tar.zst", store.url, app, hash);
 }
 
 static bool put_file(const char *path, int archive, int64_t size, char **error)
@@ -25,10 +32,9 @@ static bool put_file(const char *path, int archive, int64_t size, char **error)
     return false;
 }
 
-static bool request(const struct archive_store *store, struct http_exchange exchange,
-                    bool may_be_missing, char **error)
+static bool request(struct http_exchange exchange, bool may_be_missing, char **error)
 {
-    const struct http_access *access = &store->access;
+    const struct http_access *access = &store.access;
     const char *secret_file = access->user ? access->password_file : access->token_file;
     AUTO_FREE char *secret = secret_file ? read_secret(secret_file, error) : NULL;
     if (secret_file && !secret)
@@ -43,18 +49,17 @@ static bool request(const struct archive_store *store, struct http_exchange exch
 
     AUTO_FREE char *cause = NULL;
     if (!http_perform(&exchange, &cause))
-        return FAIL(error, "the store at %s: %s", store->url, cause);
+        return FAIL(error, "the store at %s: %s", store.url, cause);
     return exchange.status / 100 == HTTP_OK / 100 ||
            (may_be_missing && exchange.status == HTTP_NOT_FOUND) ||
            FAIL(error, "the store answered %ld to %s %s", exchange.status, exchange.method,
                 exchange.url);
 }
 
-bool store_put(const struct archive_store *store, const char *name, int archive, int64_t size,
-               char **error)
+bool store_put(const char *app, const char *hash, int archive, int64_t size, char **error)
 {
-    AUTO_FREE char *url = format("%s/%s", store->url, name);
-    if (is_directory(store))
+    AUTO_FREE char *url = archive_url(app, hash);
+    if (is_directory())
         return put_file(url, archive, size, error);
     AUTO_CLOSE int copy = fcntl(archive, F_DUPFD_CLOEXEC, 0);
     FILE *upload = copy < 0 ? NULL : fdopen(copy, "r");
@@ -63,7 +68,7 @@ bool store_put(const struct archive_store *store, const char *name, int archive,
     take_fd(&copy);
     rewind(upload);
     struct http_exchange put = {.url = url, .method = "PUT", .upload = upload, .upload_size = size};
-    bool stored = request(store, put, false, error);
+    bool stored = request(put, false, error);
     fclose(upload);
     return stored;
 }
@@ -85,11 +90,10 @@ static bool on_content(struct http_exchange *exchange, const char *bytes, size_t
     return !download->failure && download->room > 0;
 }
 
-bool store_get(const struct archive_store *store, const char *name, int archive, int64_t limit,
-               char **error)
+bool store_get(const char *app, const char *hash, int archive, int64_t limit, char **error)
 {
-    AUTO_FREE char *url = format("%s/%s", store->url, name);
-    if (is_directory(store)) {
+    AUTO_FREE char *url = archive_url(app, hash);
+    if (is_directory()) {
         AUTO_CLOSE int fd = open(url, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
         return (fd >= 0 && copy_content(fd, archive, limit)) ||
                FAIL(error, "the store: cannot copy %s: %m", url);
@@ -97,16 +101,16 @@ bool store_get(const struct archive_store *store, const char *name, int archive,
     struct archive_download download = {.archive = archive, .room = limit};
     struct http_exchange get = {
         .url = url, .method = "GET", .receive = on_content, .context = &download};
-    return request(store, get, false, error) &&
+    return request(get, false, error) &&
            (!download.failure ||
             FAIL(error, "cannot write the archive: %s", strerror(download.failure)));
 }
 
-bool store_remove(const struct archive_store *store, const char *name, char **error)
+bool store_remove(const char *app, const char *hash, char **error)
 {
-    AUTO_FREE char *url = format("%s/%s", store->url, name);
-    if (is_directory(store))
+    AUTO_FREE char *url = archive_url(app, hash);
+    if (is_directory())
         return unlink(url) == 0 || errno == ENOENT ||
                FAIL(error, "the store: cannot remove %s: %m", url);
-    return request(store, (struct http_exchange){.url = url, .method = "DELETE"}, true, error);
+    return request((struct http_exchange){.url = url, .method = "DELETE"}, true, error);
 }

@@ -1,13 +1,11 @@
-#include "plugins/fleet/net/threads.h"
-
+/* The fleet's threads. Each is a loop that looks at how things stand, does what that calls for, and
+ * sleeps until it is woken. Whoever changes anything wakes them all. */
 #include <poll.h>
-#include <pthread.h>
-#include <sodium.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
 #include "base/list.h"
-#include "plugins/fleet/net/http.h"
+#include "plugins/fleet/net/net.h"
 
 #define FIRST_RETRY 100
 #define LONGEST_RETRY (5 * SECOND)

@@ -16,11 +16,6 @@ bool hex_decode(const char *text, unsigned char *bytes, size_t size)
            sodium_hex2bin(bytes, size, text, 2 * size, NULL, NULL, NULL) == 0;
 }
 
-static bool start_sodium(char **error)
-{
-    return sodium_init() >= 0 || FAIL(error, "libsodium cannot start");
-}
-
 static bool write_key(const char *path, mode_t mode, const char *label, const unsigned char *bytes,
                       char **error)
 {
@@ -38,8 +33,8 @@ static bool write_key(const char *path, mode_t mode, const char *label, const un
 
 bool keys_generate(const char *path, char **error)
 {
-    if (!start_sodium(error))
-        return false;
+    if (sodium_init() < 0)
+        return FAIL(error, "libsodium cannot start");
     unsigned char seed[KEY_BYTES], public[KEY_BYTES];
     struct secret_key secret;
     randombytes_buf(seed, sizeof seed);
@@ -55,8 +50,6 @@ bool keys_generate(const char *path, char **error)
 
 static bool read_key_file(const char *path, struct buffer *content, char **error)
 {
-    if (!start_sodium(error))
-        return false;
     if (!read_file(AT_FDCWD, path, MOST_FILE_BYTES, content))
         return FAIL(error, "cannot read the key %s: %m", path);
     return content->length || FAIL(error, "the key %s is empty", path);

@@ -21,6 +21,7 @@ struct public_keys {
 
 /* Writes `path` and `path`.pub. Never replaces a file. */
 bool keys_generate(const char *path, char **error);
+/* These need libsodium started. */
 bool secret_key_read(const char *path, struct secret_key *key, char **error);
 bool public_keys_read(const char *path, struct public_keys *keys, char **error);
 struct public_keys public_half(const struct secret_key *key);

@@ -92,10 +92,8 @@ static bool move_in(const struct tree_entry *fresh, int parent)
            renameat(parent, COPY_NAME, parent, fresh->name) == 0;
 }
 
-static bool make_directory(const struct tree_entry *fresh, int parent)
+static bool set_directory_rights(const struct tree_entry *fresh, int parent)
 {
-    if (mkdirat(parent, fresh->name, 0700) < 0)
-        return false;
     AUTO_CLOSE int fd = open_directory(parent, fresh->name);
     return fd >= 0 && take_rights(fd, &fresh->status);
 }
@@ -104,10 +102,8 @@ static bool make_directory(const struct tree_entry *fresh, int parent)
 static bool keep_directory(const struct source_update *update, const struct tree_entry *fresh,
                            int parent, const struct stat *old)
 {
-    if (!((old->st_mode ^ fresh->status.st_mode) & 0555) || leads_to(fresh->path, update->spared))
-        return true;
-    AUTO_CLOSE int fd = open_directory(parent, fresh->name);
-    return fd >= 0 && take_rights(fd, &fresh->status);
+    return !((old->st_mode ^ fresh->status.st_mode) & 0555) ||
+           leads_to(fresh->path, update->spared) || set_directory_rights(fresh, parent);
 }
 
 static bool place(const struct source_update *update, const struct tree_entry *fresh, int parent)
@@ -124,7 +120,9 @@ static bool place(const struct source_update *update, const struct tree_entry *f
             unlinkat(parent, fresh->name, was_directory ? AT_REMOVEDIR : 0) < 0)
             return false;
     }
-    return is_directory ? make_directory(fresh, parent) : move_in(fresh, parent);
+    if (!is_directory)
+        return move_in(fresh, parent);
+    return mkdirat(parent, fresh->name, 0700) == 0 && set_directory_rights(fresh, parent);
 }
 
 static enum walk_next put_entry(void *context, const struct tree_entry *fresh, char **error)
