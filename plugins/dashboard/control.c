@@ -21,9 +21,8 @@ int control(const char *method, const char *app, json_t **answer)
     }
     AUTO_BUFFER struct buffer params = new_object();
     add_optional_text_member(&params, "app", app);
-    close_object(&params);
     AUTO_FREE char *text = NULL;
-    int code = molt_control(dashboard, method, params.bytes, &text);
+    int code = molt_control(dashboard, method, finish_object(&params), &text);
     *answer = code ? json_string(text) : parse(text);
     return code;
 }

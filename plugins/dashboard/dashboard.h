@@ -41,7 +41,7 @@ const char *text_of(const json_t *object, const char *name);
 
 /* Reads the token, after making one if there is none. Logs why if it cannot. */
 bool token_load(void);
-const char *token_text(void);
+extern char token[];
 /* Takes the same time wherever the first difference is. */
 bool token_matches(const char *offered, size_t length);
 
@@ -50,12 +50,6 @@ bool token_matches(const char *offered, size_t length);
 bool guard_load(void);
 /* False, with the request answered, unless it has the token and no other site made it. */
 bool guard_admits(struct evhttp_request *request);
-
-/* ---- replies.c ---- */
-
-/* Sends what is in the request's output buffer. */
-void reply(struct evhttp_request *request, int status, const char *type);
-void refuse(struct evhttp_request *request, int status, const char *why);
 
 /* ---- page.c: the files of page/, which the build embeds. ---- */
 
@@ -74,6 +68,10 @@ void route(struct evhttp_request *request, void *base);
 
 /* ---- tasks.c ---- */
 
+void reply(struct evhttp_request *request, int status, const char *type, const char *body,
+           size_t length);
+void refuse(struct evhttp_request *request, int status, const char *why);
+
 struct http_task {
     /* Runs off the loop, and fills in `status`, `type` and `body`. */
     void (*run)(struct http_task *task);
@@ -83,7 +81,7 @@ struct http_task {
 
     int status;
     const char *type;
-    struct evbuffer *body;
+    struct buffer body;
 
     pthread_t thread;
     struct event *done;
@@ -91,7 +89,7 @@ struct http_task {
 
 /* Takes over `wanted.app`. The request is answered when the task is done. */
 void task_start(struct event_base *base, struct http_task wanted);
-unsigned tasks_pending(void);
+extern unsigned tasks_pending;
 
 /* ---- usage.c: memory and CPU over time. Safe in any thread. ---- */
 
@@ -105,13 +103,12 @@ millis wall_clock(void);
 
 /* ---- events.c: events since the dashboard started. Safe in any thread. ---- */
 
+void events_init(void);
 void events_add(const char *notification);
-/* {app: {event: count}} */
-json_t *event_counts(void);
-/* The last few, oldest first. */
-json_t *recent_events(void);
+/* Adds "events", the last few with the oldest first, and "counts": {app: {event: count}}. */
+void events_describe(json_t *status);
 
 /* ---- metrics.c ---- */
 
-/* In Prometheus's text format, from what usage_status and event_counts gave. */
-void add_metrics(struct evbuffer *out, const json_t *status, const json_t *counts);
+/* In Prometheus's text format, from what usage_status and events_describe gave. */
+void add_metrics(struct buffer *out, const json_t *status);

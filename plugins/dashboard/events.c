@@ -7,6 +7,12 @@ enum {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static json_t *counts, *recent;
 
+void events_init(void)
+{
+    counts = json_object();
+    recent = json_array();
+}
+
 static json_t *object_within(json_t *object, const char *name)
 {
     if (!json_object_get(object, name))
@@ -22,10 +28,6 @@ void events_add(const char *notification)
     json_t *event = json_object_get(message, "params");
     const char *kind = text_of(event, "event");
     pthread_mutex_lock(&lock);
-    if (!counts) {
-        counts = json_object();
-        recent = json_array();
-    }
     json_t *of_app = object_within(counts, text_of(event, "app"));
     json_object_set_new(of_app, kind, json_integer(integer_member(of_app, kind) + 1));
     json_array_append(recent, event);
@@ -34,20 +36,10 @@ void events_add(const char *notification)
     pthread_mutex_unlock(&lock);
 }
 
-static json_t *copy_of(json_t *const *shared, json_t *(*empty)(void))
+void events_describe(json_t *status)
 {
     pthread_mutex_lock(&lock);
-    json_t *copy = *shared ? json_deep_copy(*shared) : empty();
+    json_object_set_new(status, "events", json_deep_copy(recent));
+    json_object_set_new(status, "counts", json_deep_copy(counts));
     pthread_mutex_unlock(&lock);
-    return copy;
-}
-
-json_t *event_counts(void)
-{
-    return copy_of(&counts, json_object);
-}
-
-json_t *recent_events(void)
-{
-    return copy_of(&recent, json_array);
 }

@@ -2,7 +2,7 @@
 
 /* One metric of one app. */
 struct app_metric {
-    struct evbuffer *out;
+    struct buffer *out;
     const struct metric *metric;
     const json_t *app, *counts;
 };
@@ -13,26 +13,26 @@ struct metric {
     const char *field; /* of the app's status */
 };
 
-static void add_label(struct evbuffer *out, const char *separator, const char *name,
+static void add_label(struct buffer *out, const char *separator, const char *name,
                       const char *value)
 {
-    evbuffer_add_printf(out, "%s%s=\"", separator, name);
+    buffer_format(out, "%s%s=\"", separator, name);
     for (; *value; value++) {
         if (strchr("\\\"\n", *value))
-            evbuffer_add(out, "\\", 1);
-        evbuffer_add(out, *value == '\n' ? "n" : value, 1);
+            buffer_add(out, "\\", 1);
+        buffer_add(out, *value == '\n' ? "n" : value, 1);
     }
-    evbuffer_add(out, "\"", 1);
+    buffer_add(out, "\"", 1);
 }
 
 /* `labels` holds names and values in turn, and ends in NULL. */
 static void add_sample(const struct app_metric *subject, const char *const *labels, double value)
 {
-    evbuffer_add_printf(subject->out, "%s", subject->metric->name);
+    buffer_format(subject->out, "%s", subject->metric->name);
     add_label(subject->out, "{", "app", text_of(subject->app, "name"));
     for (; labels && *labels; labels += 2)
         add_label(subject->out, ",", labels[0], labels[1]);
-    evbuffer_add_printf(subject->out, "} %.15g\n", value);
+    buffer_format(subject->out, "} %.15g\n", value);
 }
 
 static const json_t *field_of(const struct app_metric *subject)
@@ -114,19 +114,20 @@ static const struct metric metrics[] = {
      "dropped_log_lines"},
 };
 
-static void add_heading(struct evbuffer *out, const char *name, const char *help)
+static void add_heading(struct buffer *out, const char *name, const char *help)
 {
-    evbuffer_add_printf(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
-                        strstr(name, "_total") ? "counter" : "gauge");
+    buffer_format(out, "# HELP %s %s\n# TYPE %s %s\n", name, help, name,
+                  has_suffix(name, "_total") ? "counter" : "gauge");
 }
 
-void add_metrics(struct evbuffer *out, const json_t *status, const json_t *counts)
+void add_metrics(struct buffer *out, const json_t *status)
 {
     add_heading(out, "molt_info", "The supervisor's version.");
     add_label(out, "molt_info{", "version",
               text_of(json_object_get(status, "supervisor"), "version"));
-    evbuffer_add_printf(out, "} 1\n");
-    const json_t *apps = json_object_get(status, "apps");
+    buffer_format(out, "} 1\n");
+    const json_t *apps = json_object_get(status, "apps"),
+                 *counts = json_object_get(status, "counts");
     for (const struct metric *metric = metrics; metric < metrics + COUNT(metrics); metric++) {
         add_heading(out, metric->name, metric->help);
         for (size_t i = 0; i < json_array_size(apps); i++)

@@ -94,6 +94,7 @@ static bool start_accepting(void)
 static int load(molt_domain *domain)
 {
     dashboard = domain;
+    events_init();
     if (evthread_use_pthreads() != 0 || !(base = event_base_new()) ||
         !(server = evhttp_new(base)) ||
         !(sampler = event_new(base, -1, EV_PERSIST, on_sample_due, NULL)))
@@ -134,7 +135,7 @@ static bool is_drained(void)
 {
     return draining &&
            (event_base_got_exit(base) ||
-            (!tasks_pending() && event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) <= 1));
+            (!tasks_pending && event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) <= 1));
 }
 
 /* Frees nothing: a task may outlast the last call, as one that stops the dashboard does. */
@@ -169,7 +170,7 @@ static void reply_with(molt_call *call, const char *text)
 
 static void method_token(molt_call *call)
 {
-    reply_with(call, token_text());
+    reply_with(call, token);
 }
 
 static void method_url(molt_call *call)
@@ -186,7 +187,7 @@ static void method_url(molt_call *call)
     }
     bool anywhere = same_string(host, "0.0.0.0") || same_string(host, "::");
     bool bracketed = address.ss_family == AF_INET6 && !anywhere;
-    AUTO_FREE char *password = evhttp_uriencode(token_text(), -1, false);
+    AUTO_FREE char *password = evhttp_uriencode(token, -1, false);
     AUTO_FREE char *url = format("http://molt:%s@%s%s%s:%s/", password, bracketed ? "[" : "",
                                  anywhere ? "localhost" : host, bracketed ? "]" : "", port);
     reply_with(call, url);

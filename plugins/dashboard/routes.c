@@ -19,21 +19,15 @@ static int http_status(int code)
     }
 }
 
-static int add_bytes(const char *bytes, size_t length, void *body)
-{
-    return evbuffer_add(body, bytes, length);
-}
-
 /* With what `control` gave. */
 static void set_reply(struct http_task *task, int code, const json_t *answer)
 {
     task->status = http_status(code);
     task->type = code ? PLAIN_TEXT : "application/json";
-    if (code)
-        evbuffer_add_printf(task->body, "%s\n", answer ? json_string_value(answer) : "failed");
-    else
-        json_dump_callback(answer, add_bytes, task->body,
-                           JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(5));
+    AUTO_FREE char *text =
+        code ? format("%s\n", answer ? json_string_value(answer) : "failed")
+             : json_dumps(answer, JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(5));
+    buffer_add_string(&task->body, text ? text : "");
 }
 
 static void relay(struct http_task *task)
@@ -62,8 +56,7 @@ static void overview(struct http_task *task)
         json_object_set_new(status, "host", json_string(host));
         json_object_set_new(status, "self", json_string(molt_name(dashboard)));
         json_object_set_new(status, "may_change", json_boolean(may_change_apps()));
-        json_object_set_new(status, "events", recent_events());
-        json_object_set_new(status, "counts", event_counts());
+        events_describe(status);
     }
     set_reply(task, code, status);
 }
@@ -82,8 +75,8 @@ static void metrics(struct http_task *task)
         set_reply(task, code, status);
         return;
     }
-    AUTO_JSON json_t *counts = event_counts();
-    add_metrics(task->body, status, counts);
+    events_describe(status);
+    add_metrics(&task->body, status);
     task->status = HTTP_OK;
     task->type = "text/plain; version=0.0.4; charset=utf-8";
 }
@@ -125,14 +118,6 @@ static bool find_task(const char *path, struct http_task *task)
            (task->app = strndup(name, (size_t)(end - name)));
 }
 
-static const struct page_file *find_file(const char *path)
-{
-    for (const struct page_file *file = page_files; file->path; file++)
-        if (same_string(file->path, strcmp(path, "/") == 0 ? "/index.html" : path))
-            return file;
-    return NULL;
-}
-
 static bool has_right_method(struct evhttp_request *request, bool changing)
 {
     if (changing == (evhttp_request_get_command(request) == EVHTTP_REQ_POST))
@@ -143,15 +128,15 @@ static bool has_right_method(struct evhttp_request *request, bool changing)
     return false;
 }
 
-static void serve_file(struct evhttp_request *request, const struct page_file *file)
+static void serve_file(struct evhttp_request *request, const char *path)
 {
-    if (!file) {
+    const struct page_file *file = page_files;
+    while (file->path && !same_string(file->path, same_string(path, "/") ? "/index.html" : path))
+        file++;
+    if (!file->path)
         refuse(request, HTTP_NOTFOUND, "there is no such page");
-    } else if (has_right_method(request, false)) {
-        evbuffer_add_reference(evhttp_request_get_output_buffer(request), file->bytes, file->length,
-                               NULL, NULL);
-        reply(request, HTTP_OK, file->type);
-    }
+    else if (has_right_method(request, false))
+        reply(request, HTTP_OK, file->type, file->bytes, file->length);
 }
 
 void route(struct evhttp_request *request, void *base)
@@ -161,7 +146,7 @@ void route(struct evhttp_request *request, void *base)
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
     struct http_task task = {.request = request};
     if (!path || !find_task(path, &task))
-        serve_file(request, path ? find_file(path) : NULL);
+        serve_file(request, path);
     else if (has_right_method(request, task.run == change))
         task_start(base, task);
     else

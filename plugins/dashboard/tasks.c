@@ -1,22 +1,49 @@
+/* Answering requests: at once, or after a task on a thread of its own. */
 #include "plugins/dashboard/dashboard.h"
 
 enum {
     MOST_PENDING = 64
 };
 
-static unsigned pending;
+unsigned tasks_pending;
 
-unsigned tasks_pending(void)
+static const char *const every_reply[][2] = {
+    {"Content-Security-Policy",
+     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+     "require-trusted-types-for 'script'"},
+    {"Cross-Origin-Opener-Policy", "same-origin"},
+    {"Cross-Origin-Resource-Policy", "same-origin"},
+    {"Referrer-Policy", "same-origin"},
+    {"X-Content-Type-Options", "nosniff"},
+    {"Cache-Control", "no-store"},
+    /* So that a swap of the dashboard has no idle connection to wait for. */
+    {"Connection", "close"},
+};
+
+void reply(struct evhttp_request *request, int status, const char *type, const char *body,
+           size_t length)
 {
-    return pending;
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    evhttp_add_header(headers, "Content-Type", type);
+    for (size_t i = 0; i < COUNT(every_reply); i++)
+        evhttp_add_header(headers, every_reply[i][0], every_reply[i][1]);
+    if (length && evhttp_request_get_command(request) != EVHTTP_REQ_HEAD)
+        evbuffer_add(evhttp_request_get_output_buffer(request), body, length);
+    evhttp_send_reply(request, status, NULL, NULL);
+}
+
+void refuse(struct evhttp_request *request, int status, const char *why)
+{
+    AUTO_FREE char *line = format("%s\n", why);
+    reply(request, status, PLAIN_TEXT, line, strlen(line));
 }
 
 static void task_free(struct http_task *task)
 {
     if (task->done)
         event_free(task->done);
-    if (task->body)
-        evbuffer_free(task->body);
+    buffer_free(&task->body);
     free(task->app);
     free(task);
 }
@@ -35,23 +62,20 @@ static void on_done(evutil_socket_t fd, short what, void *context)
     (void)fd, (void)what;
     struct http_task *task = context;
     pthread_join(task->thread, NULL);
-    if (task->request) {
-        evbuffer_add_buffer(evhttp_request_get_output_buffer(task->request), task->body);
-        reply(task->request, task->status, task->type);
-    }
+    if (task->request)
+        reply(task->request, task->status, task->type, task->body.bytes, task->body.length);
     task_free(task);
-    pending--;
+    tasks_pending--;
 }
 
 void task_start(struct event_base *base, struct http_task wanted)
 {
     struct http_task *task = NEW(struct http_task);
     *task = wanted;
-    task->body = evbuffer_new();
     task->done = event_new(base, -1, 0, on_done, task);
-    if (pending < MOST_PENDING && task->body && task->done &&
+    if (tasks_pending < MOST_PENDING && task->done &&
         pthread_create(&task->thread, NULL, run_in_thread, task) == 0) {
-        pending++;
+        tasks_pending++;
         return;
     }
     if (task->request)

@@ -10,7 +10,7 @@ enum {
     LONGEST = 256,
 };
 
-static char token[2 * LONGEST];
+char token[2 * LONGEST];
 static size_t token_length;
 
 static bool write_random(int fd)
@@ -31,7 +31,7 @@ static bool make_token(const char *path)
     AUTO_CLOSE int fd = mkostemp(draft, O_CLOEXEC);
     bool made = fd >= 0 && write_random(fd) && (link(draft, path) == 0 || errno == EEXIST);
     if (!made)
-        molt_log(dashboard, "cannot make the token %s: %s", path, strerror(errno));
+        molt_log(dashboard, "cannot make the token %s: %m", path);
     if (fd >= 0)
         unlink(draft);
     return made;
@@ -50,7 +50,7 @@ static bool read_token(const char *path)
     AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     ssize_t length = fd < 0 ? -1 : read(fd, token, sizeof token - 1);
     if (length < 0) {
-        molt_log(dashboard, "cannot read the token %s: %s", path, strerror(errno));
+        molt_log(dashboard, "cannot read the token %s: %m", path);
         return false;
     }
     for (token_length = (size_t)length; token_length && strchr(" \t\r\n", token[token_length - 1]);)
@@ -73,11 +73,6 @@ bool token_load(void)
     }
     AUTO_FREE char *path = format("%s/token", molt_data_path(dashboard));
     return (access(path, F_OK) == 0 || make_token(path)) && read_token(path);
-}
-
-const char *token_text(void)
-{
-    return token;
 }
 
 bool token_matches(const char *offered, size_t length)
