@@ -1,9 +1,6 @@
 #include "fs/links.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/strings.h"
+#include "fs/file.h"
 #include "fs/route.h"
 
 static void note_link(void *context, const struct route *route, const char *name,
@@ -22,7 +19,7 @@ int open_noting_links(const char *path, struct link_owners *owners)
     if (geteuid() != 0)
         return open(path, O_PATH | O_CLOEXEC);
     AUTO_ROUTE struct route route = {.unguarded = true, .visit = note_link, .context = owners};
-    if (!(has_suffix(path, "/") ? route_enter : route_follow)(&route, path))
+    if (!route_follow(&route, path))
         return -1;
     return take_fd(route.leaf ? &route.leaf_fd : &route.fd);
 }

@@ -1,10 +1,6 @@
 #include "fs/route.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
-#include "base/strings.h"
-#include "fs/path.h"
+#include "fs/file.h"
 #include "fs/rights.h"
 #include "fs/tree.h"
 
@@ -104,12 +100,13 @@ static bool follow(struct route *route, const char *path, unsigned links)
             return false;
         }
         if (target) {
-            AUTO_FREE char *onward = path_join(target, rest);
+            AUTO_FREE char *onward = format("%s%s", target, path + length);
             return follow(route, onward, links + 1);
         }
         path = rest;
     }
-    return true;
+    /* A slash at the end asks for a directory. */
+    return !route->leaf || path[-1] != '/' || fail_with(ENOTDIR);
 }
 
 static void forget_end(struct route *route)
@@ -170,7 +167,7 @@ int route_open(const struct route *route)
 static bool give_away(int parent, const char *name, uid_t uid, gid_t gid)
 {
     AUTO_CLOSE int fd = open_directory(parent, name);
-    AUTO_CHILDREN struct children children = {.only_some = true};
+    AUTO_CHILDREN struct children children = {0};
     if (fd < 0 || !children_read(fd, &children))
         return false;
     return children.count ? fail_with(ENOTEMPTY) : fchown(fd, uid, gid) == 0;

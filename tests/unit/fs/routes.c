@@ -61,6 +61,11 @@ Test(routes, a_guarded_path_means_what_it_does_to_the_kernel)
     cr_expect_null(refusal("a/../a/./file"));
     cr_expect_null(refusal(sandbox_path("a/")));
     cr_expect(contains(refusal("a/file/"), "Not a directory"));
+    shell("ln -s a/file plain; ln -s a/file/ slashed; ln -s a/ directory");
+    cr_expect_null(refusal("plain"));
+    cr_expect_null(refusal("directory/file"));
+    cr_expect(contains(refusal("plain/"), "Not a directory"));
+    cr_expect(contains(refusal("slashed"), "Not a directory"));
     cr_expect(contains(refusal("a/none"), "No such file"));
 }
 
