@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-static void *insist(void *memory)
+static void *abort_if_null(void *memory)
 {
     if (!memory)
         abort();
@@ -11,12 +11,12 @@ static void *insist(void *memory)
 
 void *allocate(size_t count, size_t size)
 {
-    return insist(calloc(count ? count : 1, size));
+    return abort_if_null(calloc(count ? count : 1, size));
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
-    return insist(reallocarray(memory, count ? count : 1, size));
+    return abort_if_null(reallocarray(memory, count ? count : 1, size));
 }
 
 void *room_for_one_more(void *items, size_t count, size_t size)
@@ -26,7 +26,7 @@ void *room_for_one_more(void *items, size_t count, size_t size)
 
 char *copy_string(const char *text)
 {
-    return text ? insist(strdup(text)) : NULL;
+    return text ? abort_if_null(strdup(text)) : NULL;
 }
 
 char *copy_bytes(const char *bytes, size_t length)

@@ -24,7 +24,7 @@
 /* Zeroed. */
 NEVER_NULL void *allocate(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
-/* For an array that only grows through this. It doubles at powers of two, so needs no capacity. */
+/* For an array that grows only through this. It doubles at powers of two, so needs no capacity. */
 NEVER_NULL void *room_for_one_more(void *items, size_t count, size_t size);
 #define NEW(type) ((type *)allocate(1, sizeof(type)))
 

@@ -6,9 +6,7 @@
 
 void strings_push(struct strings *list, char *text)
 {
-    /* Doubling at powers of two needs no capacity field. */
-    if ((list->count & (list->count - 1)) == 0)
-        list->items = reallocate(list->items, 2 * list->count + 2, sizeof(char *));
+    list->items = room_for_one_more(list->items, list->count + 1, sizeof(char *));
     list->items[list->count++] = text;
     list->items[list->count] = NULL;
 }
@@ -80,6 +78,15 @@ bool has_suffix(const char *text, const char *suffix)
 {
     size_t length = strlen(text), tail = strlen(suffix);
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
+}
+
+char *safe_name(const char *text, int longest)
+{
+    char *name = format("%.*s", longest, text);
+    for (char *at = name; *at; at++)
+        if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
+            *at = '_';
+    return name;
 }
 
 char *trim_blanks(char *text)

@@ -4,6 +4,11 @@
 
 #include "base/memory.h"
 
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+#define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+#define ALPHANUMERIC LOWER_CASE UPPER_CASE DIGITS
+
 struct strings {
     char **items;
     size_t count;
@@ -30,5 +35,7 @@ bool same_string(const char *a, const char *b);
 /* What follows `prefix` in `text`, or NULL if it does not start so. */
 const char *after_prefix(const char *text, const char *prefix);
 bool has_suffix(const char *text, const char *suffix);
+/* At most `longest` bytes of it, with "_" for all but letters, digits, and a later "." or "-". */
+NEVER_NULL char *safe_name(const char *text, int longest);
 /* Cuts the white space off the end, in place, and returns where the rest starts without it. */
 char *trim_blanks(char *text);

@@ -111,6 +111,6 @@ char *make_temporary_directory(const char *label, char **error)
     AUTO_FREE char *path = resolved ? format("%s/%s-XXXXXX", resolved, label) : NULL;
     if (path && mkdtemp(path))
         return take_pointer(&path);
-    set_error(error, "cannot make a directory in %s: %s", parent, strerror(errno));
+    set_error(error, "cannot make a directory in %s: %m", parent);
     return NULL;
 }

@@ -29,7 +29,7 @@ int open_guarded(const char *path, struct stat *status, char **error)
     struct link_owners owners = {0};
     AUTO_CLOSE int fd = open_noting_links(path, &owners);
     if (fd < 0 || fstat(fd, status) < 0)
-        set_error(error, "cannot open %s: %s", path, strerror(errno));
+        set_error(error, "cannot open %s: %m", path);
     else if (owners.several || (owners.last && owners.last != status->st_uid))
         set_error(error,
                   "%s goes through a link of user %u to something that is not theirs; name that "

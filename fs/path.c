@@ -52,12 +52,7 @@ const char *path_below(const char *path, const char *directory)
 
 char *path_join(const char *directory, const char *name)
 {
-    char *path = reallocate(NULL, strlen(directory) + strlen(name) + 2, 1);
-    char *end = stpcpy(path, directory);
-    if (*directory && end[-1] != '/')
-        *end++ = '/';
-    stpcpy(end, name);
-    return path;
+    return format("%s%s%s", directory, !*directory || has_suffix(directory, "/") ? "" : "/", name);
 }
 
 size_t path_depth(const char *path)

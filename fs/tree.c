@@ -1,13 +1,8 @@
 #include "fs/tree.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
-
-#include "fs/path.h"
 
 enum {
     READ_STEP = 32 * 1024,

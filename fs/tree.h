@@ -3,9 +3,8 @@
 #pragma once
 
 #include <dirent.h>
-#include <fcntl.h>
 
-#include "base/buffer.h"
+#include "fs/file.h"
 
 enum {
     MOST_DEPTH = 200,

@@ -1,8 +1,6 @@
 #include "supervisor/libraries/closure.h"
 
-#include <sys/stat.h>
-
-#include "fs/path.h"
+#include "fs/file.h"
 #include "supervisor/libraries/elf.h"
 
 enum {

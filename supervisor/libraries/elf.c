@@ -1,12 +1,10 @@
 #include "supervisor/libraries/elf.h"
 
 #include <endian.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <link.h>
-#include <unistd.h>
 
-#include "fs/path.h"
+#include "fs/file.h"
 
 enum {
     MOST_SEGMENTS = 64,
@@ -85,8 +83,9 @@ static char *read_string(const struct elf_file *file, uint64_t address)
     return NULL;
 }
 
-static bool read_needs(struct elf_file *file, struct elf_needs *needs)
+bool elf_read(int fd, struct elf_needs *needs)
 {
+    struct elf_file *file = &(struct elf_file){.fd = fd};
     const tag *table;
     if (!read_segments(file) || !read_tags(file) || !(table = find_tag(file, DT_STRTAB)))
         return false;
@@ -107,12 +106,6 @@ static bool read_needs(struct elf_file *file, struct elf_needs *needs)
         if (*item)
             strings_add(&needs->run_path, item);
     return true;
-}
-
-bool elf_read(int fd, struct elf_needs *needs)
-{
-    struct elf_file file = {.fd = fd};
-    return read_needs(&file, needs);
 }
 
 bool elf_read_path(const char *path, struct elf_needs *needs)

@@ -1,8 +1,6 @@
 #include "supervisor/libraries/plan.h"
 
-#include <unistd.h>
-
-#include "fs/path.h"
+#include "fs/file.h"
 #include "supervisor/libraries/elf.h"
 
 enum {

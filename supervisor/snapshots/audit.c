@@ -1,7 +1,6 @@
-#include "supervisor/snapshots/audit.h"
-
-#include "supervisor/snapshots/content.h"
-#include "supervisor/snapshots/manifest.h"
+/* A run directory, compared with its manifest. Content is read only where a size or a time gives
+ * cause. */
+#include "supervisor/snapshots/internal.h"
 #include "supervisor/source/pattern.h"
 
 enum {

@@ -1,7 +1,5 @@
 /* Whether a snapshot may run, and the clones that are made of one. */
-#include "supervisor/snapshots/audit.h"
-#include "supervisor/snapshots/jobs.h"
-#include "supervisor/snapshots/writable.h"
+#include "supervisor/snapshots/internal.h"
 
 static bool is_missing(const struct listing_entry *entry)
 {
@@ -11,11 +9,8 @@ static bool is_missing(const struct listing_entry *entry)
 /* Patches the spare into the audited snapshot's image. */
 static bool clone_to_spare(struct store_job *job, struct audit *snapshot)
 {
-    AUTO_SPARE_TREE struct spare_tree spare = {.fd = -1};
-    if (!spare_tree_open(job->storage, NULL, &job->progress, &spare, &job->error))
-        return false;
-    struct patch patch = {spare.fd, &snapshot->manifest, snapshot->fd, .progress = &job->progress};
-    return patch_tree(&patch, spare.present, &job->error);
+    struct patch patch = {&snapshot->manifest, snapshot->fd, .progress = &job->progress};
+    return storage_patch_spare(job->storage, NULL, patch, &job->error);
 }
 
 static bool make_clone(struct store_job *job, struct audit *snapshot)
@@ -56,10 +51,10 @@ static void stay_in_written_clone(struct store_job *job, const char *current)
         replace_string(&job->name, current);
 }
 
-enum store_verdict check_snapshot(struct store_job *job, const char *snapshot, unsigned generation)
+enum store_verdict check_snapshot(struct store_job *job)
 {
-    const char *current = job->request.current;
-    job->name = format("%s-%u", snapshot, generation);
+    const char *snapshot = job->snapshot, *current = job->request.current;
+    job->name = format("%s-%u", snapshot, job->generation);
     bool in_use = same_string(snapshot_of(current).text, snapshot);
     if (in_use && current)
         stay_in_written_clone(job, current);
@@ -87,13 +82,13 @@ enum store_verdict check_snapshot(struct store_job *job, const char *snapshot, u
     return STORE_DONE;
 }
 
-void prepare_spare(struct store_job *job)
+enum store_verdict prepare_spare(struct store_job *job)
 {
     struct storage *storage = job->storage;
     AUTO_AUDIT struct audit latest = {0};
     if (same_string(storage->spare.text, storage->latest.text) ||
         !audit_for(job, storage->latest.text, &latest) || latest.lost)
-        return;
+        return STORE_DONE;
     bool intact = true;
     EACH_ENTRY (entry, &latest.manifest)
         intact &= !entry->changed;
@@ -103,4 +98,5 @@ void prepare_spare(struct store_job *job)
         storage->spare = storage->latest;
     if (!cloned && !job->progress.cancelled)
         storage_drop_spare(storage);
+    return cloned ? STORE_DONE : STORE_FAILED;
 }

@@ -1,11 +1,9 @@
-#include "supervisor/snapshots/content.h"
-
+/* A file's bytes: hashed, and on the way copied. */
 #include <elf.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
-#include "fs/file.h"
-#include "supervisor/snapshots/shebang.h"
+#include "supervisor/snapshots/internal.h"
 #include "supervisor/source/acl.h"
 
 enum {
@@ -91,9 +89,4 @@ bool content_seal(int fd, const struct listing_entry *entry)
     /* The mode comes after the ACL, as it masks the ACL's write bits. */
     return (!entry->detail || acl_write(fd, entry->detail)) &&
            fchmod(fd, entry->mode & ALLPERMS) == 0 && futimens(fd, times) == 0;
-}
-
-uint64_t content_hash_of_nothing(void)
-{
-    return XXH3_64bits("", 0);
 }

@@ -1,9 +1,9 @@
-#include "supervisor/snapshots/manifest.h"
-
+/* A listing on disk: the line "molt manifest 1", the entries, and a checksum of all before it. An
+ * entry is seven little-endian 64-bit numbers, then its path and its detail, each ending in NUL. */
 #include <endian.h>
 #include <xxhash.h>
 
-#include "fs/file.h"
+#include "supervisor/snapshots/internal.h"
 
 #define NAME "molt manifest "
 #define HEADING NAME "1\n"

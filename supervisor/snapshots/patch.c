@@ -1,6 +1,6 @@
-#include "supervisor/snapshots/patch.h"
-
-#include "supervisor/snapshots/content.h"
+/* Turns a tree, whatever is in it, into the one that a listing describes, at a cost that follows
+ * the difference. Nobody else may be able to reach the tree. */
+#include "supervisor/snapshots/internal.h"
 #include "supervisor/source/acl.h"
 
 /* What each wanted entry needs. */

@@ -1,6 +1,4 @@
-#include "fs/file.h"
-#include "supervisor/snapshots/audit.h"
-#include "supervisor/snapshots/jobs.h"
+#include "supervisor/snapshots/internal.h"
 
 static bool is_kept(const struct strings *keep, const char *run_directory)
 {
@@ -77,7 +75,7 @@ static void prune_tree(struct store_job *job, const char *run_directory,
     delete_tree(AT_FDCWD, trash);
 }
 
-void prune_trees(struct store_job *job, const struct strings *keep)
+enum store_verdict prune_trees(struct store_job *job)
 {
     const struct storage *storage = job->storage;
     AUTO_FREE char *staging = path_join(storage->directory, "staging");
@@ -94,8 +92,9 @@ void prune_trees(struct store_job *job, const struct strings *keep)
         if (has_suffix(name, ".new")) {
             AUTO_FREE char *draft = storage_manifest(storage, name);
             unlink(draft);
-        } else if (is_tree_name(name) && !is_kept(keep, name) && !job->progress.cancelled) {
+        } else if (is_tree_name(name) && !is_kept(&job->keep, name) && !job->progress.cancelled) {
             prune_tree(job, name, &trees, trash);
         }
     }
+    return STORE_DONE;
 }

@@ -1,4 +1,5 @@
-#include "supervisor/snapshots/shebang.h"
+/* Scripts that name an interpreter in the source, as those of a Python venv do. */
+#include "supervisor/snapshots/internal.h"
 
 /* pip starts a script so when its interpreter's path is too long for "#!", or has a space. */
 #define TRAMPOLINE "#!/bin/sh\n'''exec' "

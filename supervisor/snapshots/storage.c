@@ -1,7 +1,16 @@
-#include "supervisor/snapshots/storage.h"
-
-#include "fs/file.h"
-#include "supervisor/snapshots/manifest.h"
+/* Where an app's snapshots lie:
+ *
+ *   snapshots/NAME/           a tree that apps run in
+ *   manifests/NAME            what it should hold
+ *   manifests/NAME.written    the app was seen to write there
+ *   staging/spare/            where the next tree is built; out of everyone else's reach
+ *   staging/trash/            a tree on its way out
+ *
+ * A manifest is written before its tree is renamed in, and removed after it is renamed out. So a
+ * tree without one is never half made: it is one that may hold an app's writes, and stays.
+ *
+ * Only the job that is running uses this. */
+#include "supervisor/snapshots/internal.h"
 
 char *storage_tree(const struct storage *storage, const char *run_directory)
 {
@@ -46,9 +55,8 @@ static bool make_part(const struct storage *storage, const char *part, mode_t mo
     return make_directories(path, mode) || fail_to(error, "make", path);
 }
 
-bool spare_tree_open(struct storage *storage, const struct listing *known,
-                     const struct copy_progress *progress, struct spare_tree *spare_tree,
-                     struct copy_error *error)
+bool storage_patch_spare(struct storage *storage, const struct listing *known, struct patch patch,
+                         struct copy_error *error)
 {
     if (!make_part(storage, "snapshots", 0711, error) ||
         !make_part(storage, "manifests", 0700, error) ||
@@ -56,19 +64,15 @@ bool spare_tree_open(struct storage *storage, const struct listing *known,
         return false;
     AUTO_FREE char *spare = storage_spare(storage);
     bool made = mkdir(spare, 0700) == 0;
-    if ((!made && errno != EEXIST) || (spare_tree->fd = open(spare, DIRECTORY_FLAGS)) < 0)
+    AUTO_CLOSE int fd = patch.tree = made || errno == EEXIST ? open(spare, DIRECTORY_FLAGS) : -1;
+    if (fd < 0)
         return fail_to(error, "make", spare);
     storage->spare = (struct snapshot_id){0};
-    spare_tree->present = known && !made ? known : &spare_tree->scanned;
-    return spare_tree->present == known ||
-           scan_tree(spare_tree->fd, &(struct scan_options){progress, .names_only = true},
-                     &spare_tree->scanned, error);
-}
-
-void spare_tree_close(struct spare_tree *spare_tree)
-{
-    close_at(&spare_tree->fd);
-    listing_free(&spare_tree->scanned);
+    if (known && !made)
+        return patch_tree(&patch, known, error);
+    AUTO_LISTING struct listing present = {0};
+    struct scan_options scan = {patch.progress, .names_only = true};
+    return scan_tree(fd, &scan, &present, error) && patch_tree(&patch, &present, error);
 }
 
 static bool set_aside(const char *tree, char **aside)

@@ -42,8 +42,7 @@ struct store_request {
     struct settings *settings;
     /* Where the app runs or last ran, or NULL. Changes there are the app's own writes. */
     const char *current;
-    bool force; /* leave `current` even if the app wrote there, or persisted data would stay behind
-                 */
+    bool force;   /* leave `current` even if the app's writes or persisted data stay behind */
     bool patient; /* give way to a writer in the source */
     uid_t uid;    /* who the app runs as, and so owns what it may write */
     gid_t gid;

@@ -2,11 +2,7 @@
  * patch the spare tree, see that the source stood still, and rename. */
 #include <time.h>
 
-#include "supervisor/snapshots/audit.h"
-#include "supervisor/snapshots/content.h"
-#include "supervisor/snapshots/jobs.h"
-#include "supervisor/snapshots/manifest.h"
-#include "supervisor/snapshots/writable.h"
+#include "supervisor/snapshots/internal.h"
 #include "supervisor/source/acl.h"
 
 enum {
@@ -27,7 +23,6 @@ struct take {
 
     struct source_reader source;
     struct listing listing;
-    struct spare_tree spare_tree;
     bool built;
     /* Where the app runs, two snapshots to link from, and one with the new id. They are
      * often the same, and then audited once. */
@@ -177,12 +172,9 @@ static bool build(struct take *take, struct copy_error *error)
     take->built = true;
     const struct audit *base = take->base;
     bool cloned = base && same_string(take->storage->spare.text, base->run_directory);
-    if (!spare_tree_open(take->storage, cloned ? &base->manifest : NULL, take->progress,
-                         &take->spare_tree, error))
-        return false;
-    struct patch patch = {take->spare_tree.fd, &take->listing, base ? base->fd : -1, &take->source,
-                          take->progress};
-    return patch_tree(&patch, take->spare_tree.present, error) &&
+    struct patch patch = {&take->listing, base ? base->fd : -1, &take->source,
+                          .progress = take->progress};
+    return storage_patch_spare(take->storage, cloned ? &base->manifest : NULL, patch, error) &&
            source_is_as_listed(&take->source, take->progress, &take->listing, error);
 }
 
@@ -267,7 +259,6 @@ static void clean_up(struct take *take, bool failed)
     /* What a failure leaves may be what fills the disk. */
     if (take->built && !take->progress->cancelled && (failed || take->listing.count < LARGE_TREE))
         storage_drop_spare(take->storage);
-    spare_tree_close(&take->spare_tree);
     source_reader_close(&take->source);
     listing_free(&take->listing);
     for (size_t i = 0; i < COUNT(take->audits); i++)
@@ -279,8 +270,8 @@ enum store_verdict take_snapshot(struct store_job *job)
     for (unsigned tries = 1;; tries++) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
-        struct take take = {job->storage, &job->request,    &job->progress,
-                            job,          nanoseconds(now), .spare_tree.fd = -1};
+        struct take take = {job->storage, &job->request, &job->progress, job,
+                            .began = nanoseconds(now)};
         bool taken = try_once(&take, &job->error);
         bool goes_on = !taken && job->error.unsettled && (job->request.patient || tries < TRIES);
         clean_up(&take, !taken && !goes_on);

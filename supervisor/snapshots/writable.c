@@ -1,6 +1,7 @@
-#include "supervisor/snapshots/writable.h"
+/* The paths that an app writes: `persist` and `scratch`. */
+#include <xxhash.h>
 
-#include "supervisor/snapshots/content.h"
+#include "supervisor/snapshots/internal.h"
 
 /* Follows an item of `persist` as far as it leads. */
 static bool follow_item(const struct source_reader *source, const char *item, struct route *route,
@@ -164,7 +165,7 @@ static struct listing_entry *add_scratch(struct listing *listing, const char *it
     entry->uid = root->uid;
     entry->gid = root->gid;
     entry->mtime = root->mtime;
-    entry->hash = is_file ? content_hash_of_nothing() : 0;
+    entry->hash = is_file ? XXH3_64bits("", 0) : 0;
     entry->hashed = true;
     return entry;
 }

@@ -71,11 +71,8 @@ static void entry_free(struct listing_entry *entry)
 
 static struct listing_entry *insert(struct listing *listing, size_t index, char *path)
 {
-    if (!listing->entries || listing->count == listing->capacity) {
-        listing->capacity = 2 * listing->capacity + 8;
-        listing->entries =
-            reallocate(listing->entries, listing->capacity, sizeof(struct listing_entry));
-    }
+    listing->entries =
+        room_for_one_more(listing->entries, listing->count, sizeof(struct listing_entry));
     struct listing_entry *entry = &listing->entries[index];
     memmove(entry + 1, entry, (listing->count++ - index) * sizeof *entry);
     *entry = (struct listing_entry){0};

@@ -41,7 +41,7 @@ struct listing_entry {
 
 struct listing {
     struct listing_entry *entries;
-    size_t count, capacity;
+    size_t count;
 };
 
 #define AUTO_LISTING __attribute__((cleanup(listing_free)))

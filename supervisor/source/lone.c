@@ -1,6 +1,5 @@
 #include "supervisor/source/lone.h"
 
-#include "fs/path.h"
 #include "fs/tree.h"
 #include "supervisor/libraries/elf.h"
 #include "supervisor/source/acl.h"

@@ -1,10 +1,24 @@
-/* A source, open for one snapshot. */
+/* Reading trees, and a source that is open for one snapshot. */
 #pragma once
 
-#include "fs/path.h"
 #include "fs/route.h"
 #include "fs/tree.h"
-#include "supervisor/source/scan.h"
+#include "supervisor/source/listing.h"
+#include "supervisor/source/progress.h"
+#include "supervisor/source/selection.h"
+
+struct scan_options {
+    const struct copy_progress *progress;
+    const struct selection *selection; /* NULL for everything */
+    bool patient;                      /* an rsync temporary that is being written fails the scan */
+    /* Far quicker: of what is no directory, only the path, the type and the inode, and of any
+     * type. */
+    bool names_only;
+};
+
+/* scan.c: from a tree to its listing. */
+bool scan_tree(int root, const struct scan_options *scan, struct listing *listing,
+               struct copy_error *error);
 
 struct source_reader {
     const struct settings *settings;

@@ -1,7 +1,6 @@
-#include "supervisor/source/scan.h"
-
-#include "fs/tree.h"
+/* From a tree to its listing: directories, files and links, and nothing else. */
 #include "supervisor/source/acl.h"
+#include "supervisor/source/reader.h"
 #include "supervisor/source/writers.h"
 
 struct tree_scan {

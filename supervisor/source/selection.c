@@ -5,10 +5,6 @@
 #include "fs/path.h"
 #include "supervisor/source/pattern.h"
 
-#define LOWER "abcdefghijklmnopqrstuvwxyz"
-#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define DIGITS "0123456789"
-
 static pthread_mutex_t own_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct strings own_paths;
 
@@ -89,8 +85,8 @@ bool is_rsync_temporary(const char *name)
         return false;
     const char *ending = strrchr(name, '.') + 1;
     return ending > name + 2 && strlen(ending) == random &&
-           strspn(ending, LOWER UPPER DIGITS) == random && strpbrk(ending + 1, UPPER) &&
-           strpbrk(ending, LOWER DIGITS);
+           strspn(ending, ALPHANUMERIC) == random && strpbrk(ending + 1, UPPER_CASE) &&
+           strpbrk(ending, LOWER_CASE DIGITS);
 }
 
 bool is_library(const char *name)

@@ -1,7 +1,5 @@
 #include "supervisor/source/writers.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "fs/tree.h"

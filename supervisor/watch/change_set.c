@@ -1,9 +1,8 @@
 #include "supervisor/watch/change_set.h"
 
-#include <fcntl.h>
 #include <sys/inotify.h>
-#include <sys/stat.h>
 
+#include "fs/file.h"
 #include "supervisor/source/writers.h"
 
 enum {
@@ -13,7 +12,7 @@ enum {
 };
 
 /* How long a silent writer is believed in where the kernel will not say. */
-#define BENEFIT_OF_DOUBT (30 * SECOND)
+#define SILENT_WRITER_TIMEOUT (30 * SECOND)
 
 void change_set_wake(const struct change_set *changes)
 {
@@ -36,8 +35,7 @@ void change_set_note(struct change_set *changes, const char *path, enum weight w
     }
     if (!changes->pending)
         return;
-    if (!same_string(changes->last_path, path))
-        replace_string(&changes->last_path, path);
+    replace_string(&changes->last_path, path);
     change_set_wake(changes);
 }
 
@@ -61,8 +59,8 @@ static bool is_being_written(const struct change_set *changes, const char *path)
     if (writers != WRITERS_UNKNOWN)
         return writers == WRITERS_SOME;
     struct stat status;
-    return monotonic_now() - changes->changed_at < BENEFIT_OF_DOUBT && lstat(path, &status) == 0 &&
-           status.st_nlink == 1;
+    return monotonic_now() - changes->changed_at < SILENT_WRITER_TIMEOUT &&
+           lstat(path, &status) == 0 && status.st_nlink == 1;
 }
 
 const char *change_set_writer(struct change_set *changes)

@@ -1,9 +1,7 @@
-#include "supervisor/watch/inotify.h"
-
+/* The one inotify descriptor, shared out. Any number of listeners may watch the same directory. */
 #include <search.h>
 
-#include "fs/file.h"
-#include "supervisor/loop/loop.h"
+#include "supervisor/watch/internal.h"
 
 enum {
     READ_SIZE = 16 * 1024,

@@ -1,18 +1,12 @@
-#include "supervisor/watch/path_watch.h"
-
+/* Watches the way to things: every directory and link on the path to a source, to a lone module
+ * and its libraries, or to config files, and those files themselves. */
 #include <fnmatch.h>
 #include <glob.h>
 
 #include "supervisor/source/lone.h"
 #include "supervisor/source/pattern.h"
-#include "supervisor/source/selection.h"
 #include "supervisor/source/writers.h"
-
-enum {
-    SELF_EVENTS = IN_MOVE_SELF | IN_DELETE_SELF,
-    NAME_EVENTS = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO,
-    FILE_EVENTS = NAME_EVENTS | IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB,
-};
+#include "supervisor/watch/internal.h"
 
 /* What a watched name leads to. */
 enum goal {
@@ -112,7 +106,7 @@ static void visit(void *context, const struct route *route, const char *name,
         lstat(path, &now) == 0 ? stamp != stamp_of(&now) : found && errno == ENOENT;
     path_watch->fingerprint = path_watch->fingerprint * 1000003 + stamp;
     if (is_file && trace->goal == TO_MODULE) {
-        path_watch->complete = found;
+        path_watch->missing = !found;
         trace->goal = TO_FILE;
     }
 }
@@ -121,7 +115,7 @@ static void begin(struct path_watch *path_watch)
 {
     inotify_unsubscribe(&path_watch->listener, NULL);
     replace_string(&path_watch->root, NULL);
-    path_watch->stale = path_watch->complete = path_watch->remote = false;
+    path_watch->stale = path_watch->missing = path_watch->remote = false;
     path_watch->fingerprint = 0;
     path_watch->watch_error = 0;
 }
@@ -148,10 +142,11 @@ void path_watch_trace_source(struct path_watch *path_watch, const struct setting
     begin(path_watch);
     struct trace trace = {path_watch, .goal = TO_SOURCE};
     AUTO_ROUTE struct route route = {0};
+    path_watch->missing = true;
     if (!trace_path(&trace, &route, settings->source) || route.leaf)
         return;
     path_watch->root = copy_string(route.path);
-    path_watch->complete = !settings->lone;
+    path_watch->missing = settings->lone;
     AUTO_FREE char *hold = path_join(route.path, HOLD_FILE);
     trace.goal = TO_HOLD;
     watch(&trace, route.path, NAME_EVENTS, hold);
@@ -189,19 +184,19 @@ static void trace_pattern(struct path_watch *path_watch, const char *pattern, co
 void path_watch_trace_files(struct path_watch *path_watch, const struct strings *patterns)
 {
     begin(path_watch);
-    path_watch->complete = true;
     EACH_STRING (pattern, patterns)
         trace_pattern(path_watch, pattern, NULL);
 }
 
 void path_watch_open(struct path_watch *path_watch, struct change_set *changes)
 {
-    *path_watch = (struct path_watch){.changes = changes, .stale = true, .moved = true};
+    *path_watch = (struct path_watch){.changes = changes, .moved = true};
     listener_open(&path_watch->listener, on_event, path_watch);
 }
 
 void path_watch_close(struct path_watch *path_watch)
 {
-    listener_close(&path_watch->listener);
+    if (path_watch->changes)
+        listener_close(&path_watch->listener);
     free(path_watch->root);
 }

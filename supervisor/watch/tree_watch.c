@@ -1,13 +1,6 @@
-#include "supervisor/watch/tree_watch.h"
-
-#include "fs/file.h"
-#include "supervisor/loop/loop.h"
+/* Watches every directory of a source that is copied. Watches are added a slice at a time. */
 #include "supervisor/source/writers.h"
-
-enum {
-    EVENTS = IN_CREATE | IN_DELETE | IN_MOVED_FROM | IN_MOVED_TO | IN_MODIFY | IN_CLOSE_WRITE |
-             IN_ATTRIB,
-};
+#include "supervisor/watch/internal.h"
 
 static enum weight weigh(const struct tree_watch *tree, const char *path, uint32_t mask)
 {
@@ -64,7 +57,7 @@ static void start_reading(struct tree_watch *tree)
     tree->reading_path = copy_string(tree->waiting.items[last]);
     strings_remove(&tree->waiting, last);
     AUTO_FREE char *whole = path_from(tree->root, tree->reading_path);
-    if (inotify_subscribe(&tree->listener, whole, EVENTS, tree->reading_path, 0) &&
+    if (inotify_subscribe(&tree->listener, whole, FILE_EVENTS, tree->reading_path, 0) &&
         (tree->reading = opendir(whole))) {
         tree->remote |= is_remote(dirfd(tree->reading));
         return;
@@ -109,12 +102,12 @@ void tree_watch_catch_up(struct tree_watch *tree)
 {
     while (tree_watch_is_behind(tree)) {
         (tree->reading ? read_child : start_reading)(tree);
-        if (loop_turn_is_spent())
+        if (!tree_watch_is_behind(tree)) {
+            tree->first_pass_done = true;
+            strings_free(&tree->waiting);
+        } else if (loop_turn_is_spent()) {
             break;
-    }
-    if (!tree_watch_is_behind(tree)) {
-        tree->first_pass_done = true;
-        strings_free(&tree->waiting);
+        }
     }
 }
 

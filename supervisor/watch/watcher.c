@@ -1,65 +1,267 @@
 #include "supervisor/watch/watcher.h"
 
-#include <sys/inotify.h>
 #include <xxhash.h>
 
-#include "fs/file.h"
-#include "supervisor/source/selection.h"
+#include "supervisor/loop/work.h"
 #include "supervisor/source/writers.h"
-#include "supervisor/watch/monitor.h"
+#include "supervisor/watch/internal.h"
+
+#define POLL_INTERVAL SECOND
+
+enum {
+    /* Polling takes at most this share of the time: one in so many. */
+    POLL_SHARE = 10
+};
+
+/* A look at a whole source, off the event loop, for when inotify may have missed something. */
+struct rescan {
+    struct lane lane;
+    struct watcher *watcher; /* may be gone once this is cancelled */
+    struct settings *settings;
+    struct copy_progress progress;
+    millis began;
+
+    /* What it found of the paths that trigger a deploy. */
+    uint64_t fingerprint;
+    char *newest;       /* the one that changed last, as an absolute path; NULL if none */
+    int64_t changed_at; /* its ctime */
+};
 
 struct watcher {
-    struct settings *settings; /* NULL for a set of files */
+    struct settings *settings; /* NULL if it is for `patterns` */
+    struct strings patterns;
     struct watcher_callbacks callbacks;
     void *context;
     struct change_set changes;
-    struct monitor *monitor; /* NULL with `watching` off */
+    struct path_watch path_watch; /* all zeros with `watching` off */
+    struct tree_watch *tree;      /* NULL unless the source is a directory, and there */
+
+    /* For looking by itself, where or when inotify cannot see. */
+    int64_t covered_until; /* the file time up to which a deploy has seen everything */
+    bool has_gap;          /* since then, something may have gone unseen */
+    struct rescan *rescan;
+    struct event *poll; /* only while polling */
+    bool poll_due;
+    uint64_t fingerprint; /* from the last rescan while polling; else 0 */
+    bool moving;          /* that rescan found a change */
+    bool warned;
 };
 
+/* The ctime that a file would get now, or a little less. */
+static int64_t file_time_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return nanoseconds(now);
+}
+
+static const char *subject(const struct watcher *watcher)
+{
+    return watcher->settings ? watcher->settings->source : watcher->patterns.items[0];
+}
+
+static void run_rescan(void *context)
+{
+    struct rescan *rescan = context;
+    AUTO_SOURCE_READER struct source_reader source = {0};
+    AUTO_LISTING struct listing listing = {0};
+    AUTO_COPY_ERROR struct copy_error error = {0};
+    if (!source_reader_open(&source, rescan->settings, &error) ||
+        !list_source(&source, &rescan->progress, &listing, &error))
+        return;
+    const struct listing_entry *newest = NULL;
+    EACH_ENTRY (entry, &listing) {
+        if (!selection_watches(&source.selection, entry->path, S_ISDIR(entry->mode)))
+            continue;
+        rescan->fingerprint = XXH3_64bits_withSeed(
+            entry->path, strlen(entry->path), rescan->fingerprint + entry->stamp + entry->mode);
+        if (!newest || entry->ctime >= newest->ctime)
+            newest = entry;
+    }
+    if (newest) {
+        rescan->newest = path_from(source.route.path, newest->path);
+        rescan->changed_at = newest->ctime;
+    }
+}
+
+static void note_rescan(struct watcher *watcher, const struct rescan *rescan)
+{
+    watcher->rescan = NULL;
+    bool changed = watcher->fingerprint ? rescan->fingerprint != watcher->fingerprint
+                                        : rescan->changed_at >= watcher->covered_until;
+    if (changed)
+        change_set_note(&watcher->changes, rescan->newest ? rescan->newest : subject(watcher),
+                        CHANGE_MINOR);
+    watcher->moving = changed && watcher->poll;
+    watcher->fingerprint = watcher->poll ? rescan->fingerprint : 0;
+    millis rest = (monotonic_now() - rescan->began) * POLL_SHARE;
+    if (watcher->poll)
+        loop_set(watcher->poll, rest > POLL_INTERVAL ? rest : POLL_INTERVAL);
+    change_set_wake(&watcher->changes);
+}
+
+static void finish_rescan(void *context)
+{
+    struct rescan *rescan = context;
+    if (!rescan->progress.cancelled)
+        note_rescan(rescan->watcher, rescan);
+    settings_drop(rescan->settings);
+    free(rescan->newest);
+    free(rescan);
+}
+
+static void close_tree(struct watcher *watcher)
+{
+    tree_watch_close(take_pointer(&watcher->tree));
+    if (watcher->rescan)
+        watcher->rescan->progress.cancelled = true;
+    watcher->rescan = NULL;
+}
+
+static void replace_tree(struct watcher *watcher)
+{
+    struct path_watch *path_watch = &watcher->path_watch;
+    close_tree(watcher);
+    strings_free(&watcher->changes.written);
+    watcher->fingerprint = 0;
+    watcher->moving = false;
+    if (path_watch->root && !watcher->settings->lone)
+        watcher->tree = tree_watch_open(watcher->settings, path_watch->root, &watcher->changes,
+                                        &path_watch->moved);
+}
+
+static void trace(struct watcher *watcher)
+{
+    struct path_watch *path_watch = &watcher->path_watch;
+    uint64_t before = path_watch->fingerprint;
+    bool unannounced = path_watch->overflowed || watcher->poll_due || !watcher->changes.pending;
+    if (watcher->settings)
+        path_watch_trace_source(path_watch, watcher->settings);
+    else
+        path_watch_trace_files(path_watch, &watcher->patterns);
+    bool differs = before && before != path_watch->fingerprint;
+    if (differs && unannounced)
+        change_set_note(&watcher->changes, subject(watcher), CHANGE_MINOR);
+    if (path_watch->overflowed) {
+        watcher->has_gap = true;
+        watcher->changes.whole = false;
+        watcher->changes.partial = true;
+        watcher->changes.changed_at = watcher->changes.last_change = monotonic_now();
+        strings_free(&watcher->changes.written);
+    }
+    if (watcher->settings &&
+        (path_watch->moved || path_watch->overflowed || (differs && !watcher->settings->lone)))
+        replace_tree(watcher);
+    path_watch->moved = path_watch->overflowed = false;
+}
+
+ON_EVENT(poll_now, context)
+{
+    struct watcher *watcher = context;
+    watcher->path_watch.stale = watcher->has_gap = watcher->poll_due = true;
+    loop_set(watcher->poll, POLL_INTERVAL);
+    change_set_wake(&watcher->changes);
+}
+
+static void choose_polling(struct watcher *watcher)
+{
+    const struct tree_watch *tree = watcher->tree;
+    int watch_error =
+        tree && tree->watch_error ? tree->watch_error : watcher->path_watch.watch_error;
+    if (!watch_error && !watcher->path_watch.remote && !(tree && tree->remote)) {
+        loop_forget(&watcher->poll);
+        watcher->moving = false;
+        return;
+    }
+    if (!watcher->poll) {
+        watcher->poll = loop_timer(poll_now, watcher);
+        loop_set(watcher->poll, POLL_INTERVAL);
+        watcher->has_gap = true;
+    }
+    if (!watch_error || watcher->warned)
+        return;
+    watcher->warned = true;
+    AUTO_FREE char *warning =
+        format("cannot watch all of %s, as %s; molt looks for changes by itself, which is slower",
+               subject(watcher), inotify_explain(watch_error));
+    watcher->callbacks.warn(watcher->context, warning);
+}
+
+static void plan_rescan(struct watcher *watcher)
+{
+    if (watcher->has_gap && watcher->tree) {
+        struct rescan *rescan = watcher->rescan = NEW(struct rescan);
+        rescan->watcher = watcher;
+        rescan->settings = settings_hold(watcher->settings);
+        rescan->began = monotonic_now();
+        work_submit(&rescan->lane, run_rescan, finish_rescan, rescan);
+        if (watcher->poll)
+            loop_set(watcher->poll, NEVER);
+    } else if (watcher->poll && !evtimer_pending(watcher->poll, NULL)) {
+        loop_set(watcher->poll, POLL_INTERVAL);
+    }
+    watcher->has_gap = false;
+}
+
+static bool is_behind(const struct watcher *watcher)
+{
+    return watcher->path_watch.stale || tree_watch_is_behind(watcher->tree);
+}
+
+/* Does a slice of what events have asked for. */
 ON_EVENT(on_wake, context)
 {
     struct watcher *watcher = context;
-    AUTO_FREE char *warning = monitor_update(watcher->monitor);
-    if (warning)
-        watcher->callbacks.warn(watcher->context, warning);
-    if (monitor_is_busy(watcher->monitor))
+    if (watcher->path_watch.stale)
+        trace(watcher);
+    watcher->poll_due = false;
+    tree_watch_catch_up(watcher->tree);
+    choose_polling(watcher);
+    if (!tree_watch_is_behind(watcher->tree) && !watcher->rescan)
+        plan_rescan(watcher);
+    if (is_behind(watcher))
         loop_set(watcher->changes.wake, 0);
     else
         watcher->callbacks.touched(watcher->context);
 }
 
-static struct watcher *new_watcher(const struct watcher_callbacks *callbacks, void *context,
-                                   bool looking)
+static struct watcher *new_watcher(const struct watcher_callbacks *callbacks, void *context)
 {
     struct watcher *watcher = NEW(struct watcher);
     watcher->callbacks = *callbacks;
     watcher->context = context;
     watcher->changes.wake = loop_timer(on_wake, watcher);
-    watcher->monitor = looking ? NEW(struct monitor) : NULL;
     return watcher;
+}
+
+static void start_watching(struct watcher *watcher)
+{
+    watcher->covered_until = file_time_now();
+    path_watch_open(&watcher->path_watch, &watcher->changes);
+    trace(watcher);
+    tree_watch_catch_up(watcher->tree);
+    watcher->has_gap = is_behind(watcher);
+    change_set_wake(&watcher->changes);
 }
 
 struct watcher *watcher_open(struct settings *settings, const struct watcher_callbacks *callbacks,
                              void *context)
 {
-    struct watcher *watcher = new_watcher(callbacks, context, settings->watching);
+    struct watcher *watcher = new_watcher(callbacks, context);
     watcher->settings = settings_hold(settings);
-    if (watcher->monitor) {
-        watcher->monitor->settings = settings;
-        monitor_open(watcher->monitor, &watcher->changes);
-    }
+    if (settings->watching)
+        start_watching(watcher);
     return watcher;
 }
 
 struct watcher *watcher_open_files(const struct strings *patterns,
                                    const struct watcher_callbacks *callbacks, void *context)
 {
-    struct watcher *watcher = new_watcher(callbacks, context, patterns->count);
-    if (watcher->monitor) {
-        EACH_STRING (pattern, patterns)
-            strings_add(&watcher->monitor->patterns, pattern);
-        monitor_open(watcher->monitor, &watcher->changes);
-    }
+    struct watcher *watcher = new_watcher(callbacks, context);
+    EACH_STRING (pattern, patterns)
+        strings_add(&watcher->patterns, pattern);
+    if (patterns->count)
+        start_watching(watcher);
     return watcher;
 }
 
@@ -67,10 +269,11 @@ void watcher_close(struct watcher *watcher)
 {
     if (!watcher)
         return;
-    if (watcher->monitor)
-        monitor_close(watcher->monitor);
-    free(watcher->monitor);
+    close_tree(watcher);
+    path_watch_close(&watcher->path_watch);
+    loop_forget(&watcher->poll);
     change_set_free(&watcher->changes);
+    strings_free(&watcher->patterns);
     settings_drop(watcher->settings);
     free(watcher);
 }
@@ -84,14 +287,14 @@ struct change_set *watcher_changes(struct watcher *watcher)
 void watcher_cover(struct watcher *watcher)
 {
     change_set_clear(&watcher->changes);
-    if (watcher->monitor)
-        monitor_covered(watcher->monitor);
+    watcher->covered_until = file_time_now();
+    watcher->has_gap |= is_behind(watcher);
 }
 
 void watcher_note_writer(struct watcher *watcher, const char *file)
 {
     struct change_set *changes = watcher_changes(watcher);
-    const char *root = watcher->monitor ? watcher->monitor->path_watch.root : NULL;
+    const char *root = watcher->path_watch.root;
     changes->pending = true;
     free(changes->last_path);
     changes->last_path = path_from(root ? root : watcher->settings->source, file);
@@ -101,7 +304,7 @@ void watcher_note_writer(struct watcher *watcher, const char *file)
 
 bool watcher_sees_nothing_there(const struct watcher *watcher)
 {
-    return watcher->monitor && !watcher->monitor->path_watch.complete;
+    return watcher->path_watch.missing;
 }
 
 bool watcher_sees_hold_file(const struct watcher *watcher)
@@ -113,8 +316,7 @@ bool watcher_sees_hold_file(const struct watcher *watcher)
 
 bool watcher_is_unsure(const struct watcher *watcher)
 {
-    return watcher->monitor &&
-           (monitor_is_busy(watcher->monitor) || monitor_is_unsure(watcher->monitor));
+    return is_behind(watcher) || watcher->moving || (watcher->rescan && !watcher->fingerprint);
 }
 
 static bool is_code(const struct settings *settings, const char *name, const struct stat *status)

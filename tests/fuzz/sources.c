@@ -4,8 +4,7 @@
 #include <xxhash.h>
 
 #include "supervisor/libraries/elf.h"
-#include "supervisor/snapshots/manifest.h"
-#include "supervisor/snapshots/shebang.h"
+#include "supervisor/snapshots/internal.h"
 #include "tests/fuzz/targets.h"
 
 void fuzz_elf(struct slice input)

@@ -3,7 +3,7 @@
 
 #include "supervisor/libraries/elf.h"
 #include "supervisor/libraries/plan.h"
-#include "supervisor/snapshots/manifest.h"
+#include "supervisor/snapshots/internal.h"
 #include "tests/unit/deploy/rig.h"
 
 static bool elf_parse(const char *bytes, size_t length, struct elf_needs *needs)
