@@ -1,10 +1,9 @@
-#include "supervisor/cli/arguments.h"
-
+/* A command line, read against its verb's entry in the table. */
 #include <ctype.h>
 #include <limits.h>
 
 #include "base/spelling.h"
-#include "base/units.h"
+#include "supervisor/cli/cli.h"
 
 const struct flag *const common_flags[] = {
     &(const struct flag){.name = "state-dir",

@@ -1,8 +1,5 @@
 /* `molt call` and `molt data`. */
-#include <unistd.h>
-
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 
 enum {
     INPUT_STEP = 1 << 16
@@ -13,7 +10,7 @@ static struct slice read_input(struct buffer *input)
     while (input->length <= MESSAGE_LIMIT) {
         ssize_t got = read(STDIN_FILENO, buffer_reserve(input, INPUT_STEP), INPUT_STEP);
         if (got < 0)
-            quit(EXIT_FAILED, "cannot read standard input: %s", strerror(errno));
+            quit(EXIT_FAILED, "cannot read standard input: %m");
         buffer_grew(input, (size_t)got);
         if (got == 0)
             return (struct slice){input->bytes, input->length};

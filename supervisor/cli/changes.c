@@ -3,11 +3,9 @@
 #include <fnmatch.h>
 #include <sys/param.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "base/child.h"
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 #include "supervisor/config/config.h"
 
 enum {
@@ -146,7 +144,7 @@ static bool run_command(char *const *command, char **error)
     sigset_t held = hold_signals();
     pid_t child = start_child(command, 0);
     if (child < 0)
-        return FAIL(error, "cannot run %s: %s", command[0], strerror(errno));
+        return FAIL(error, "cannot run %s: %m", command[0]);
     int status = await_child(child);
     sigprocmask(SIG_UNBLOCK, &held, NULL);
     if (WIFSIGNALED(status))

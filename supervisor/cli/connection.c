@@ -1,8 +1,5 @@
-#include "supervisor/cli/connection.h"
-
-#include <unistd.h>
-
-#include "supervisor/cli/project.h"
+/* From a verb to its supervisor. What cannot be done ends the program, with the reason. */
+#include "supervisor/cli/cli.h"
 
 enum {
     LOOKS = 100,

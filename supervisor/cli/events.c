@@ -1,8 +1,7 @@
 /* `molt history` and `molt events`. */
 #include <time.h>
 
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 
 static struct label local_time(const char *universal)
 {

@@ -1,13 +1,6 @@
 /* `molt fleet`: calls the fleet app, and prints what it answers. */
-#include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "fs/install.h"
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/table.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 
 /* Packing and uploading take as long as they take; the fleet app has its own limits. */
 #define CALL_TIMEOUT (24 * HOUR)
@@ -19,8 +12,7 @@ static struct slice call_fleet(const struct arguments *arguments, const char *me
     const char *app = flag_value(arguments, "via");
     struct buffer call = params_about(app ? app : "fleet");
     add_text_member(&call, "method", method);
-    close_object(&params);
-    add_raw_member(&call, "params", params.bytes);
+    add_raw_member(&call, "params", finish_object(&params));
     buffer_free(&params);
     if (!same_string(method, "status"))
         add_number_member(&call, "timeout", CALL_TIMEOUT);
@@ -50,23 +42,16 @@ static void print_heading(const json_t *app)
         say("  the master's snapshot is not published: %s", string_member(app, "unpublished"));
 }
 
-/* A string or a number; "-" for anything else. */
-static void table_member(struct table *table, const json_t *object, const char *name)
-{
-    const json_t *value = json_object_get(object, name);
-    AUTO_FREE char *text = json_is_integer(value) ? format("%lld", json_integer_value(value))
-                                                  : copy_string(json_string_value(value));
-    table_cell(table, text && *text ? text : "-");
-}
-
 static void print_nodes(const json_t *nodes)
 {
     static const char *const members[] = {"name", "release", "state", "health"};
     struct table table = table_with_headings("NODE RELEASE STATE HEALTH");
     for (size_t i = 0; i < json_array_size(nodes); i++) {
         const json_t *node = json_array_get(nodes, i);
-        for (size_t j = 0; j < COUNT(members); j++)
-            table_member(&table, node, members[j]);
+        for (size_t j = 0; j < COUNT(members); j++) {
+            AUTO_FREE char *value = json_line(json_object_get(node, members[j]));
+            table_value(&table, slice_of(value));
+        }
         table_end_row(&table);
         table_remark(&table, "", string_member(node, "message"));
     }
@@ -144,7 +129,7 @@ static void generate_keys(const struct arguments *arguments)
     if (errno == ENOENT)
         quit(EXIT_FAILED, "this molt was built without the fleet, which needs "
                           "libarchive, libcurl and libsodium");
-    quit(EXIT_FAILED, "cannot run %s: %s", program, strerror(errno));
+    quit(EXIT_FAILED, "cannot run %s: %m", program);
 }
 
 int verb_fleet(const struct arguments *arguments)

@@ -1,6 +1,5 @@
 /* `molt inspect`. */
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 
 static void say_text(const char *label, const char *text)
 {

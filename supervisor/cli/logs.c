@@ -6,9 +6,7 @@
 #include "base/terminal.h"
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "fs/file.h"
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 #include "supervisor/logs/lines.h"
 #include "supervisor/logs/merge.h"
 
@@ -291,7 +289,7 @@ static void locate(struct log_view *view, const struct arguments *arguments)
     view->logs = format("%s/logs", view->state_directory);
     view->app_logs = format("%s/apps", view->logs);
     if (access(view->logs, R_OK | X_OK) < 0 && errno != ENOENT)
-        quit(EXIT_FAILED, "cannot read %s: %s", view->logs, strerror(errno));
+        quit(EXIT_FAILED, "cannot read %s: %m", view->logs);
 }
 
 /* Each log takes a descriptor, and there may be thousands. */

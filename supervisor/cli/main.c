@@ -1,10 +1,6 @@
 /* `molt`: from a command line to its verb, or to help. What to do is the supervisor's to decide. */
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "base/spelling.h"
-#include "supervisor/cli/output.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 
 enum {
     USAGE_WIDTH = 24
@@ -113,6 +109,6 @@ int main(int argc, char **argv)
     /* Otherwise a socket or the lock would take a closed one's number, and be printed to. */
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) != fd) // NOLINT(*-cloexec-open)
-            quit(EXIT_FAILED, "cannot open /dev/null: %s", strerror(errno));
+            quit(EXIT_FAILED, "cannot open /dev/null: %m");
     return finish_output(dispatch(argc ? argv + 1 : argv));
 }

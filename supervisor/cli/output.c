@@ -1,8 +1,7 @@
-#include "supervisor/cli/output.h"
-
-#include <unistd.h>
-
+/* Printing. Whatever came from an app, a file or the supervisor passes through here, so that it
+ * cannot drive the terminal. */
 #include "base/text.h"
+#include "supervisor/cli/cli.h"
 
 void add_lines(struct buffer *out, const char *text, const char *indent)
 {
@@ -17,9 +16,8 @@ void add_lines(struct buffer *out, const char *text, const char *indent)
     }
 }
 
-static PRINTF(3, 0) void print_lines(FILE *file, const char *prefix, const char *text, va_list list)
+static void print_lines(FILE *file, const char *prefix, const char *message)
 {
-    AUTO_FREE char *message = format_list(text, list);
     AUTO_BUFFER struct buffer out = {0};
     buffer_add_string(&out, prefix);
     add_lines(&out, message, "  ");
@@ -28,11 +26,9 @@ static PRINTF(3, 0) void print_lines(FILE *file, const char *prefix, const char 
 
 void complain(const char *text, ...)
 {
+    AUTO_FREE char *message = FORMAT_REST(text);
     fflush(stdout);
-    va_list list;
-    va_start(list, text);
-    print_lines(stderr, "molt: ", text, list);
-    va_end(list);
+    print_lines(stderr, "molt: ", message);
 }
 
 void quit(int status, const char *text, ...)
@@ -45,16 +41,14 @@ int finish_output(int status)
 {
     if (fflush(stdout) == 0 && !ferror(stdout))
         return status;
-    complain("cannot write the output: %s", strerror(errno));
+    complain("cannot write the output: %m");
     return EXIT_FAILED;
 }
 
 void say(const char *text, ...)
 {
-    va_list list;
-    va_start(list, text);
-    print_lines(stdout, "", text, list);
-    va_end(list);
+    AUTO_FREE char *message = FORMAT_REST(text);
+    print_lines(stdout, "", message);
 }
 
 void print_buffer(const struct buffer *out)

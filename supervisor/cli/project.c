@@ -1,13 +1,11 @@
-#include "supervisor/cli/project.h"
-
-#include <ctype.h>
+/* Which state directory is meant. */
 #include <inttypes.h>
 #include <pwd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "fs/file.h"
+#include "supervisor/cli/cli.h"
 
 #define ROOT_STATES "/var/lib/molt"
 #define SYSTEM_FOLDER "/etc/molt"
@@ -50,10 +48,7 @@ static char *state_directory_in(const char *states, const char *folder)
     if (!states)
         return NULL;
     const char *name = same_string(folder, "/") ? "root" : path_name(folder);
-    AUTO_FREE char *label = copy_bytes(name, strnlen(name, LONGEST_LABEL));
-    for (char *at = label; *at; at++)
-        if (!isalnum((unsigned char)*at) && (at == label || !strchr("-.", *at)))
-            *at = '_';
+    AUTO_FREE char *label = safe_name(name, LONGEST_LABEL);
     uint64_t hash = XXH64(folder, strlen(folder), 0);
     return format("%s/%s-%012" PRIx64, states, label, hash >> 16);
 }
@@ -73,9 +68,9 @@ static bool holds(const char *directory, const char *name)
 }
 
 /* Root may be the one who runs a project that this user looks at, through `control_group`. */
-static bool recognise(struct project *project, const char *states)
+static bool recognise(struct project *project)
 {
-    AUTO_FREE char *own = state_directory_in(states, project->folder);
+    AUTO_FREE char *own = derived_state_directory(project->folder);
     AUTO_FREE char *roots = state_directory_in(ROOT_STATES, project->folder);
     if (geteuid() != 0 && !holds(own, "control.sock") && holds(roots, "control.sock"))
         project->state_directory = take_pointer(&roots);
@@ -89,9 +84,8 @@ static bool recognise(struct project *project, const char *states)
 
 struct project find_project(void)
 {
-    AUTO_FREE char *states = own_states();
     struct project project = {.folder = getcwd(NULL, 0)};
-    while (project.folder && !recognise(&project, states)) {
+    while (project.folder && !recognise(&project)) {
         AUTO_FREE char *below = project.folder;
         project.folder = same_string(below, "/") ? NULL : path_directory(below);
     }

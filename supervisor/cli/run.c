@@ -1,11 +1,8 @@
 /* The verbs that read a config: run, check, exec and import. */
 #include <ctype.h>
 
-#include "fs/file.h"
 #include "fs/install.h"
-#include "supervisor/cli/output.h"
-#include "supervisor/cli/project.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 #include "supervisor/config/config.h"
 #include "supervisor/import/import.h"
 #include "supervisor/keeper/protocol.h"
@@ -104,7 +101,7 @@ static json_t *run_target(const struct arguments *arguments)
     bool is_file = arguments->verb->tail != TAIL_ARGUMENTS &&
                    (given ? !module_suffix(path_name(given)) : !has_command);
     if (!home && !(is_file && given && given[0] == '/'))
-        quit(EXIT_USAGE, "cannot find the working directory: %s", strerror(errno));
+        quit(EXIT_USAGE, "cannot find the working directory: %m");
     if (given && has_command)
         quit(EXIT_USAGE, "give either %s or a command, not both", given);
     bool dev = has_flag(arguments, "dev");
@@ -169,12 +166,6 @@ int verb_check(const struct arguments *arguments)
     return EXIT_DONE;
 }
 
-static char *choose_state_directory(const struct arguments *arguments, const char *folder)
-{
-    const char *named = named_state_directory(arguments);
-    return named ? copy_string(named) : folder ? derived_state_directory(folder) : NULL;
-}
-
 static void tell_how_to_reach(const char *folder, const char *state_directory)
 {
     AUTO_PROJECT struct project here = find_project();
@@ -197,7 +188,7 @@ static _Noreturn void become_keeper(int lock, char *state_directory, json_t *tar
         closefrom(KEEPER_LOCK_FD + 1);
         execv(keeper, (char *[]){name, supervisor, state_directory, NULL});
     }
-    quit(EXIT_FAILED, "cannot run %s: %s", keeper, strerror(errno));
+    quit(EXIT_FAILED, "cannot run %s: %m", keeper);
 }
 
 int verb_run(const struct arguments *arguments)
@@ -205,12 +196,14 @@ int verb_run(const struct arguments *arguments)
     AUTO_JSON json_t *target = run_target(arguments);
     check_config(target);
     AUTO_FREE char *folder = target_folder(target);
-    AUTO_FREE char *directory = choose_state_directory(arguments, folder);
+    const char *named = named_state_directory(arguments);
+    AUTO_FREE char *directory =
+        named || !folder ? copy_string(named) : derived_state_directory(folder);
     if (!directory)
         quit(EXIT_FAILED, "there is no default place for state; give --state-dir");
     AUTO_FREE char *resolved = NULL;
     int lock = claim_state_directory(directory, &resolved);
-    if (!named_state_directory(arguments))
+    if (!named)
         tell_how_to_reach(folder, directory);
     become_keeper(lock, resolved, target, has_flag(arguments, "quiet"));
 }
@@ -224,7 +217,7 @@ int verb_exec(const struct arguments *arguments)
     EACH_STRING (word, &arguments->tail)
         strings_add(&command, word);
     execv(command.items[0], command.items);
-    quit(EXIT_FAILED, "cannot run %s: %s", command.items[0], strerror(errno));
+    quit(EXIT_FAILED, "cannot run %s: %m", command.items[0]);
 }
 
 int verb_import(const struct arguments *arguments)
@@ -232,7 +225,7 @@ int verb_import(const struct arguments *arguments)
     const char *given = operand(arguments, 0);
     AUTO_FREE char *here = *given == '/' ? copy_string("/") : getcwd(NULL, 0);
     if (!here)
-        quit(EXIT_FAILED, "cannot find the working directory: %s", strerror(errno));
+        quit(EXIT_FAILED, "cannot find the working directory: %m");
     AUTO_FREE char *path = path_from(here, given);
     AUTO_FREE char *error = NULL;
     AUTO_JSON json_t *notes = json_object();
@@ -240,7 +233,7 @@ int verb_import(const struct arguments *arguments)
     if (!config)
         quit(EXIT_USAGE, "%s", error);
     if (!write_all(STDOUT_FILENO, config, strlen(config)))
-        quit(EXIT_FAILED, "cannot write the config: %s", strerror(errno));
+        quit(EXIT_FAILED, "cannot write the config: %m");
     const char *line;
     const json_t *unused;
     json_object_foreach (notes, line, unused)

@@ -1,10 +1,8 @@
 /* Taking a state directory for a new supervisor. */
 #include <sys/file.h>
 
-#include "fs/file.h"
 #include "fs/links.h"
-#include "supervisor/cli/output.h"
-#include "supervisor/cli/project.h"
+#include "supervisor/cli/cli.h"
 
 /* Tells a directory that molt has used from one that only has entries of the same names. */
 #define MARK ".molt-state"
@@ -65,8 +63,8 @@ static void make(const char *path)
     AUTO_FREE char *parent = path_directory(clean);
     if (!make_directories(parent, geteuid() == 0 ? 0755 : 0700) ||
         !make_directories(clean, private_mode()))
-        quit(EXIT_FAILED, "cannot make the state directory %s: %s; choose another with --state-dir",
-             path, strerror(errno));
+        quit(EXIT_FAILED, "cannot make the state directory %s: %m; choose another with --state-dir",
+             path);
 }
 
 /* A new file system comes with "lost+found", and "logs" may be a volume of its own. */
@@ -86,7 +84,7 @@ static void check_access(int fd, const char *path)
 {
     struct stat status;
     if (fstat(fd, &status) < 0)
-        quit(EXIT_FAILED, "cannot examine %s: %s", path, strerror(errno));
+        quit(EXIT_FAILED, "cannot examine %s: %m", path);
     if (status.st_uid != geteuid())
         quit(EXIT_FAILED,
              "%s belongs to another user (uid %u), so molt keeps no state there; use a "
@@ -106,7 +104,7 @@ static void lock(int fd, const char *path)
 {
     for (int tries = 1; flock(fd, LOCK_EX | LOCK_NB) < 0; tries++) {
         if (errno != EWOULDBLOCK)
-            quit(EXIT_FAILED, "cannot lock the state directory %s: %s", path, strerror(errno));
+            quit(EXIT_FAILED, "cannot lock the state directory %s: %m", path);
         if (tries == LOCK_TRIES)
             quit(EXIT_FAILED,
                  "a supervisor is already running in the state directory %s\n"
@@ -133,7 +131,7 @@ static void check_logs(int directory, const char *path)
         quit(EXIT_FAILED, "%s is a link of another user (uid %u)", logs, entry.st_uid);
     AUTO_CLOSE int fd = openat(directory, "logs", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
-        quit(EXIT_FAILED, "cannot keep logs in %s: %s", logs, strerror(errno));
+        quit(EXIT_FAILED, "cannot keep logs in %s: %m", logs);
     check_access(fd, logs);
 }
 
@@ -150,7 +148,7 @@ static void mark(int fd, const char *path)
     check_logs(fd, path);
     AUTO_CLOSE int file = openat(fd, MARK, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (file < 0)
-        quit(EXIT_FAILED, "cannot write in the state directory %s: %s", path, strerror(errno));
+        quit(EXIT_FAILED, "cannot write in the state directory %s: %m", path);
 }
 
 int claim_state_directory(const char *path, char **resolved)
@@ -163,7 +161,7 @@ int claim_state_directory(const char *path, char **resolved)
     char *real = *resolved = realpath(path, NULL);
     int fd = real ? open(real, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (fd < 0)
-        quit(EXIT_FAILED, "cannot open the state directory %s: %s", path, strerror(errno));
+        quit(EXIT_FAILED, "cannot open the state directory %s: %m", path);
     check_spelling(real);
     check_access(fd, real);
     lock(fd, real);

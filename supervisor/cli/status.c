@@ -1,8 +1,6 @@
 /* `molt status`. It reads the answer in place: building a tree of values from it would double the
  * command's time with 100 apps. */
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/table.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 
 /* Of an app or a domain. */
 enum member {
@@ -59,15 +57,6 @@ static struct label in_seconds(millis duration)
     return duration_label(duration - (duration > SECOND ? duration % SECOND : 0));
 }
 
-/* A string or a number; "-" for anything else. */
-static void add_cell(struct table *table, struct slice value)
-{
-    int64_t number;
-    AUTO_FREE char *text =
-        value_integer(value, &number) ? copy_bytes(value.bytes, value.length) : value_string(value);
-    table_cell(table, text && *text ? text : "-");
-}
-
 static void add_remark(struct table *table, const char *label, struct slice value)
 {
     AUTO_FREE char *text = value_string(value);
@@ -82,10 +71,10 @@ static void add_row_start(struct table *table, struct slice first, const struct 
         snprintf(pids, sizeof pids, "%jd +%zu", (intmax_t)totals->first_pid, totals->count - 1);
     else if (totals->first_pid)
         snprintf(pids, sizeof pids, "%jd", (intmax_t)totals->first_pid);
-    add_cell(table, first);
-    add_cell(table, values[STATE]);
+    table_value(table, first);
+    table_value(table, values[STATE]);
     table_cell(table, pids);
-    add_cell(table, values[GENERATION]);
+    table_value(table, values[GENERATION]);
 }
 
 static void add_uptime_and_usage(struct table *table, struct slice uptime,
@@ -106,9 +95,9 @@ static void add_app(struct table *table, const struct slice *app, bool measured)
     EACH_ITEM (domain, app[DOMAINS])
         count_domain(&totals, domain, values);
     add_row_start(table, app[NAME], app, &totals);
-    add_cell(table, app[SNAPSHOT]);
+    table_value(table, app[SNAPSHOT]);
     add_uptime_and_usage(table, app[UPTIME], &totals, measured);
-    add_cell(table, app[RESTARTS]);
+    table_value(table, app[RESTARTS]);
     table_end_row(table);
     add_remark(table, "", app[NOTE]);
     add_remark(table, "source is ahead: ", app[SOURCE_AHEAD]);

@@ -1,8 +1,6 @@
 /* apply, upgrade and shutdown: the verbs about the supervisor as a whole. */
 #include "fs/install.h"
-#include "supervisor/cli/connection.h"
-#include "supervisor/cli/project.h"
-#include "supervisor/cli/verbs.h"
+#include "supervisor/cli/cli.h"
 
 static void print_changes(const json_t *report)
 {

@@ -1,7 +1,6 @@
-#include "supervisor/cli/table.h"
-
+/* Rows of text in aligned columns. */
 #include "base/text.h"
-#include "supervisor/cli/output.h"
+#include "supervisor/cli/cli.h"
 
 enum {
     GAP = 2
@@ -24,6 +23,14 @@ void table_cell(struct table *table, const char *text)
     if (width > table->widths[table->column])
         table->widths[table->column] = width;
     table->column++;
+}
+
+void table_value(struct table *table, struct slice value)
+{
+    int64_t number;
+    AUTO_FREE char *text =
+        value_integer(value, &number) ? copy_bytes(value.bytes, value.length) : value_string(value);
+    table_cell(table, text && *text ? text : "-");
 }
 
 struct table table_with_headings(const char *headings)

@@ -1,4 +1,5 @@
-#include "supervisor/cli/verbs.h"
+/* The table of verbs, which drives dispatch, help and spelling hints. */
+#include "supervisor/cli/cli.h"
 
 #define FLAG(...) (&(const struct flag){__VA_ARGS__})
 #define FLAGS(...) ((const struct flag *const[]){__VA_ARGS__, NULL})

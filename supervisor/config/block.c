@@ -1,9 +1,7 @@
-#include "supervisor/config/block.h"
-
+/* One group of keys as it was written: an app, a file's `defaults`, or a file's top level. */
 #include "fs/file.h"
-#include "supervisor/config/decode.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/config/shell.h"
-#include "supervisor/config/stored.h"
 
 /* A member that was written in short, as in health = "/", has its group's line. */
 static unsigned line_of(const struct key_block *block, const char *key)

@@ -7,9 +7,7 @@
 #include "base/accounts.h"
 #include "base/text.h"
 #include "fs/file.h"
-#include "supervisor/config/decode.h"
-#include "supervisor/config/document.h"
-#include "supervisor/config/loader.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/config/procfile.h"
 
 enum {
@@ -46,7 +44,7 @@ static bool include_file(const struct config_file *file, const char *path, bool 
 {
     struct stat status;
     if (stat(path, &status) < 0)
-        return refuse_include(file, "cannot include %s: %s", path, strerror(errno));
+        return refuse_include(file, "cannot include %s: %m", path);
     if (S_ISDIR(status.st_mode))
         return matched ||
                refuse_include(file, "%s is a directory; include \"%s/*.conf\"", path, path);
@@ -74,7 +72,7 @@ static bool include_pattern(const struct config_file *file, const char *written)
     AUTO_FREE char *pattern = glob_from(file->top.home, written);
     __attribute__((cleanup(globfree))) glob_t found = {0};
     if (glob(pattern, 0, stops_glob, &found) == GLOB_ABORTED)
-        return refuse_include(file, "cannot list the files of %s: %s", path, strerror(errno));
+        return refuse_include(file, "cannot list the files of %s: %m", path);
     for (size_t i = 0; i < found.gl_pathc; i++)
         if (!include_file(file, found.gl_pathv[i], true))
             return false;

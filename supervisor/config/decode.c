@@ -1,6 +1,6 @@
-#include "supervisor/config/decode.h"
-
+/* From JSON to a struct, by a table of keys. */
 #include "base/spelling.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/config/shell.h"
 
 static unsigned form_of(const json_t *value)

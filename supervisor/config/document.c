@@ -1,6 +1,6 @@
-#include "supervisor/config/document.h"
-
+/* A config file, read by libconfig and handed out as blocks of keys. */
 #include "fs/file.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/config/text_file.h"
 
 static size_t length_of(const config_setting_t *setting)

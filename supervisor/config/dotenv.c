@@ -1,9 +1,8 @@
-#include "supervisor/config/dotenv.h"
-
+/* Files of NAME=value lines. */
 #include <ctype.h>
 
-#include "base/buffer.h"
 #include "fs/links.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/config/text_file.h"
 
 static const char blanks[] = " \t";
@@ -15,9 +14,7 @@ static const char *read_name(const char **at, struct buffer *variable)
     const char *name = *at, *rest = after_prefix(name, "export");
     if (rest && isblank((unsigned char)*rest) && rest[strspn(rest, blanks)] != '=')
         name = rest + strspn(rest, blanks);
-    size_t length = 0;
-    while (isalnum((unsigned char)name[length]) || (name[length] && strchr("_.-", name[length])))
-        length++;
+    size_t length = strspn(name, ALPHANUMERIC "_.-");
     rest = name + length + strspn(name + length, blanks);
     if (!length || *rest != '=')
         return "expected NAME=value";

@@ -1,11 +1,9 @@
-#include "supervisor/config/loader.h"
-
+/* A config while it is being read, and the checks that span its apps. */
 #include <arpa/inet.h>
 
 #include "base/accounts.h"
 #include "base/address.h"
-#include "supervisor/config/decode.h"
-#include "supervisor/config/stored.h"
+#include "supervisor/config/internal.h"
 
 bool loader_first_sight(struct config_loader *loader, const char *kind, const char *name)
 {

@@ -1,5 +1,5 @@
 /* Keys that make sense only together with others. */
-#include "supervisor/config/decode.h"
+#include "supervisor/config/internal.h"
 
 const char *const check_keys[3] = {"health.http", "health.command", "health.method"};
 

@@ -1,10 +1,7 @@
 #include "supervisor/config/procfile.h"
 
-#include <ctype.h>
-#include <strings.h>
-
 #include "fs/file.h"
-#include "supervisor/config/dotenv.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/config/text_file.h"
 
 enum {
@@ -28,9 +25,7 @@ bool names_procfile(const char *path)
 /* `line` has no blanks around it. NULL if it describes no app. */
 static json_t *parse_line(const char *line)
 {
-    size_t length = 0;
-    while (isalnum((unsigned char)line[length]) || (line[length] && strchr("_-.", line[length])))
-        length++;
+    size_t length = strspn(line, ALPHANUMERIC "_.-");
     const char *colon = line + length + strspn(line + length, " \t");
     if (!length || *colon != ':' || !colon[1])
         return NULL;

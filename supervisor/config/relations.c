@@ -1,8 +1,6 @@
 /* `after` and `follows`: the apps that they name exist, and nothing waits for itself. */
 #include "base/spelling.h"
-#include "supervisor/config/keys.h"
-#include "supervisor/config/loader.h"
-#include "supervisor/config/stored.h"
+#include "supervisor/config/internal.h"
 
 enum {
     NAMES_SHOWN = 12

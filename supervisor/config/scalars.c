@@ -1,7 +1,6 @@
 /* Types that end up as numbers. */
 #include <limits.h>
 #include <signal.h>
-#include <strings.h>
 
 #include "base/spelling.h"
 #include "supervisor/config/config.h"

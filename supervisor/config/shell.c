@@ -2,8 +2,7 @@
 
 #include "base/buffer.h"
 
-static const char plain_letters[] =
-    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,:@%";
+static const char plain_letters[] = ALPHANUMERIC "_-+./,:@%";
 
 /* Keywords, and builtins that are no program or differ from the program of that name. */
 static const char shell_words[] =
@@ -93,18 +92,8 @@ bool shell_arguments(const char *text, struct strings *arguments, char **error)
     return true;
 }
 
-char *shell_anchor(const char *text, const char *directory)
-{
-    const char *program = text + strspn(text, " \t");
-    if (after_prefix(program, "exec "))
-        program += strlen("exec ");
-    if (*program == '/' || !memchr(program, '/', strspn(program, plain_letters)))
-        return copy_bytes(text, strlen(text));
-    AUTO_FREE char *quoted = shell_quote(directory);
-    return format("%.*s%s/%s", (int)(program - text), text, quoted, program);
-}
-
-char *shell_quote(const char *word)
+/* `word`, quoted if sh would not take it as it is. */
+static char *shell_quote(const char *word)
 {
     if (*word && !word[strspn(word, plain_letters)])
         return copy_bytes(word, strlen(word));
@@ -117,4 +106,15 @@ char *shell_quote(const char *word)
     }
     buffer_add_string(&quoted, "'");
     return buffer_take(&quoted);
+}
+
+char *shell_anchor(const char *text, const char *directory)
+{
+    const char *program = text + strspn(text, " \t");
+    if (after_prefix(program, "exec "))
+        program += strlen("exec ");
+    if (*program == '/' || !memchr(program, '/', strspn(program, plain_letters)))
+        return copy_bytes(text, strlen(text));
+    AUTO_FREE char *quoted = shell_quote(directory);
+    return format("%.*s%s/%s", (int)(program - text), text, quoted, program);
 }

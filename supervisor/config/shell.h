@@ -9,6 +9,3 @@ bool shell_arguments(const char *text, struct strings *arguments, char **error);
 
 /* `text` with its program made to start at `directory`, if that is a relative path with a slash. */
 NEVER_NULL char *shell_anchor(const char *text, const char *directory);
-
-/* `word`, quoted if sh would not take it as it is. */
-NEVER_NULL char *shell_quote(const char *word);

@@ -1,10 +1,7 @@
 /* Settings that ship inside the source. Whoever deploys writes them, so they can only say what the
  * app's own code could do anyway. */
-#include "fs/file.h"
 #include "fs/tree.h"
-#include "supervisor/config/config.h"
-#include "supervisor/config/decode.h"
-#include "supervisor/config/document.h"
+#include "supervisor/config/internal.h"
 
 enum {
     LARGEST_KB = 64

@@ -1,9 +1,9 @@
-#include "supervisor/config/stored.h"
-
+/* An app's flat values, and the `text` of its settings, which is those values as JSON.
+ *
+ * The text lies in state directories, so it must parse in every later molt: a key may be added,
+ * but none may change its meaning or stop accepting a value. */
 #include "fs/file.h"
-#include "supervisor/config/config.h"
-#include "supervisor/config/decode.h"
-#include "supervisor/config/dotenv.h"
+#include "supervisor/config/internal.h"
 
 static void find_lone_source(struct settings *settings)
 {

@@ -2,9 +2,8 @@
  * calls the rest "syntax error"; this names each. */
 #include <ctype.h>
 #include <math.h>
-#include <strings.h>
 
-#include "supervisor/config/document.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/config/text_file.h"
 
 enum {
@@ -13,8 +12,6 @@ enum {
     MOST_MEMBERS = 2000,
     QUOTED = 40,
 };
-
-static const char digits[] = "0123456789";
 
 struct syntax_scan {
     const char *file;
@@ -127,7 +124,7 @@ static bool check_word(struct syntax_scan *scan, const char *word)
                      word);
     if (errno == ERANGE)
         return WRONG(scan, scan->at, "the number %.*s is too large", QUOTED, word);
-    if (*number == '0' && strspn(number, digits) > 1)
+    if (*number == '0' && strspn(number, DIGITS) > 1)
         return WRONG(scan, scan->at,
                      "%s has a leading zero, so it could be octal or decimal; write a mode as a "
                      "string: \"%s\"",
@@ -158,8 +155,7 @@ static bool scan_member(struct syntax_scan *scan)
     const char *name = scan->at;
     if (!isalpha((unsigned char)*name))
         return unexpected(scan, scan->depth ? "a key or }" : "a key");
-    while (isalnum((unsigned char)*scan->at) || *scan->at == '_' || *scan->at == '-')
-        scan->at++;
+    scan->at += strspn(name, ALPHANUMERIC "_-");
     int length = (int)(scan->at - name);
     if (*scan->at == '.')
         return WRONG(scan, name, "a key has no dots; write a group: %.*s = { ... };", length, name);

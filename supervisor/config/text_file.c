@@ -45,7 +45,7 @@ char *read_text_file(const char *path, const char *name, char **error)
         if (errno == EFBIG)
             set_error(error, "%s is larger than the limit of %d MB", name, LARGEST_MB);
         else
-            set_error(error, "cannot read %s: %s", name, strerror(errno));
+            set_error(error, "cannot read %s: %m", name);
         return NULL;
     }
     if (!check_encoding(&content, name, error))

@@ -29,15 +29,6 @@ static bool store_text(const struct config_key *key, const char *text, void *fie
     return *text ? store_any(key, text, field, reason) : FAIL(reason, "it is empty");
 }
 
-/* Whether `length` bytes are all letters, digits or one of `others`. */
-static bool is_made_of(const char *text, size_t length, const char *others)
-{
-    for (size_t i = 0; i < length; i++)
-        if (!isalnum((unsigned char)text[i]) && !strchr(others, text[i]))
-            return false;
-    return true;
-}
-
 static bool has_control(const char *text)
 {
     for (; *text; text++)
@@ -49,8 +40,8 @@ static bool has_control(const char *text)
 static bool store_name(const struct config_key *key, const char *text, void *field, char **reason)
 {
     size_t length = strlen(text);
-    if (!length || length > LONGEST_NAME || !is_made_of(text, 1, "_") ||
-        !is_made_of(text, length, "_.-"))
+    if (length > LONGEST_NAME || !strspn(text, ALPHANUMERIC "_") ||
+        strspn(text, ALPHANUMERIC "_.-") < length)
         return FAIL(reason,
                     "\"%s\" cannot name an app: use up to %d letters, digits, \"_\", \".\" and "
                     "\"-\", with neither of the last two first",
@@ -142,9 +133,8 @@ static bool store_header(const struct config_key *key, const char *text, void *f
 {
     if (has_control(text))
         return FAIL(reason, "a header holds no control characters");
-    size_t length = strcspn(text, ":");
-    return length && text[length] && is_made_of(text, length, "!#$%&'*+-.^_`|~") &&
-           store_any(key, text, field, reason);
+    size_t length = strspn(text, ALPHANUMERIC "!#$%&'*+-.^_`|~");
+    return length && text[length] == ':' && store_any(key, text, field, reason);
 }
 
 static bool store_time(const struct config_key *key, const char *text, void *field, char **reason)

@@ -6,7 +6,6 @@
 
 #include "base/child.h"
 #include "base/text.h"
-#include "fs/file.h"
 #include "fs/install.h"
 #include "fs/tree.h"
 #include "supervisor/config/config.h"
@@ -126,7 +125,7 @@ static int run_domain(struct settings *settings, const char *directory, char *co
     bool ready = mkdir(data, 0700) == 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
     pid_t runner = ready ? start_child(command.items, SIGKILL) : -1;
     if (runner < 0) {
-        set_error(error, "cannot start the domain: %s", strerror(errno));
+        set_error(error, "cannot start the domain: %m");
         return -1;
     }
     int status = await_child(runner);

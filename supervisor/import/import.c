@@ -4,7 +4,7 @@
 #include "supervisor/config/config.h"
 #include "supervisor/config/procfile.h"
 #include "supervisor/config/shell.h"
-#include "supervisor/import/convert.h"
+#include "supervisor/import/internal.h"
 
 enum {
     WIDTH = 100

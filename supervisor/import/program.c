@@ -5,8 +5,7 @@
 #include "fs/file.h"
 #include "supervisor/config/config.h"
 #include "supervisor/config/shell.h"
-#include "supervisor/import/convert.h"
-#include "supervisor/import/python.h"
+#include "supervisor/import/internal.h"
 
 enum {
     MOST = 1000000000,

@@ -1,6 +1,7 @@
-#include "supervisor/import/python.h"
-
+/* The pieces of Python through which supervisord reads values, quirks included. */
 #include <ctype.h>
+
+#include "supervisor/import/internal.h"
 
 enum {
     WIDEST = 1000,

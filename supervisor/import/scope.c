@@ -1,10 +1,11 @@
-#include "supervisor/import/scope.h"
-
-#include <strings.h>
+/* The values of one supervisord section, expanded and typed.
+ *
+ * A bad value is left in `*error`, which keeps the first, and reads as a missing one. So a caller
+ * reads all that it wants, and checks once. */
 #include <sys/utsname.h>
 
 #include "fs/file.h"
-#include "supervisor/import/python.h"
+#include "supervisor/import/internal.h"
 
 struct ini_scope scope_in(const struct ini_scope *outer, const struct ini_section *section)
 {
@@ -23,11 +24,9 @@ bool scope_has(const struct ini_scope *scope, const char *key)
     return option_of(scope, key) != NULL;
 }
 
-/* "FILE:LINE: key: text", at the key's line, or the section's if it is missing. */
-static PRINTF(3, 0) char *placed(const struct ini_scope *scope, const char *key, const char *text,
-                                 va_list arguments)
+/* "FILE:LINE: key: remark", at the key's line, or the section's if it is missing. */
+static char *placed(const struct ini_scope *scope, const char *key, const char *remark)
 {
-    AUTO_FREE char *remark = format_list(text, arguments);
     const struct ini_option *option = option_of(scope, key);
     return format("%s:%u: %s: %s", option ? option->file : scope->section->file,
                   option ? option->line : scope->section->line, key, remark);
@@ -42,20 +41,16 @@ void note(json_t *notes, const char *file, unsigned line, const char *text, ...)
 
 void scope_note(const struct ini_scope *scope, const char *key, const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
-    AUTO_FREE char *line = placed(scope, key, text, arguments);
-    va_end(arguments);
+    AUTO_FREE char *remark = FORMAT_REST(text);
+    AUTO_FREE char *line = placed(scope, key, remark);
     json_object_set_nocheck(scope->notes, line, json_true());
 }
 
 void scope_fail(const struct ini_scope *scope, const char *key, const char *text, ...)
 {
-    va_list arguments;
-    va_start(arguments, text);
+    AUTO_FREE char *remark = FORMAT_REST(text);
     if (!*scope->error)
-        *scope->error = placed(scope, key, text, arguments);
-    va_end(arguments);
+        *scope->error = placed(scope, key, remark);
 }
 
 struct ini_expansion {

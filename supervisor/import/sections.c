@@ -1,9 +1,10 @@
-#include "supervisor/import/sections.h"
-
+/* INI files as Python's configparser reads them for supervisord: later files and repeated sections
+ * add to earlier ones, and every section inherits from [DEFAULT]. */
 #include <ctype.h>
 #include <ini.h>
 
 #include "supervisor/config/text_file.h"
+#include "supervisor/import/internal.h"
 
 static void *named_list_find(const struct named_list *named_list, const char *name)
 {

@@ -1,13 +1,12 @@
 /* A supervisord file as a whole: its includes, its programs and groups, and their names and order.
  */
-#include <ctype.h>
 #include <glob.h>
 #include <limits.h>
 #include <sys/param.h>
 
 #include "fs/file.h"
 #include "supervisor/config/config.h"
-#include "supervisor/import/convert.h"
+#include "supervisor/import/internal.h"
 
 enum {
     USUAL_PRIORITY = 999,
@@ -207,15 +206,6 @@ static void add_programs(struct file_conversion *conversion)
     }
 }
 
-static char *fitting_name(const char *wanted)
-{
-    char *name = format("%.*s", LONGEST_NAME, *wanted ? wanted : "_");
-    for (char *at = name; *at; at++)
-        if (!isalnum((unsigned char)*at) && (at == name || !strchr(".-", *at)))
-            *at = '_';
-    return name;
-}
-
 static json_int_t count_up(json_t *counts, const char *name)
 {
     json_int_t count = integer_member(counts, name) + 1;
@@ -235,7 +225,7 @@ static void give_names(const struct file_conversion *conversion)
         AUTO_FREE char *wanted = integer_member(uses, process->name) > 1
                                      ? format("%s.%s", process->group, process->name)
                                      : copy_string(process->name);
-        AUTO_FREE char *base = fitting_name(wanted);
+        AUTO_FREE char *base = safe_name(*wanted ? wanted : "_", LONGEST_NAME);
         AUTO_FREE char *name = copy_string(base);
         while (json_object_get(given, name)) {
             free(name);

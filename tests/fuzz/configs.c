@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "supervisor/config/config.h"
-#include "supervisor/config/dotenv.h"
+#include "supervisor/config/internal.h"
 #include "supervisor/import/import.h"
 #include "tests/fuzz/targets.h"
 
