@@ -36,7 +36,7 @@ static void end_turn(void)
     /* Events come last, so that an order to a standby does not wait for the report of the crash. */
     do {
         save_records(false);
-        send_replies();
+        send_answers();
         peers_flush();
     } while (tell_events() || shut_down_if_asked());
     if (!supervisor.unsaved) {

@@ -7,9 +7,7 @@
 bool open_control_socket(int inherited, char **error);
 void dispatch(struct client *client, const struct message *message);
 
-/* After the records have been written, or could not be: answers the verbs that are over. */
-void send_replies(void);
-/* Those that still wait. */
+/* Clients that wait for a verb. */
 void replies_save(struct buffer *out, const struct app *app);
 void replies_resume(struct app *app, const json_t *saved);
 /* Before this supervisor ends: answers that take many turns are given now. */

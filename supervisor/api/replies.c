@@ -9,43 +9,22 @@
 
 struct pending_reply {
     struct waiter waiter;
-    TAILQ_ENTRY(pending_reply) link;
     struct app *app;
     struct request *request;
     struct event *progress; /* NULL unless it is wanted */
-    char *failure;
-    struct buffer status;
 };
-
-static TAILQ_HEAD(, pending_reply) decided = TAILQ_HEAD_INITIALIZER(decided);
 
 static void on_outcome(struct waiter *waiter, struct app *app, const char *failure)
 {
-    struct pending_reply *reply = (struct pending_reply *)waiter;
+    AUTO_FREE struct pending_reply *reply = (struct pending_reply *)waiter;
     loop_forget(&reply->progress);
-    reply->failure = copy_string(failure);
-    if (!failure)
-        add_app_status(&reply->status, app, false);
-    TAILQ_INSERT_TAIL(&decided, reply, link);
-}
-
-void send_replies(void)
-{
-    EACH_SAFELY (reply, &decided) {
-        if (reply->failure)
-            request_fail(reply->request, RPC_FAILED, "%s", reply->failure);
-        else if (supervisor.unsaved)
-            request_fail(reply->request, RPC_FAILED,
-                         "done, but molt cannot write its records (%s), so a crash of the "
-                         "supervisor would undo it",
-                         strerror(supervisor.unsaved));
-        else
-            request_answer(reply->request, slice_of(reply->status.bytes));
-        buffer_free(&reply->status);
-        free(reply->failure);
-        free(reply);
+    if (failure) {
+        request_fail(reply->request, RPC_FAILED, "%s", failure);
+        return;
     }
-    TAILQ_INIT(&decided);
+    AUTO_BUFFER struct buffer status = {0};
+    add_app_status(&status, app, false);
+    answer_once_saved(reply->request, status.bytes);
 }
 
 ON_EVENT(on_progress, context)

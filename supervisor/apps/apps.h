@@ -3,6 +3,7 @@
 
 #include "supervisor/core/world.h"
 #include "supervisor/loop/loop.h"
+#include "supervisor/loop/work.h"
 #include "supervisor/state/journal.h"
 
 struct app_world {
@@ -22,6 +23,7 @@ struct app_world {
     bool file_failed;
     json_t *owners; /* under root: for each snapshot, who controlled the source */
 
+    struct lane lookup_lane;
     /* Each is made when it is first needed. */
     struct lookup *lookup;
     struct store *store;

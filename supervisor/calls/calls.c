@@ -132,15 +132,12 @@ static void deliver(struct pending_call *pending, struct orders *orders, struct 
     order_send(orders, &pending->order, "call", params);
 }
 
-void world_deliver(struct call *call)
+bool world_deliver(struct call *call)
 {
     struct domain_world *callee = call->domain->world;
-    if (callee->orders) {
+    if (callee->orders)
         deliver((struct pending_call *)call, callee->orders, callee->requests);
-        return;
-    }
-    call_withdraw(call);
-    world_refuse(call, "that domain serves no methods");
+    return callee->orders != NULL;
 }
 
 void world_refuse(struct call *call, const char *why)

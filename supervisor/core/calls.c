@@ -47,6 +47,14 @@ void call_place(struct call *call, struct domain *domain)
     domain->call_count++;
 }
 
+static struct domain *take_from_domain(struct call *call)
+{
+    struct domain *domain = take_pointer(&call->domain);
+    TAILQ_REMOVE(&domain->calls, call, link);
+    domain->call_count--;
+    return domain;
+}
+
 static void route(struct call *call)
 {
     struct app *app = call->app;
@@ -61,7 +69,10 @@ static void route(struct call *call)
         return;
     }
     call_place(call, domain);
-    world_deliver(call);
+    if (!world_deliver(call)) {
+        take_from_domain(call);
+        world_refuse(call, "that domain serves no methods");
+    }
 }
 
 void advance_calls(struct app *app)
@@ -82,14 +93,6 @@ void app_call(struct app *app, struct call *call)
         app_advance(app);
     else
         route(call);
-}
-
-static struct domain *take_from_domain(struct call *call)
-{
-    struct domain *domain = take_pointer(&call->domain);
-    TAILQ_REMOVE(&domain->calls, call, link);
-    domain->call_count--;
-    return domain;
 }
 
 void call_finished(struct call *call)

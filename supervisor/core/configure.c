@@ -39,9 +39,7 @@ static void boot(struct app *app, struct waiter *waiter)
         return;
     }
     app->intent.wanted = app->intent.dormant = app->settings->start == START_ON_DEMAND;
-    add_waiter(app, waiter, WAIT_SWAP);
-    if (!app->intent.wanted)
-        answer_waiters(app, WAIT_SWAP, NULL);
+    add_waiter(app, waiter, WAIT_PORTS);
     app_advance(app);
 }
 

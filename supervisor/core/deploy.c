@@ -228,7 +228,10 @@ void app_snapshot_taken(struct app *app, const char *snapshot)
 
 void app_snapshot_failed(struct app *app, const struct failure *failure)
 {
-    refuse(app, failure);
+    if (is_overtaken(app))
+        put_off(app);
+    else
+        refuse(app, failure);
     app_advance(app);
 }
 

@@ -90,6 +90,7 @@ enum wait {
     WAIT_SNAPSHOT = 1,
     WAIT_SWAP = 2,
     WAIT_DOWN = 3,
+    WAIT_PORTS = 4,
 };
 
 /* Someone who waits for a verb's outcome. */
@@ -236,6 +237,7 @@ struct backoff_state {
 
 struct port_state {
     bool open, paused, awaiting_client;
+    bool opening; /* for an app that starts on demand: they are not there yet */
     millis used_at;
     unsigned backlog_generations; /* since the last swap */
 };

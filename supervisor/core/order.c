@@ -29,7 +29,7 @@ bool is_one_shot(const struct settings *settings)
 
 static bool is_ready(const struct app *app)
 {
-    return app->intent.ending == ENDED_WELL || app->intent.dormant ||
+    return app->intent.ending == ENDED_WELL || (app->intent.dormant && !app->ports.opening) ||
            (!is_one_shot(app->settings) && app_state(app) == APP_RUNNING);
 }
 

@@ -105,8 +105,9 @@ static void stop_if_idle(struct app *app, const struct generation *live)
 
 void advance_demand(struct app *app)
 {
-    if (app->intent.dormant && (!TAILQ_EMPTY(&app->retired) || await_client(app)))
-        answer_waiters(app, WAIT_SWAP, NULL);
+    app->ports.opening = app->intent.dormant && TAILQ_EMPTY(&app->retired) && !await_client(app);
+    if (!app->ports.opening)
+        answer_waiters(app, WAIT_PORTS, NULL);
     const struct generation *live = app->live;
     if (live && live->release.settings->idle != NEVER && count_domains(live, DOMAIN_RUNNING))
         stop_if_idle(app, live);

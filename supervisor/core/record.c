@@ -215,7 +215,7 @@ static void make_up_for_the_gap(struct app *app)
     const struct settings *settings = app->settings;
     struct snapshot_request lost = app->deploy.in_progress;
     app->deploy.in_progress = (struct snapshot_request){0};
-    if (lost.made && app->intent.wanted)
+    if (lost.made && app->intent.wanted && !app->intent.dormant)
         request_snapshot(app, lost);
     world_watch_source(app);
     bool watched = settings->source && settings->watching;

@@ -108,7 +108,8 @@ void world_promote(struct generation *generation);
 /* It is about to be freed. */
 void world_release(struct generation *generation);
 
-void world_deliver(struct call *call);
+/* False if its domain serves no methods. */
+bool world_deliver(struct call *call);
 void world_refuse(struct call *call, const char *why);
 
 /* ---- Sockets. The *front* is the slot where clients now arrive. ---- */

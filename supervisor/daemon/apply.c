@@ -60,7 +60,7 @@ static void finish_part(struct apply_job *job)
     add_texts_member(&out, "changed", &job->changed);
     add_texts_member(&out, "removed", &job->removed);
     add_raw_member(&out, "failed", finish_object(&job->failed));
-    request_answer(job->request, slice_of(finish_object(&out)));
+    answer_once_saved(job->request, finish_object(&out));
     strings_free(&job->added);
     strings_free(&job->changed);
     strings_free(&job->removed);
@@ -126,6 +126,15 @@ static bool must_wait(const struct app_change *change)
     return false;
 }
 
+/* Whoever waits for molt to be ready may connect to an app that starts on demand. */
+static bool ports_are_opening(void)
+{
+    EACH_APP (app)
+        if (app->ports.opening)
+            return true;
+    return false;
+}
+
 static bool change_next(void *unused);
 static struct stepper changing = {.step = change_next};
 
@@ -133,14 +142,14 @@ static bool change_next(void *unused)
 {
     (void)unused;
     struct app_change *change = TAILQ_FIRST(&changes);
+    if (change ? must_wait(change) : ports_are_opening()) {
+        stepper_schedule(&changing, LOOK_AGAIN);
+        return false;
+    }
     if (!change) {
         supervisor_changed = true;
         if (!supervisor.shutting_down)
             link_tell(KEEPER_NOTIFY, 0, NOTICE_READY, -1);
-        return false;
-    }
-    if (must_wait(change)) {
-        stepper_schedule(&changing, LOOK_AGAIN);
         return false;
     }
     TAILQ_REMOVE(&changes, change, link);

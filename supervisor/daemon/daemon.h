@@ -42,6 +42,13 @@ void link_flush(void);
 /* Once the state that the exits led to has been saved. */
 void link_acknowledge_exits(void);
 
+/* ---- answers.c ---- */
+
+/* `result` is JSON, or NULL. */
+void answer_once_saved(struct request *request, const char *result);
+/* After the records have been written, or could not be. */
+void send_answers(void);
+
 /* ---- config.c ---- */
 
 /* Off the loop. `done` takes the config over, or gets NULL and the error. */

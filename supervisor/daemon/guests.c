@@ -32,7 +32,7 @@ static void answer(struct guest_request *asked)
     if (asked->failure)
         request_fail(asked->request, RPC_FAILED, "%s", asked->failure);
     else
-        request_answer(asked->request, slice_of(NULL));
+        answer_once_saved(asked->request, NULL);
     unanswered--;
     free(asked->failure);
     free(asked);

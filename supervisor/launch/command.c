@@ -93,11 +93,13 @@ ON_EVENT(on_timer, context)
     struct command *command = context;
     if (command->tree) {
         command->result.timed_out = true;
+        describe_failure(command);
         tree_kill(command->tree);
-    } else {
-        report_result(command);
-        free_command(command);
     }
+    /* Not only once it has died, which one that is stuck in the kernel may never do. */
+    report_result(command);
+    if (!command->tree)
+        free_command(command);
 }
 
 static void start(struct command *command, struct launch *launch)

@@ -6,7 +6,7 @@
 struct command;
 
 struct command_result {
-    int status; /* from wait(2); -1 if it did not start, or nobody could learn it */
+    int status; /* from wait(2); -1 if it did not start or end, or nobody could learn it */
     bool timed_out;
     struct failure failure; /* if the status is not 0; its text ends with the command's output */
 };

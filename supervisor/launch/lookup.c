@@ -47,10 +47,20 @@ static void finish(void *context)
 {
     struct lookup *lookup = context;
     lookup->done = true;
+    unpin_app(lookup->app);
     if (lookup->found)
         lookup->found(lookup->context);
     else
         lookup_end(&lookup);
+}
+
+/* One at a time for each app, so that one whose lookups hang takes only one thread. */
+static void submit(struct lookup *lookup)
+{
+    struct lane *lane = &lookup->app->world->lookup_lane;
+    lane->dispensable = true;
+    pin_app(lookup->app);
+    work_submit(lane, look_up, finish, lookup);
 }
 
 /* A snapshot has its own owner, as the source may have changed hands, or be gone, since. */
@@ -68,14 +78,14 @@ struct lookup *lookup_begin(struct app *app, struct settings *settings, const ch
         .snapshot = copy_string(snapshot),
         .owner_known = !by_owner || owner,
         .owner = owner ? (uid_t)json_integer_value(owner) : geteuid(),
-        .lane.dispensable = true,
+        .app = app,
         .found = found,
         .context = context};
     lookup->done = !lookup_takes_time(settings);
     if (lookup->done)
         look_up(lookup);
     else
-        work_submit(&lookup->lane, look_up, finish, lookup);
+        submit(lookup);
     return lookup;
 }
 

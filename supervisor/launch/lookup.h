@@ -3,7 +3,6 @@
 #pragma once
 
 #include "supervisor/apps/apps.h"
-#include "supervisor/loop/work.h"
 #include "supervisor/process/identity.h"
 
 struct lookup {
@@ -20,7 +19,7 @@ struct lookup {
     char *snapshot;
     bool owner_known;
     uid_t owner;
-    struct lane lane;
+    struct app *app;
     void (*found)(void *context); /* NULL once nobody waits */
     void *context;
 };

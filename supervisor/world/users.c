@@ -7,18 +7,14 @@ static void on_app_found(void *context)
 {
     struct app *app = context;
     app_advance(app);
-    if (app->world->lookup->done) {
+    if (app->world->lookup->done)
         lookup_end(&app->world->lookup);
-        unpin_app(app);
-    }
 }
 
 const struct lookup *app_lookup(struct app *app, const char *snapshot)
 {
     struct lookup **slot = &app->world->lookup;
-    if (!*slot)
-        pin_app(app);
-    else if ((*slot)->settings != app->settings || !same_string((*slot)->snapshot, snapshot))
+    if (*slot && ((*slot)->settings != app->settings || !same_string((*slot)->snapshot, snapshot)))
         lookup_end(slot);
     if (!*slot)
         *slot = lookup_begin(app, app->settings, snapshot, on_app_found, app);
@@ -41,12 +37,18 @@ static void hand_data_directory_back(struct generation *live)
         warn(live->app, "%s", failure.text);
 }
 
+/* Without a snapshot, what is launched is whatever the source holds by then, and that may have
+ * changed hands. So its owner too is used at once or not at all. */
 static void on_generation_found(void *context)
 {
     struct generation *generation = context;
+    struct app *app = generation->app;
     if (generation->world->owed_data_directory)
         hand_data_directory_back(generation);
-    app_advance(generation->app);
+    app_advance(app);
+    EACH_GENERATION (other, app)
+        if (!*other->release.snapshot && runs_as_owner(other->release.settings))
+            forget_user(other);
 }
 
 bool world_can_launch(struct generation *generation)

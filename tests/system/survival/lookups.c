@@ -77,3 +77,40 @@ SystemTest(lookups, an_app_can_be_stopped_while_its_user_is_looked_up)
     unlink("stuck");
     MUST("start", "slow");
 }
+
+SystemTest(lookups, an_app_waits_for_the_socket_of_one_that_starts_on_demand)
+{
+    put_program("mount/server", 1, "");
+    write_text("stuck", "");
+    launch_molt((struct molt_plan){
+        .config = text("apps = ({ name = \"db\"; source = \"mount\"; command = \"./server\";"
+                       "  start = \"on-demand\"; sockets = \"inherit\"; listen = \"unix:%1$s\"; },"
+                       "{ name = \"client\"; command = \"test -S %1$s\"; after = [\"db\"];"
+                       "  restart = \"never\"; });",
+                       sandbox_path("db.sock")),
+        .launch.env = WORDS(text("LD_PRELOAD=%s", fixture("stuck.so")),
+                            text("STUCK=%s", sandbox_path("stuck")))});
+    EVENTUALLY(exists("stuck.waiting") && status_is("client", "note", "waits for db"));
+    unlink("stuck");
+    EVENTUALLY(count_events("client", "exited") == 1);
+}
+
+SystemTest(lookups, a_source_that_changes_hands_during_a_swap_does_not_run_as_root)
+{
+    skip_unless_root();
+    put_program("roots/server", 1, "stop=hang");
+    put_program("theirs/server", 2, "");
+    give_to("nobody", "theirs");
+    shell("ln -s roots current");
+    start_molt(
+        "apps = ({ name = \"a\"; source = \"current\"; command = \"./server\";"
+        "  shadow_copy = false; watch = false; ready = \"10ms\"; stop_timeout = \"1m\"; });");
+    AWAIT_STATE("a", "running");
+    pid_t old = domain_pid("a");
+    struct job *recycle = START_VERB("recycle", "a");
+    EVENTUALLY(status_is("a", "domains.0.state", "stopping"));
+    shell("ln -sfn theirs current");
+    send_signal(old, SIGKILL);
+    CHECK(finish_job(recycle).status == 0);
+    CHECK(process_number(domain_pid("a"), "Uid") > 0);
+}

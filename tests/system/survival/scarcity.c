@@ -212,6 +212,7 @@ SystemTest(survival, a_verb_that_cannot_be_recorded_says_so_and_is_recorded_late
     struct outcome stop = VERB("stop", "a");
     CHECK(stop.status == 1 && status_is("a", "state", "stopped"));
     CHECK_CONTAINS(stop.err, "cannot write its records (File too large)");
+    CHECK_CONTAINS(VERB("apply").err, "cannot write its records");
     CHECK(VERB("upgrade").status == 1 && supervisor_pid() == supervisor);
     limit_supervisor(supervisor, NULL, text("--fsize=%s:", own_limit("--fsize", "HARD")));
     EVENTUALLY(contains(molt_output(), "the records are written again"));

@@ -195,7 +195,7 @@ void make_call(struct app_world *fake)
     app_call(fake->app, call);
 }
 
-void world_deliver(struct call *call)
+bool world_deliver(struct call *call)
 {
     struct fake_call *fake = (struct fake_call *)call;
     PROMISE(!fake->delivered, "a call runs at most once");
@@ -203,6 +203,7 @@ void world_deliver(struct call *call)
             "only a ready domain of the live generation gets calls");
     fake->delivered = true;
     later(draw(8) ? draw(5) : draw(8000), on_reply, call, 0);
+    return true;
 }
 
 void world_refuse(struct call *call, const char *why)
