@@ -37,8 +37,7 @@ struct peer {
 
 struct request {
     struct peer *peer;
-    size_t id_length;
-    char id[];
+    char id[]; /* JSON text */
 };
 
 static TAILQ_HEAD(, peer) peers = TAILQ_HEAD_INITIALIZER(peers);
@@ -262,15 +261,9 @@ struct request *request_new(struct peer *peer, struct slice id)
         return NULL;
     struct request *request = allocate(1, sizeof *request + id.length + 1);
     request->peer = peer;
-    request->id_length = id.length;
     memcpy(request->id, id.bytes, id.length);
     peer->unanswered++;
     return request;
-}
-
-static struct slice id_of(const struct request *request)
-{
-    return (struct slice){request->id, request->id_length};
 }
 
 void request_hold_others(struct request *request)
@@ -291,7 +284,7 @@ void request_answer(struct request *request, struct slice result)
 {
     if (!request)
         return;
-    add_result(peer_output(request->peer), id_of(request), result);
+    add_result(peer_output(request->peer), slice_of(request->id), result);
     end_request(request);
 }
 
@@ -300,7 +293,7 @@ void request_fail(struct request *request, int code, const char *text, ...)
     if (!request)
         return;
     AUTO_FREE char *why = FORMAT_REST(text);
-    add_error(peer_output(request->peer), id_of(request), code, why);
+    add_error(peer_output(request->peer), slice_of(request->id), code, why);
     end_request(request);
 }
 

@@ -20,8 +20,8 @@ static void (*on_accept)(int fd, enum control_access access);
 
 static bool is_in_group(int fd, const struct ucred *peer)
 {
-    if (control_group == NO_CONTROL_GROUP || peer->gid == control_group)
-        return control_group != NO_CONTROL_GROUP;
+    if (peer->gid == control_group)
+        return true;
     socklen_t size = 0;
     getsockopt(fd, SOL_SOCKET, SO_PEERGROUPS, NULL, &size);
     AUTO_FREE gid_t *groups = allocate(size, 1);
@@ -41,7 +41,8 @@ static enum control_access access_of(int fd)
         return CONTROL_NONE;
     if (peer.uid == 0 || peer.uid == geteuid())
         return CONTROL_FULL;
-    return is_in_group(fd, &peer) ? CONTROL_READ : CONTROL_NONE;
+    return control_group != NO_CONTROL_GROUP && is_in_group(fd, &peer) ? CONTROL_READ
+                                                                       : CONTROL_NONE;
 }
 
 ON_EVENT(on_client, unused)
@@ -100,7 +101,7 @@ bool server_open(const char *path, int inherited,
     rest = loop_timer(on_rested, NULL);
     if (inherited >= 0)
         adopt(inherited);
-    return inode || bind_anew() || FAIL(error, "cannot listen on %s: %s", path, strerror(errno));
+    return inode || bind_anew() || FAIL(error, "cannot listen on %s: %m", path);
 }
 
 int server_fd(void)

@@ -7,12 +7,12 @@
 #include "base/child.h"
 #include "base/text.h"
 #include "fs/install.h"
+#include "fs/procfs.h"
 #include "fs/tree.h"
 #include "supervisor/config/config.h"
 #include "supervisor/libraries/plan.h"
 #include "supervisor/loop/loop.h"
 #include "supervisor/loop/work.h"
-#include "supervisor/process/proc.h"
 #include "supervisor/snapshots/store.h"
 #include "supervisor/source/selection.h"
 

@@ -33,6 +33,3 @@ bool hear_supervisor(struct keeper *keeper);
 /* Sends what it can without waiting. True if more is left. */
 bool tell_supervisor(struct keeper *keeper);
 void queue_message(struct buffer *queue, enum keeper_operation operation, int subject, int value);
-
-/* SIGTERM, and in the end SIGKILL, to all that runs under the keeper. Waits until it is gone. */
-void end_apps(void);

@@ -1,12 +1,10 @@
 /* The keeper's end of protocol.h. */
-#include <fcntl.h>
 #include <sys/fsuid.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
-#include <unistd.h>
 
+#include "fs/file.h"
 #include "ipc/stream.h"
 #include "supervisor/keeper/keeper.h"
 

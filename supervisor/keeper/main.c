@@ -10,6 +10,7 @@
 
 #include "base/units.h"
 #include "fs/file.h"
+#include "fs/procfs.h"
 #include "supervisor/keeper/keeper.h"
 
 /* A new molt has this long to take over. */
@@ -17,6 +18,9 @@
 /* A supervisor that ends sooner than this after its start is crash-looping. */
 #define STABLE_TIME ((millis)250)
 #define LONGEST_WAIT (5 * SECOND)
+#define ENDING_STEP ((millis)20)
+#define STOP_TIME (10 * SECOND)
+#define KILL_TIME (2 * SECOND)
 
 enum {
     /* Asked to end, the keeper stops trying after so many supervisors have failed in a row. */
@@ -37,7 +41,7 @@ static int ending_signal, interrupts;
 
 static _Noreturn void die(const char *what)
 {
-    dprintf(STDERR_FILENO, "molt: %s: %s\n", what, strerror(errno));
+    dprintf(STDERR_FILENO, "molt: %s: %m\n", what);
     _exit(1);
 }
 
@@ -88,6 +92,35 @@ static void start_supervisor(void)
         queue_message(&keeper.signals, KEEPER_SIGNALLED, ending_signal, interrupts);
 }
 
+/* A child in the keeper's own session is no app's: it dates from before `exec molt run`. */
+static bool signal_children(int signal, struct pids *signalled)
+{
+    AUTO_PIDS struct pids children = {0};
+    proc_children(getpid(), 2, &children);
+    bool any = false;
+    for (size_t i = 0; i < children.count; i++) {
+        pid_t child = children.items[i];
+        pid_t group = getpgid(child);
+        if (group <= 1 || getsid(child) == getsid(0))
+            continue;
+        any = true;
+        if (!pids_contain(signalled, group) && kill(-group, signal) == 0)
+            pids_add(signalled, group);
+    }
+    return any;
+}
+
+/* Waits until all that runs under the keeper is gone, or `patience` is over. */
+static void end_apps(int signal, millis patience)
+{
+    AUTO_PIDS struct pids signalled = {0};
+    for (; patience > 0 && signal_children(signal, &signalled); patience -= ENDING_STEP) {
+        usleep(ENDING_STEP * 1000);
+        while (waitpid(-1, NULL, WNOHANG | __WALL) > 0)
+            continue;
+    }
+}
+
 static void supervisor_ended(int status)
 {
     while (hear_supervisor(&keeper))
@@ -114,8 +147,10 @@ static void supervisor_ended(int status)
     /* Being killed is no fault of a supervisor that works, so that earns only a short wait. */
     if (keeper.ready && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL && failures > 1)
         failures = 1;
+    /* Stopping is the supervisor's job, unless none can be started to do it. */
     if (ending_signal && failures >= LAST_TRIES) {
-        end_apps();
+        end_apps(SIGTERM, STOP_TIME);
+        end_apps(SIGKILL, KILL_TIME);
         exit(1);
     }
     back_off();

@@ -1,13 +1,9 @@
-#include "supervisor/logs/app_log.h"
-
 #include <inttypes.h>
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "supervisor/logs/console.h"
-#include "supervisor/logs/lines.h"
-#include "supervisor/logs/log_file.h"
 #include "supervisor/logs/own_log.h"
+#include "supervisor/logs/writing.h"
 
 enum {
     /* Short lines grow manyfold with what goes around them, so they are written in batches. */

@@ -1,11 +1,9 @@
 #include "supervisor/logs/archive.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/list.h"
+#include "fs/file.h"
 #include "supervisor/logs/rotated.h"
 #include "supervisor/loop/work.h"
 

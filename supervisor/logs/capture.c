@@ -6,9 +6,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "supervisor/logs/app_log.h"
-#include "supervisor/logs/console.h"
-#include "supervisor/logs/lines.h"
+#include "supervisor/logs/writing.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/loop.h"
 
@@ -162,13 +160,6 @@ ON_EVENT(end_console_wait, context)
     event_add(capture->watch, NULL);
 }
 
-static void wait_for_console(struct capture *capture)
-{
-    event_del(capture->watch);
-    capture->console_wait = loop_timer(end_console_wait, capture);
-    loop_set(capture->console_wait, CONSOLE_WAIT);
-}
-
 /* A large pipe and large reads save about a third of the time that a flood takes. */
 static void adapt_to_flood(struct capture *capture, size_t got, millis began)
 {
@@ -202,7 +193,9 @@ ON_EVENT(on_output, context)
     struct capture *capture = context;
     if (console_behind()) {
         loop_forget(&capture->prompt);
-        wait_for_console(capture);
+        event_del(capture->watch);
+        capture->console_wait = loop_timer(end_console_wait, capture);
+        loop_set(capture->console_wait, CONSOLE_WAIT);
         return;
     }
     millis began = monotonic_now();

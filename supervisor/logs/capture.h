@@ -1,6 +1,6 @@
 /* Apps' output: from a pipe for each process tree, in whole lines, to one rotated file for each
- * app, and to the console. Nothing here waits for a reader or gives up on a full
- * disk: lines are dropped, counted and reported. */
+ * app, and to the console. Nothing here waits for a reader or gives up on a full disk: lines
+ * are dropped, counted and reported. */
 #pragma once
 
 #include "base/json.h"
@@ -31,8 +31,7 @@ char *capture_tail(struct capture *capture);
 void capture_close(struct capture *capture);
 
 /* With `leaving`, as before an upgrade, the record carries the unfinished line and the tail, and
- * the loop reads the pipe no more. Once resumed, save again without, or a crash repeats the line.
- */
+ * the loop reads the pipe no more. Once resumed, save without it, or a crash repeats the line. */
 void capture_save(struct buffer *out, const char *name, const struct capture *capture,
                   bool leaving);
 /* NULL if the pipe was not inherited. */

@@ -1,5 +1,5 @@
-#include "supervisor/logs/console.h"
-
+/* Standard output for apps' lines, and standard error for molt's own. Nothing here blocks, except
+ * console_flush. */
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
@@ -11,7 +11,7 @@
 #include "base/strings.h"
 #include "base/terminal.h"
 #include "base/text.h"
-#include "supervisor/logs/lines.h"
+#include "supervisor/logs/writing.h"
 
 enum {
     /* journald cuts lines at 48 kB and reads a priority from the start of each piece. Even with
@@ -136,8 +136,8 @@ static void notice_stall(struct console_writer *writer)
         writer->dropping = true;
 }
 
-/* `urgent` lines are only dropped once much more has piled up. */
-static void writer_add(struct console_writer *writer, const char *lines, size_t length, bool urgent)
+/* `urgent` lines are only dropped once much more has piled up. Returns `dropping`. */
+static bool writer_add(struct console_writer *writer, const char *lines, size_t length, bool urgent)
 {
     pthread_mutex_lock(&writer->lock);
     notice_stall(writer);
@@ -152,24 +152,9 @@ static void writer_add(struct console_writer *writer, const char *lines, size_t 
     }
     if (!writer->started)
         writer->started = start_thread(writer);
-    pthread_mutex_unlock(&writer->lock);
-    pthread_cond_broadcast(&writer->changed);
-}
-
-static bool writer_behind(struct console_writer *writer)
-{
-    pthread_mutex_lock(&writer->lock);
-    notice_stall(writer);
-    bool behind = writer->waiting.length >= BEHIND && !writer->dropping;
-    pthread_mutex_unlock(&writer->lock);
-    return behind;
-}
-
-static bool writer_dropping(struct console_writer *writer)
-{
-    pthread_mutex_lock(&writer->lock);
     bool dropping = writer->dropping;
     pthread_mutex_unlock(&writer->lock);
+    pthread_cond_broadcast(&writer->changed);
     return dropping;
 }
 
@@ -275,21 +260,26 @@ bool console_show(const char *name, unsigned colour, const char *lines, size_t l
     AUTO_BUFFER struct buffer column = {0};
     add_name_column(&column, name, name_width, colour, apps.kind == CONSOLE_COLOUR);
     AUTO_BUFFER struct buffer out = {0};
+    bool before = was_dropping;
     for (size_t at = 0; at < length;) {
         size_t line = line_length(lines + at, length - at);
         add_line(&out, column.bytes, lines + at, without_return(lines + at, line));
         at += line + 1;
         if (out.length >= BATCH || at >= length) {
-            writer_add(apps.writer, out.bytes, out.length, false);
+            was_dropping = writer_add(apps.writer, out.bytes, out.length, false);
             out.length = 0;
         }
     }
-    bool before = was_dropping;
-    was_dropping = writer_dropping(apps.writer);
     return was_dropping && !before;
 }
 
 bool console_behind(void)
 {
-    return console_shows_apps() && writer_behind(apps.writer);
+    if (!console_shows_apps())
+        return false;
+    pthread_mutex_lock(&apps.writer->lock);
+    notice_stall(apps.writer);
+    bool behind = apps.writer->waiting.length >= BEHIND && !apps.writer->dropping;
+    pthread_mutex_unlock(&apps.writer->lock);
+    return behind;
 }

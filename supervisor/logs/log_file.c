@@ -1,11 +1,10 @@
-#include "supervisor/logs/log_file.h"
-
-#include "base/members.h"
+/* A file of whole lines that rotates. It is opened for its first line, and made again, with its
+ * directory, whenever it has gone. */
 #include "base/timestamp.h"
 #include "fs/file.h"
 #include "supervisor/logs/archive.h"
-#include "supervisor/logs/lines.h"
 #include "supervisor/logs/rotated.h"
+#include "supervisor/logs/writing.h"
 
 void log_file_init(struct log_file *file, const char *directory, const char *name,
                    const struct log_settings *settings)

@@ -6,9 +6,7 @@
 
 #include "base/text.h"
 #include "base/timestamp.h"
-#include "supervisor/logs/console.h"
-#include "supervisor/logs/lines.h"
-#include "supervisor/logs/log_file.h"
+#include "supervisor/logs/writing.h"
 
 static const struct log_level {
     const char *name;
@@ -152,10 +150,7 @@ void own_log(enum severity severity, const char *app, const char *text, ...)
     if (log4c_category_is_priority_enabled(entries(), level->priority)) {
         struct own_log_entry entry = {.level = level, .app = app, .time = timestamp_now()};
         const log4c_location_info_t location = LOG4C_LOCATION_INFO_INITIALIZER(&entry);
-        va_list arguments;
-        va_start(arguments, text);
-        AUTO_FREE char *message = format_list(text, arguments);
-        va_end(arguments);
+        AUTO_FREE char *message = FORMAT_REST(text);
         log4c_category_log_locinfo(category, &location, level->priority, "%s", message);
         buffer_free(&entry.rendered);
     }

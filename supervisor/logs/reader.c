@@ -1,11 +1,9 @@
 #include "supervisor/logs/reader.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "base/timestamp.h"
+#include "fs/file.h"
 #include "supervisor/logs/lines.h"
 #include "supervisor/logs/rotated.h"
 
@@ -43,7 +41,7 @@ static bool open_file(struct log_reader *reader, const char *path)
     close_file(reader);
     reader->fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (reader->fd < 0 && errno != ENOENT)
-        set_error(&reader->trouble, "cannot read %s: %s", path, strerror(errno));
+        set_error(&reader->trouble, "cannot read %s: %m", path);
     if (reader->fd < 0 || fstat(reader->fd, &reader->status) < 0)
         return false;
     reader->time = timestamp_of(reader->status.st_mtim);

@@ -21,8 +21,3 @@ void stepper_schedule(struct stepper *stepper, millis delay)
         stepper->timer = loop_timer(on_turn, stepper);
     loop_set(stepper->timer, delay);
 }
-
-void stepper_close(struct stepper *stepper)
-{
-    loop_forget(&stepper->timer);
-}

@@ -15,5 +15,3 @@ struct stepper {
 void stepper_run(struct stepper *stepper);
 /* The same, from the loop, after `delay`. */
 void stepper_schedule(struct stepper *stepper, millis delay);
-/* Before its memory goes. Not from within a step. */
-void stepper_close(struct stepper *stepper);

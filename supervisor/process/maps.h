@@ -6,8 +6,8 @@
 #include "base/strings.h"
 
 struct maps {
-    struct strings
-        libraries; /* files with code in them, but for the program; the caller's to free */
+    /* Files with code in them, but for the program. The caller's to free. */
+    struct strings libraries;
     uint64_t private_bytes, shared_bytes, proportional_bytes;
 };
 

@@ -16,8 +16,7 @@ static char *socket_path(const char *directory, uint64_t name)
     return format("%s/%ju", directory, (uintmax_t)name);
 }
 
-/* A path is guarded by its mode. Anyone can send to an abstract name, so there senders are checked.
- */
+/* A path is guarded by its mode. Anyone can send to an abstract name, so senders are checked. */
 static bool bind_abstract(int fd, char **address)
 {
     struct sockaddr_un name = {.sun_family = AF_UNIX};

@@ -1,8 +1,9 @@
-#include "supervisor/process/proc.h"
-
+/* What the kernel says about one process. One that has gone gives false, or 0. */
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "supervisor/process/tree_table.h"
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {

@@ -2,27 +2,10 @@
 
 #include <signal.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
+#include "fs/file.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/process/tree_table.h"
-
-struct tree *tree_expect(uint64_t id, const struct tree_callbacks *callbacks, void *context)
-{
-    struct tree *tree = NEW(struct tree);
-    *tree = (struct tree){
-        .pidfd = -1, .mark = tree_mark(id), .callbacks = callbacks, .context = context};
-    trees_add(tree);
-    return tree;
-}
-
-static struct tree *add_tree(pid_t pid, int pidfd, uint64_t id,
-                             const struct tree_callbacks *callbacks, void *context)
-{
-    struct tree *tree = tree_expect(id, callbacks, context);
-    trees_set_process(tree, pid, pidfd);
-    return tree;
-}
 
 bool tree_is_expected(const struct tree *tree)
 {
@@ -34,16 +17,6 @@ bool tree_runs(const struct tree *tree)
     return tree->pid && !tree->ended;
 }
 
-bool tree_adopt(struct tree *tree, pid_t pid)
-{
-    AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (pidfd < 0 || !trees_can_adopt(pid, tree->mark))
-        return false;
-    kept_add(pidfd);
-    trees_set_process(tree, pid, take_fd(&pidfd));
-    return true;
-}
-
 struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_callbacks *callbacks,
                          void *context, struct failure *failure)
 {
@@ -52,7 +25,7 @@ struct tree *tree_launch(struct launch *launch, uint64_t id, const struct tree_c
     if (!launch_process(launch, tree_mark(id), &pid, &pidfd, failure))
         return NULL;
     kept_add(pidfd);
-    return add_tree(pid, pidfd, id, callbacks, context);
+    return trees_set_process(tree_expect(id, callbacks, context), pid, pidfd);
 }
 
 pid_t tree_pid(const struct tree *tree)
@@ -64,6 +37,88 @@ pid_t tree_pid(const struct tree *tree)
 static bool holds_its_id(const struct tree *tree)
 {
     return !tree->ended && syscall(SYS_pidfd_send_signal, tree->pidfd, 0, NULL, 0) == 0;
+}
+
+/* `set` is the label of a set of signals in /proc/PID/status. */
+static bool has_signal_in(pid_t pid, const char *set, int signal)
+{
+    return proc_number(pid, "status", set, 16) >> (signal - 1) & 1;
+}
+
+static bool ignores(pid_t pid, int signal)
+{
+    return has_signal_in(pid, "\nSigIgn:", signal);
+}
+
+static bool catches(pid_t pid, int signal)
+{
+    return has_signal_in(pid, "\nSigCgt:", signal);
+}
+
+/* By its first argument: the name of a process that runs a script is the script's. */
+static bool is_shell(pid_t pid)
+{
+    static const char *const shells[] = {"sh", "dash", "bash", "ash", "ksh", "mksh", "zsh"};
+    AUTO_BUFFER struct buffer arguments = {0};
+    if (!proc_read(pid, "cmdline", &arguments))
+        return false;
+    for (size_t i = 0; i < COUNT(shells); i++)
+        if (same_string(path_name(arguments.bytes), shells[i]))
+            return true;
+    return false;
+}
+
+/* A shell starts its background jobs with SIGQUIT ignored. */
+static bool is_in_foreground(pid_t pid)
+{
+    return !ignores(pid, SIGQUIT);
+}
+
+/* Adds those who must get the stop signal now: `pid`, and below it whoever it will neither tell
+ * nor leave behind by exiting.
+ *
+ * A program that handles the signal is trusted with its children, as nginx or postgres must be.
+ * A shell is the exception: it runs no trap while it waits for a foreground command. */
+static void choose_for_stop(pid_t pid, int signal, struct pids *chosen)
+{
+    pids_add(chosen, pid);
+    AUTO_PIDS struct pids children = {0};
+    proc_children(pid, 1, &children);
+    if (!children.count)
+        return;
+    bool ignored = ignores(pid, signal);
+    bool stuck_shell = catches(pid, signal) && is_shell(pid);
+    for (size_t i = 0; i < children.count; i++)
+        if (ignored || (stuck_shell && is_in_foreground(children.items[i])))
+            choose_for_stop(children.items[i], signal, chosen);
+}
+
+/* Adds `pid` or, if that is a shell that would only die of the signal, what it runs. */
+static void choose_for_signal(pid_t pid, int signal, struct pids *chosen)
+{
+    AUTO_PIDS struct pids children = {0};
+    if (signal != SIGKILL && is_shell(pid) && !ignores(pid, signal) && !catches(pid, signal))
+        proc_children(pid, 1, &children);
+    if (!children.count)
+        pids_add(chosen, pid);
+    for (size_t i = 0; i < children.count; i++)
+        choose_for_signal(children.items[i], signal, chosen);
+}
+
+/* Adds `pid` and all below it, parents first. `total` may be NULL; else their usage is added. */
+static void choose_all(pid_t pid, struct pids *chosen, struct process_facts *total)
+{
+    size_t next = chosen->count;
+    for (pids_add(chosen, pid); next < chosen->count; next++) {
+        struct process_facts facts;
+        if (!proc_facts(chosen->items[next], &facts))
+            continue;
+        proc_children(chosen->items[next], facts.threads, chosen);
+        if (total) {
+            total->memory += facts.memory;
+            total->cpu_ms += facts.cpu_ms;
+        }
+    }
 }
 
 static void signal_each(const struct pids *chosen, size_t from, int signal)
@@ -130,7 +185,7 @@ struct tree *tree_split(struct tree *tree, int status, uint64_t id,
     int pidfd = take_fd(&tree->pidfd);
     trees_note_end(tree, status);
     trees_sweep_soon();
-    return add_tree(tree->pid, pidfd, id, callbacks, context);
+    return trees_set_process(tree_expect(id, callbacks, context), tree->pid, pidfd);
 }
 
 void tree_signal(struct tree *tree, int signal)
@@ -180,8 +235,8 @@ struct tree *tree_resume(const json_t *saved, uint64_t id, const struct tree_cal
                          void *context)
 {
     int pidfd = (int)integer_member(saved, "pidfd");
-    struct tree *tree = add_tree((pid_t)integer_member(saved, "pid"),
-                                 kept_claim(pidfd) ? pidfd : -1, id, callbacks, context);
+    struct tree *tree = tree_expect(id, callbacks, context);
+    trees_set_process(tree, (pid_t)integer_member(saved, "pid"), kept_claim(pidfd) ? pidfd : -1);
     tree->stop_signal = (int)integer_member(saved, "stop_signal");
     tree->killed = flag_member(saved, "killed");
     const json_t *signalled = json_object_get(saved, "signalled");

@@ -1,8 +1,8 @@
-/* The inside of struct tree, and the table of all trees, for tree.c and trees.c. */
+/* The inside of struct tree, and the table of all trees, for the files of this directory. */
 #pragma once
 
 #include "base/list.h"
-#include "supervisor/process/signalling.h"
+#include "fs/procfs.h"
 #include "supervisor/process/tree.h"
 
 struct tree {
@@ -24,11 +24,8 @@ struct tree {
 
 /* In trees.c. */
 
-void trees_add(struct tree *tree);
-/* Gives the tree its main process. */
-void trees_set_process(struct tree *tree, pid_t pid, int pidfd);
-/* Whether the keeper has a child with this id and mark that is no tree's main process. */
-bool trees_can_adopt(pid_t pid, uint64_t mark);
+/* Gives an expected tree its main process, and returns the tree. */
+struct tree *trees_set_process(struct tree *tree, pid_t pid, int pidfd);
 /* Its main process has ended; a sweep tells the tree's owner. */
 void trees_note_end(struct tree *tree, int status);
 void trees_sweep_soon(void);
@@ -38,3 +35,19 @@ void trees_sweep_soon(void);
 /* Kills or stops its orphans, if the tree has been killed or stopped. */
 void tree_signal_orphans(struct tree *tree);
 void kill_with_descendants(pid_t root);
+
+/* In proc.c. */
+
+struct process_facts {
+    pid_t parent, session;
+    unsigned threads;
+    bool zombie;
+    uint64_t memory; /* resident bytes */
+    uint64_t cpu_ms; /* with that of children it has waited for */
+};
+
+bool proc_facts(pid_t pid, struct process_facts *facts);
+/* Nanoseconds that its threads have run; 0 if unknown. */
+uint64_t proc_cpu_clock(pid_t pid);
+/* Its soft limit on file locks; 0 if unlimited. */
+uint64_t proc_mark(pid_t pid);

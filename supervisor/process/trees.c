@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <search.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "supervisor/loop/kept.h"
@@ -24,8 +25,8 @@ static struct event *poller, *strays_timer;
 static bool orphans_known;   /* by any tree */
 static bool orphans_current; /* found since the last exit */
 static int orphan_list = -1; /* held open, so that an exit is told with no descriptor to spare */
-static struct tree
-    *first_untold; /* in `emptying`: its end, and those after it, are yet to be told */
+/* In `emptying`: its end, and those after it, are yet to be told. */
+static struct tree *first_untold;
 
 static int compare_pids(const void *a, const void *b)
 {
@@ -58,26 +59,36 @@ uint64_t tree_mark(uint64_t id)
     return own_marks | (id & ID_MASK);
 }
 
-void trees_add(struct tree *tree)
+struct tree *tree_expect(uint64_t id, const struct tree_callbacks *callbacks, void *context)
 {
+    struct tree *tree = NEW(struct tree);
+    *tree = (struct tree){
+        .pidfd = -1, .mark = tree_mark(id), .callbacks = callbacks, .context = context};
     TAILQ_INSERT_TAIL(&running, tree, link);
     if (!tsearch(tree, &by_mark, compare_marks))
         abort();
+    return tree;
 }
 
-void trees_set_process(struct tree *tree, pid_t pid, int pidfd)
+struct tree *trees_set_process(struct tree *tree, pid_t pid, int pidfd)
 {
     tree->pid = pid;
     tree->pidfd = pidfd;
     if (!tsearch(tree, &by_pid, compare_pids))
         abort();
+    return tree;
 }
 
-bool trees_can_adopt(pid_t pid, uint64_t mark)
+bool tree_adopt(struct tree *tree, pid_t pid)
 {
+    AUTO_CLOSE int pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
     struct process_facts facts;
-    return !running_as(pid) && proc_mark(pid) == mark && proc_facts(pid, &facts) &&
-           facts.parent == keeper;
+    if (pidfd < 0 || running_as(pid) || proc_mark(pid) != tree->mark || !proc_facts(pid, &facts) ||
+        facts.parent != keeper)
+        return false;
+    kept_add(pidfd);
+    trees_set_process(tree, pid, take_fd(&pidfd));
+    return true;
 }
 
 void trees_note_end(struct tree *tree, int status)

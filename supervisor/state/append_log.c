@@ -25,8 +25,7 @@ bool append_log_add(struct append_log *log, const char *lines, size_t length)
 {
     if (log->torn && ftruncate(log->fd, (off_t)log->length) < 0)
         return false;
-    /* A kill can cut a write short, but not a write of one byte: of several lines, that goes last.
-     */
+    /* A kill cannot cut a write of one byte short, so the first byte of several lines goes last. */
     size_t last = memchr(lines, '\n', length - 1) ? 1 : 0;
     if (write_at(log->fd, log->length + last, lines + last, length - last) &&
         (!last || write_at(log->fd, log->length, lines, last))) {

@@ -14,8 +14,7 @@ struct append_log {
 
 /* The log in `fd`, whose first `length` bytes are `content`. */
 struct append_log append_log_of(int fd, const char *content, size_t length);
-/* Adds all the lines or none. If the process is killed meanwhile, several lines begin with a NUL.
- */
+/* Adds all the lines or none. After a kill in the middle, several lines begin with a NUL. */
 bool append_log_add(struct append_log *log, const char *lines, size_t length);
 /* Whether it is worth replacing by `live` bytes. */
 bool append_log_is_bloated(const struct append_log *log, size_t live);

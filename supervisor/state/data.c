@@ -1,12 +1,15 @@
 #include "supervisor/state/data.h"
 
+#include <sys/mman.h>
 #include <sys/sendfile.h>
 
 #include "base/units.h"
 #include "fs/file.h"
+#include "ipc/message.h"
+#include "supervisor/loop/kept.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/state/append_log.h"
-#include "supervisor/state/changes.h"
+#include "supervisor/state/draft.h"
 
 enum {
     /* If writes outrun the compaction by this much, they wait for the log to be rewritten. */
@@ -34,6 +37,47 @@ struct data {
     struct lane lane;
 };
 
+/* Values go into answers as they are, so one that someone has edited must still be JSON. */
+static bool is_sound(json_t *changes)
+{
+    const char *key;
+    const json_t *value;
+    AUTO_FREE char *error = NULL;
+    json_object_foreach (changes, key, value)
+        if (json_is_string(value) && !value_check(slice_of(json_string_value(value)), &error))
+            return false;
+    return true;
+}
+
+/* What the log's lines add up to. Also safe off the loop. */
+static json_t *changes_fold(const struct buffer *log)
+{
+    json_t *sum = json_object();
+    size_t start = 0;
+    for (const char *end;
+         start < log->length && (end = memchr(log->bytes + start, '\n', log->length - start));) {
+        size_t length = (size_t)(end - log->bytes) - start;
+        AUTO_JSON json_t *changes = json_loadb(log->bytes + start, length, 0, NULL);
+        if (is_sound(changes))
+            json_object_update(sum, changes);
+        start += length + 1;
+    }
+    return sum;
+}
+
+/* As a line of a log. The caller frees it. */
+static struct buffer changes_line(json_t *changes)
+{
+    struct buffer line = new_object();
+    const char *key;
+    const json_t *value;
+    json_object_foreach (changes, key, value)
+        add_text_member(&line, key, json_string_value(value));
+    close_object(&line);
+    buffer_add_string(&line, "\n");
+    return line;
+}
+
 static void apply(json_t *values, json_t *changes)
 {
     const char *key;
@@ -50,7 +94,7 @@ struct data *data_open(const char *path, char **error)
 {
     AUTO_BUFFER struct buffer log = {0};
     if (!read_file(AT_FDCWD, path, FILE_LIMIT, &log) && errno != ENOENT) {
-        set_error(error, "cannot read %s: %s", path, strerror(errno));
+        set_error(error, "cannot read %s: %m", path);
         return NULL;
     }
     struct data *data = NEW(struct data);
@@ -227,11 +271,70 @@ bool data_write(struct data *data, json_t *changes, bool regardless, char **erro
 {
     bool written = append(data, changes);
     if (!written)
-        set_error(error, "cannot write %s: %s", data->path, strerror(errno));
+        set_error(error, "cannot write %s: %m", data->path);
     if (written || regardless) {
         data->size += data_growth(data, NULL, changes);
         apply(data->values, changes);
         data->stale |= !written;
     }
     return written;
+}
+
+static const char draft_label[] = "molt-draft";
+
+struct draft {
+    struct append_log log;
+    json_t *changes;
+    size_t folded_length; /* of the log, when it was last folded */
+};
+
+struct draft *draft_open(int inherited)
+{
+    if (inherited >= 0 && !kept_claim(inherited))
+        return NULL;
+    int fd = inherited < 0 ? memfd_create(draft_label, MFD_CLOEXEC) : inherited;
+    AUTO_BUFFER struct buffer content = {0};
+    if (!read_start(fd, SIZE_MAX, &content)) {
+        kept_close(&fd);
+        return NULL;
+    }
+    if (inherited < 0)
+        kept_add(fd);
+    struct draft *draft = NEW(struct draft);
+    *draft = (struct draft){append_log_of(fd, content.bytes, content.length),
+                            changes_fold(&content), content.length};
+    return draft;
+}
+
+void draft_close(struct draft *draft)
+{
+    if (!draft)
+        return;
+    kept_close(&draft->log.fd);
+    json_decref(draft->changes);
+    free(draft);
+}
+
+int draft_fd(const struct draft *draft)
+{
+    return draft->log.fd;
+}
+
+json_t *draft_changes(const struct draft *draft)
+{
+    return draft->changes;
+}
+
+bool draft_write(struct draft *draft, json_t *changes)
+{
+    AUTO_BUFFER struct buffer line = changes_line(changes);
+    if (!append_log_add(&draft->log, line.bytes, line.length))
+        return false;
+    json_object_update(draft->changes, changes);
+    if (append_log_is_bloated(&draft->log, draft->folded_length)) {
+        AUTO_BUFFER struct buffer folded = changes_line(draft->changes);
+        append_log_replace(&draft->log, draft_label, &folded);
+        draft->folded_length = draft->log.length;
+    }
+    return true;
 }

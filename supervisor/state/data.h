@@ -1,5 +1,7 @@
-/* An app's domain data: keys with JSON values, kept as the text that they came as. The file is a
- * log of changes; see changes.h. */
+/* An app's domain data: keys with JSON values, kept as the text that they came as. The file is an
+ * append_log with a line of changes for each write.
+ *
+ * *Changes* are an object whose members are strings of JSON text, or null to remove the key. */
 #pragma once
 
 #include "base/json.h"

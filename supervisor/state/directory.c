@@ -60,7 +60,7 @@ bool state_open(const char *directory, bool resuming, char **error)
     AUTO_FREE char *data = state_path("data");
     return (write_number("format", STATE_FORMAT, 1) && reserve_ids() &&
             make_directories(apps, 0711) && make_directories(data, 0711)) ||
-           resuming || FAIL(error, "cannot write in %s: %s", root, strerror(errno));
+           resuming || FAIL(error, "cannot write in %s: %m", root);
 }
 
 uint64_t state_identity(void)

@@ -11,6 +11,6 @@ struct draft *draft_open(int inherited);
 /* NULL is fine. */
 void draft_close(struct draft *draft);
 int draft_fd(const struct draft *draft);
-/* All of them, as in changes.h. Borrowed. */
+/* All of them, as in data.h. Borrowed. */
 json_t *draft_changes(const struct draft *draft);
 bool draft_write(struct draft *draft, json_t *changes);

@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "supervisor/traffic/group.h"
 #include "supervisor/traffic/slots.h"
 
 enum {

@@ -1,10 +1,12 @@
-#include "supervisor/traffic/connect_signal.h"
-
+/* Polling a listener would miss a client that the app accepts first, so it is asked for a signal.
+ */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
+
+#include "supervisor/traffic/pool.h"
 
 static TAILQ_HEAD(, connect_signal) armed = TAILQ_HEAD_INITIALIZER(armed);
 static int signals = -1;
@@ -42,10 +44,7 @@ static bool open_signals(void)
     sigaddset(&set, SIGRTMIN);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
     signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-    static struct event *watch;
-    if (signals >= 0)
-        watch = loop_watch(signals, EV_READ, read_signals, NULL);
-    return watch != NULL;
+    return signals >= 0 && loop_watch(signals, EV_READ, read_signals, NULL);
 }
 
 /* Not by F_SETFL, which could undo a change that the app makes to O_NONBLOCK meanwhile. */

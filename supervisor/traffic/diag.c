@@ -58,22 +58,15 @@ bool diag_list(int family, unsigned port, unsigned states, struct buffer *found)
     return ask(&question, sizeof question, NLM_F_DUMP, collect, found);
 }
 
-static bool note_state(void *state, const struct nlmsghdr *answer)
-{
-    const struct inet_diag_msg *message = NLMSG_DATA(answer);
-    *(unsigned *)state = 1U << message->idiag_state;
-    return false;
-}
-
 unsigned diag_state(const struct tcp_socket *socket)
 {
     struct inet_diag_req_v2 question = {
         .sdiag_family = socket->family, .sdiag_protocol = IPPROTO_TCP, .id = socket->id};
-    unsigned state = 0;
-    if (ask(&question, sizeof question, 0, note_state, &state) || errno == ENOENT ||
-        errno == ESTALE)
-        return state;
-    return 1U << socket->state;
+    AUTO_BUFFER struct buffer found = {0};
+    ask(&question, sizeof question, 0, collect, &found);
+    if (found.length)
+        return 1U << ((const struct tcp_socket *)found.bytes)->state;
+    return errno == ENOENT || errno == ESTALE ? 0 : 1U << socket->state;
 }
 
 static union inet_address address_of(int family, const uint32_t *host, uint16_t port)

@@ -1,8 +1,8 @@
-#include "supervisor/traffic/group.h"
-
+/* A TCP pool: one SO_REUSEPORT group, in which each member keeps its index for good. */
 #include <fcntl.h>
 
 #include "supervisor/traffic/diag.h"
+#include "supervisor/traffic/pool.h"
 
 enum {
     ALL_MEMBERS = (1 << MEMBERS) - 1,
@@ -142,15 +142,6 @@ bool group_open(struct pool *pool, struct failure *failure)
     return open_members(pool) || cannot_listen(&pool->endpoint, failure);
 }
 
-static unsigned members_in_use(const struct pool *pool)
-{
-    unsigned used = 0;
-    for (int slot = 0; slot < SLOTS; slot++)
-        if (pool->uses[slot] != UNUSED)
-            used |= 1U << (slot + 1);
-    return used;
-}
-
 static unsigned missing_members(const struct pool *pool)
 {
     unsigned missing = 0;
@@ -230,6 +221,12 @@ static int search_result(const struct pool *pool)
     return -1;
 }
 
+/* Whoever was lent one of these members no longer has the slot's socket. */
+static void note_lost(struct pool *pool, unsigned members)
+{
+    pool->shut_down |= members >> 1 & pool_slots_in_use(pool);
+}
+
 static bool exchange_members(struct pool *pool, int a, int b)
 {
     AUTO_CLOSE int first = fcntl(pool->members[a], F_DUPFD_CLOEXEC, 0);
@@ -238,8 +235,7 @@ static bool exchange_members(struct pool *pool, int a, int b)
         return false;
     pool_set_member(pool, a, take_fd(&second));
     pool_set_member(pool, b, take_fd(&first));
-    pool->shut_down |=
-        ((1U << a | 1U << b) & members_in_use(pool)) >> 1; /* one may have been lent */
+    note_lost(pool, 1U << a | 1U << b);
     return true;
 }
 
@@ -267,7 +263,7 @@ static bool sort_misplaced(struct pool *pool)
 static bool start_afresh(struct pool *pool)
 {
     probe_connection_end(&pool->search.connection);
-    pool->shut_down |= members_in_use(pool) >> 1;
+    note_lost(pool, ALL_MEMBERS);
     pool->misplaced = 0;
     for (int member_index = MEMBERS - 1; member_index >= 0; member_index--)
         shutdown(pool->members[member_index], SHUT_RDWR);
@@ -277,10 +273,10 @@ static bool start_afresh(struct pool *pool)
 static bool replace_missing(struct pool *pool, unsigned missing)
 {
     probe_connection_end(&pool->search.connection);
-    pool->shut_down |= (missing & members_in_use(pool)) >> 1;
+    note_lost(pool, missing);
     if (!pool->misplaced && __builtin_popcount(missing) == 1)
         return promote_spare(pool, __builtin_ctz(missing));
-    pool->misplaced |= missing | (ALL_MEMBERS & ~members_in_use(pool) & ~(1U << SINK));
+    pool->misplaced |= missing | (ALL_MEMBERS & ~(pool_slots_in_use(pool) << 1) & ~(1U << SINK));
     for (int member_index = 0; member_index < MEMBERS; member_index++)
         if (missing & 1U << member_index && !replace_member(pool, member_index))
             return false;

@@ -34,29 +34,29 @@ struct pending_call_page {
     struct seccomp_notif call;
     int listener;
 };
-static struct pending_call_page *journal;
-static int journal_fd = -1;
+static struct pending_call_page *in_hand;
+static int page_fd = -1;
 static struct handover *answering;
 
-static bool map_journal(int fd)
+static bool map_page(int fd)
 {
-    void *memory = mmap(NULL, sizeof *journal, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *memory = mmap(NULL, sizeof *in_hand, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (memory == MAP_FAILED)
         return false;
-    journal = memory;
-    journal_fd = fd;
+    in_hand = memory;
+    page_fd = fd;
     return true;
 }
 
-static void open_journal(void)
+static void open_page(void)
 {
-    static struct pending_call_page
-        unkept; /* with no descriptor to spare, only a kill is not survived */
+    /* With no descriptor to spare, only a kill is not survived. */
+    static struct pending_call_page unkept;
     AUTO_CLOSE int fd = memfd_create("molt-handover", MFD_CLOEXEC);
-    if (fd >= 0 && ftruncate(fd, sizeof *journal) == 0 && map_journal(fd))
+    if (fd >= 0 && ftruncate(fd, sizeof *in_hand) == 0 && map_page(fd))
         kept_add(take_fd(&fd));
     else
-        journal = &unkept;
+        in_hand = &unkept;
 }
 
 /* How well an entry suits a bind; 0 for not at all. An IPv4 bind must never get an IPv6 socket,
@@ -113,45 +113,35 @@ static void note_unlisted(struct handover *handover, const struct stopped_call *
     ports_settle(handover->ports);
 }
 
-enum progress {
-    ANSWERED,
-    POSTPONED,
-    REFUSED, /* answered, with an error that the domain cannot get over */
-};
-
-static enum progress give_socket(const struct stopped_call *call, int fd, struct failure *failure)
+static void give_socket(const struct stopped_call *call, int fd, struct failure *failure)
 {
     int cause = stopped_call_substitute(call, fd) ? 0 : errno;
     stopped_call_answer(call, cause);
     /* An interrupted call comes again, if the program lives. */
-    if (cause == 0 || cause == ENOENT || cause == ESRCH)
-        return ANSWERED;
-    failure_set(failure, cause, "cannot hand it a socket (%s); use sockets = \"inherit\"",
-                strerror(cause));
-    return REFUSED;
+    if (cause && cause != ENOENT && cause != ESRCH)
+        failure_set(failure, cause, "cannot hand it a socket (%s); use sockets = \"inherit\"",
+                    strerror(cause));
 }
 
 /* The answer waits for a turn of the loop, so that no program has a socket that is not saved. */
-static enum progress answer_bind(struct handover *handover, const struct stopped_call *call,
-                                 struct failure *failure)
+static bool answer_bind(struct handover *handover, const struct stopped_call *call,
+                        struct failure *failure)
 {
     struct listen_entry entry;
     if (!choose_entry(handover, call, &entry)) {
         note_unlisted(handover, call);
         stopped_call_continue(call);
-        return ANSWERED;
+        return true;
     }
     struct endpoint endpoint = endpoint_for(&entry, call);
     struct pool *pool = addresses_bind(handover->ports, handover->slot, &endpoint, failure);
-    if (!pool) {
+    if (!pool)
         stopped_call_answer(call, EADDRINUSE);
-        return REFUSED;
-    }
-    if (handover->prepared)
-        return give_socket(call, pool_socket(pool, handover->slot), failure);
-    if (!strings_contain(&handover->bound, entry.text))
+    else if (handover->prepared)
+        give_socket(call, pool_socket(pool, handover->slot), failure);
+    else if (!strings_contain(&handover->bound, entry.text))
         strings_add(&handover->bound, entry.text);
-    return POSTPONED;
+    return !pool || handover->prepared;
 }
 
 static bool is_lent(const struct handover *handover, ino_t socket)
@@ -163,25 +153,25 @@ static bool is_lent(const struct handover *handover, ino_t socket)
     return false;
 }
 
-static enum progress answer(struct handover *handover, struct failure *failure)
+/* False if the answer has to wait. A failure is one that the domain cannot get over. */
+static bool answer(struct handover *handover, struct failure *failure)
 {
     __attribute__((cleanup(stopped_call_close))) struct stopped_call call;
-    enum call_kind kind = stopped_call_inspect(&call, handover->listener, &journal->call);
+    enum call_kind kind = stopped_call_inspect(&call, handover->listener, &in_hand->call);
     if (kind == CALL_TCP && call.is_bind)
         return answer_bind(handover, &call, failure);
     if (kind == CALL_FORBIDDEN && call.is_bind && !handover_complete(handover)) {
         failure_set(
             failure, errno,
-            "the system does not let molt see what it binds (%s); use sockets = \"inherit\"",
-            strerror(errno));
+            "the system does not let molt see what it binds (%m); use sockets = \"inherit\"");
         stopped_call_answer(&call, EPERM);
-        return REFUSED;
+        return true;
     }
     if (kind == CALL_TCP && is_lent(handover, call.inode))
         stopped_call_answer(&call, 0);
     else
         stopped_call_continue(&call);
-    return ANSWERED;
+    return true;
 }
 
 static void stop_answering(struct handover *handover)
@@ -189,20 +179,19 @@ static void stop_answering(struct handover *handover)
     if (answering != handover)
         return;
     answering = NULL;
-    journal->listener = -1;
+    in_hand->listener = -1;
 }
 
 ON_EVENT(try_answering, context)
 {
     struct handover *handover = context;
     AUTO_FAILURE struct failure failure = {0};
-    enum progress progress = answer(handover, &failure);
-    handover->prepared = progress == POSTPONED;
-    if (progress == POSTPONED)
+    handover->prepared = !answer(handover, &failure);
+    if (handover->prepared)
         loop_set(handover->timer, 0);
     else
         stop_answering(handover);
-    if (progress == REFUSED)
+    if (failure.text)
         handover->failed(handover->context, &failure);
 }
 
@@ -214,8 +203,8 @@ static void called(evutil_socket_t fd, short what, void *context)
         loop_forget(&handover->watch);
     if (answering || ready != POLLIN)
         return;
-    *journal = (struct pending_call_page){.listener = fd};
-    if (ioctl(fd, SECCOMP_IOCTL_NOTIF_RECV, &journal->call) != 0)
+    *in_hand = (struct pending_call_page){.listener = fd};
+    if (ioctl(fd, SECCOMP_IOCTL_NOTIF_RECV, &in_hand->call) != 0)
         return;
     answering = handover;
     try_answering(fd, what, handover);
@@ -225,8 +214,8 @@ struct handover *handover_open(int listener, struct ports *ports, int slot,
                                struct settings *settings, handover_callback *failed, void *context)
 {
     kept_add(listener);
-    if (!journal)
-        open_journal();
+    if (!in_hand)
+        open_page();
     struct handover *handover = NEW(struct handover);
     *handover = (struct handover){.listener = listener,
                                   .ports = ports,
@@ -281,7 +270,7 @@ void handover_save(struct buffer *out, const char *name, const struct handover *
 {
     open_object(out, name);
     add_number_member(out, "listener", handover->listener);
-    add_number_member(out, "journal", journal_fd);
+    add_number_member(out, "journal", page_fd);
     add_byte_strings_member(out, "bound", &handover->bound);
     add_byte_strings_member(out, "unlisted", &handover->unlisted);
     close_object(out);
@@ -292,15 +281,15 @@ struct handover *handover_resume(const json_t *saved, struct ports *ports, int s
                                  void *context)
 {
     int listener = (int)integer_member(saved, "listener");
-    int kept_journal = (int)integer_member(saved, "journal");
+    int kept_page = (int)integer_member(saved, "journal");
     if (!json_is_object(saved) || !kept_claim(listener))
         return NULL;
-    if (!journal && kept_claim(kept_journal))
-        map_journal(kept_journal);
+    if (!in_hand && kept_claim(kept_page))
+        map_page(kept_page);
     struct handover *handover = handover_open(listener, ports, slot, settings, failed, context);
     handover->bound = json_to_strings(json_object_get(saved, "bound"));
     handover->unlisted = json_to_strings(json_object_get(saved, "unlisted"));
-    if (journal->listener == listener) {
+    if (in_hand->listener == listener) {
         answering = handover;
         loop_set(handover->timer, 0);
     }

@@ -1,5 +1,6 @@
-#include "supervisor/traffic/path.h"
-
+/* A Unix pool. Each slot's socket has its name in a directory beside the path, which only molt can
+ * enter, and the path is a hard link to the target's. So a switch is one rename, the link can be
+ * made again if the app removes it, and no change of owner or mode can be raced. */
 #include <inttypes.h>
 #include <sys/file.h>
 #include <sys/inotify.h>
@@ -8,6 +9,7 @@
 #include "fs/links.h"
 #include "ipc/stream.h"
 #include "supervisor/loop/kept.h"
+#include "supervisor/traffic/pool.h"
 
 static TAILQ_HEAD(, pool) published = TAILQ_HEAD_INITIALIZER(published);
 static int inotify = -1;
@@ -58,15 +60,19 @@ static bool is_alive(const char *name)
     return connect_path(fd, name) || (errno != ECONNREFUSED && errno != ENOENT);
 }
 
-static void empty_directory(const struct pool *pool)
+void path_release(struct pool *pool, int slot)
+{
+    AUTO_FREE char *name = slot_name(pool, slot);
+    unlink(name);
+}
+
+static void empty_directory(struct pool *pool)
 {
     AUTO_FREE char *public = public_name(pool);
     if (leads_to_a_slot(pool, public))
         unlink(public);
-    for (int slot = 0; slot < SLOTS; slot++) {
-        AUTO_FREE char *name = slot_name(pool, slot);
-        unlink(name);
-    }
+    for (int slot = 0; slot < SLOTS; slot++)
+        path_release(pool, slot);
 }
 
 static char *private_name(const char *path)
@@ -74,51 +80,34 @@ static char *private_name(const char *path)
     return format(".molt-%s", path_name(path));
 }
 
-static bool secure(int directory, const char *name, struct failure *failure)
+/* Opens and locks the directory beside the path that only molt may enter, making it if need be.
+ * Fails if another molt has it. */
+static bool open_directory_beside(struct pool *pool, struct failure *failure)
 {
+    AUTO_FREE char *beside = path_directory(pool->path), *name = private_name(pool->path);
     struct stat status;
+    AUTO_FREE char *error = NULL;
+    errno = 0; /* a link that molt itself refuses has no cause */
+    AUTO_CLOSE int parent = open_guarded(beside, &status, &error);
+    if (parent < 0)
+        return FAIL_BECAUSE(failure, errno, "%s", error);
+    AUTO_CLOSE int directory = -1;
+    if (mkdirat(parent, name, S_IRWXU) == 0 || errno == EEXIST)
+        directory = openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0 || fstat(directory, &status) != 0)
         return FAIL_ERRNO(failure, "cannot make \"%s\" beside it", name);
     if (status.st_uid != geteuid() || status.st_mode & (S_IRWXG | S_IRWXO))
         return FAIL_BECAUSE(failure, 0, "\"%s\" beside it is not molt's own", name);
     if (flock(directory, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         return FAIL_BECAUSE(failure, 0, "the socket is already in use");
+    keep_as(&pool->directory, take_fd(&directory));
     return true;
-}
-
-/* Opens and locks the directory beside the socket's `path` that only molt may enter, making it if
- * need be. -1 on failure, which includes another molt's having it. */
-static int private_directory_open(const char *path, struct failure *failure)
-{
-    AUTO_FREE char *beside = path_directory(path);
-    struct stat status;
-    AUTO_FREE char *error = NULL;
-    errno = 0; /* a link that molt itself refuses has no cause */
-    AUTO_CLOSE int parent = open_guarded(beside, &status, &error);
-    if (parent < 0) {
-        failure_set(failure, errno, "%s", error);
-        return -1;
-    }
-    AUTO_FREE char *name = private_name(path);
-    AUTO_CLOSE int directory = -1;
-    if (mkdirat(parent, name, S_IRWXU) == 0 || errno == EEXIST)
-        directory = openat(parent, name, O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    return secure(directory, name, failure) ? take_fd(&directory) : -1;
-}
-
-static void private_directory_remove(int directory, const char *path)
-{
-    AUTO_FREE char *name = private_name(path);
-    AUTO_CLOSE int parent = openat(directory, "..", O_PATH | O_CLOEXEC);
-    unlinkat(parent, name, AT_REMOVEDIR);
 }
 
 static bool claim_path(struct pool *pool, struct failure *failure)
 {
-    int directory = private_directory_open(pool->path, failure);
-    if (directory < 0)
+    if (!open_directory_beside(pool, failure))
         return false;
-    keep_as(&pool->directory, directory);
     empty_directory(pool);
     AUTO_FREE char *public = public_name(pool);
     if (is_other_than_socket(public))
@@ -161,9 +150,8 @@ ON_EVENT(links_changed, context)
  * in a busy directory. */
 static void watch_link(struct pool *pool, const char *name)
 {
-    static struct event *watch;
-    if (!watch && (inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) >= 0)
-        watch = loop_watch(inotify, EV_READ, links_changed, NULL);
+    if (inotify < 0 && (inotify = inotify_init1(IN_CLOEXEC | IN_NONBLOCK)) >= 0)
+        loop_watch(inotify, EV_READ, links_changed, NULL);
     int number = inotify_add_watch(inotify, name, IN_ATTRIB | IN_MOVE_SELF);
     if (number == pool->link_watch)
         return;
@@ -179,7 +167,9 @@ void path_close(struct pool *pool)
     if (pool->directory < 0)
         return;
     empty_directory(pool);
-    private_directory_remove(pool->directory, pool->path);
+    AUTO_FREE char *name = private_name(pool->path);
+    AUTO_CLOSE int parent = openat(pool->directory, "..", O_PATH | O_CLOEXEC);
+    unlinkat(parent, name, AT_REMOVEDIR);
     flock(pool->directory, LOCK_UN);
     kept_close(&pool->directory);
 }
@@ -219,12 +209,6 @@ void path_copy_permissions(struct pool *pool, int slot)
     if (lstat(name, &status) == 0)
         pool->permissions =
             (struct socket_permissions){status.st_uid, status.st_gid, status.st_mode & ALLPERMS};
-}
-
-void path_release(struct pool *pool, int slot)
-{
-    AUTO_FREE char *name = slot_name(pool, slot);
-    unlink(name);
 }
 
 bool path_publish(struct pool *pool)
@@ -271,5 +255,5 @@ bool path_connect(struct pool *pool, struct probe_connection *connection, struct
     AUTO_FREE char *name = slot_name(pool, connection->member_index - 1);
     connection->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     return (connection->fd >= 0 && connect_path(connection->fd, name)) ||
-           FAIL_BECAUSE(failure, errno, "%s", strerror(errno));
+           FAIL_BECAUSE(failure, errno, "%m");
 }

@@ -5,8 +5,6 @@
 #include <unistd.h>
 
 #include "supervisor/loop/kept.h"
-#include "supervisor/traffic/group.h"
-#include "supervisor/traffic/path.h"
 
 bool is_listening(int fd)
 {
@@ -134,19 +132,20 @@ bool pool_serve(struct pool *pool, int slot, struct failure *failure)
     return true;
 }
 
-static bool is_used(const struct pool *pool)
+unsigned pool_slots_in_use(const struct pool *pool)
 {
+    unsigned used = 0;
     for (int slot = 0; slot < SLOTS; slot++)
         if (pool->uses[slot] != UNUSED)
-            return true;
-    return false;
+            used |= 1U << slot;
+    return used;
 }
 
 void pool_release(struct pool *pool, int slot)
 {
     pool->uses[slot] = UNUSED;
     pool->shut_down &= ~(1U << slot);
-    if (!is_used(pool)) {
+    if (!pool_slots_in_use(pool)) {
         pool_close(pool);
         return;
     }

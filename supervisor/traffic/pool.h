@@ -5,7 +5,8 @@
  * supervisor is killed. */
 #pragma once
 
-#include "supervisor/traffic/connect_signal.h"
+#include "base/list.h"
+#include "supervisor/loop/loop.h"
 #include "supervisor/traffic/inet.h"
 #include "supervisor/traffic/ports.h"
 
@@ -22,6 +23,15 @@ enum use {
     LEFT_OVER, /* an earlier borrower's; it goes when the slot next becomes the front */
     AWAITED,   /* an earlier borrower's, on a port that this one has yet to bind */
     SERVED,
+};
+
+/* Tells, once, that someone connected to a listener. All zeros is one that is not armed. */
+struct connect_signal {
+    TAILQ_ENTRY(connect_signal) link;
+    struct event *owner_event; /* set while armed */
+    int fd;
+    unsigned to_skip; /* connections to come that are no clients */
+    bool fired;       /* the owner's to clear */
 };
 
 /* A connection that molt itself makes to one slot. */
@@ -107,6 +117,48 @@ void pool_resume(struct pools *siblings, struct event *owner_event, const json_t
 void keep_as(int *number, int fd);
 /* The same for a member. The socket that was there lives on for those who hold it. */
 void pool_set_member(struct pool *pool, int member_index, int fd);
+/* A bit for each. */
+unsigned pool_slots_in_use(const struct pool *pool);
 bool is_listening(int fd);
 /* As long a queue as the system allows. An app's own listen() may have shortened it. */
 bool listen_fully(int fd);
+
+/* In group.c. */
+
+bool group_open(struct pool *pool, struct failure *failure);
+/* Whether the endpoint could be opened, beside those of `own`. */
+bool group_is_free(const struct pools *own, const struct endpoint *endpoint,
+                   struct failure *failure);
+/* Puts a fresh socket at an index. Mend the group before and after. */
+void group_renew(struct pool *pool, int member_index);
+bool group_mend(struct pool *pool);
+
+/* In steering.c. */
+
+/* Tells the kernel of `target` and `probes`. */
+bool group_steer(struct pool *pool);
+bool group_connect(struct pool *pool, struct probe_connection *connection, struct failure *failure);
+void group_disconnect(struct probe_connection *connection);
+
+/* In path.c. */
+
+bool path_open(struct pool *pool, struct failure *failure);
+void path_close(struct pool *pool);
+/* Gives the slot a socket if it has none, and the pool's permissions. */
+bool path_serve(struct pool *pool, int slot, struct failure *failure);
+/* Gives the pool the permissions that the slot's socket has, if it has one. */
+void path_copy_permissions(struct pool *pool, int slot);
+void path_release(struct pool *pool, int slot);
+/* Makes the path lead to the target, or removes it if there is none. */
+bool path_publish(struct pool *pool);
+bool path_mend(struct pool *pool);
+bool path_connect(struct pool *pool, struct probe_connection *connection, struct failure *failure);
+
+/* In connect_signal.c. */
+
+/* Sets `fired` and activates `owner_event` at the next connection; at once if that cannot be
+ * arranged. */
+void connect_signal_arm(struct connect_signal *arrival, int fd, struct event *owner_event);
+void connect_signal_disarm(struct connect_signal *arrival);
+/* Lets one connection to `fd` pass. */
+void connect_signal_skip(struct connect_signal *arrival, int fd);

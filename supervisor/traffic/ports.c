@@ -1,7 +1,6 @@
 /* Who has which slot, and which is the front. */
 #include <sys/ioctl.h>
 
-#include "supervisor/traffic/path.h"
 #include "supervisor/traffic/slots.h"
 
 #define MEND_AGAIN SECOND
@@ -42,10 +41,7 @@ static bool take_client(struct ports *ports)
         fired |= pool->arrival.fired;
         pool->arrival.fired = false;
     }
-    if (!fired || !ports->wants_client)
-        return false;
-    ports->wants_client = false;
-    return true;
+    return fired && ports->wants_client;
 }
 
 static bool is_searching(const struct ports *ports)
@@ -93,6 +89,7 @@ ON_EVENT(deliver, context)
     struct ports *ports = context;
     int shut_down;
     if (take_client(ports)) {
+        ports->wants_client = false;
         ports_settle(ports);
         ports->callbacks.client(ports->context);
     } else if ((shut_down = take_shut_down_slot(ports)) != NO_SLOT) {

@@ -1,6 +1,5 @@
 #include "supervisor/traffic/probe.h"
 
-#include <strings.h>
 #include <unistd.h>
 
 #include "supervisor/traffic/slots.h"

@@ -4,7 +4,7 @@
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 
-#include "supervisor/traffic/group.h"
+#include "supervisor/traffic/pool.h"
 
 /* A field of the packet, counted from its IP header, and what it must hold. */
 struct packet_match {
@@ -156,14 +156,14 @@ bool group_connect(struct pool *pool, struct probe_connection *connection, struc
                             "the running version's address on that port is in the way; "
                             "this change needs a stop and a start");
     if (!reserve_source(connection, &destination))
-        return FAIL_BECAUSE(failure, errno, "%s", strerror(errno));
+        return FAIL_BECAUSE(failure, errno, "%m");
     connection->pool = pool;
     TAILQ_INSERT_TAIL(&pool->probes, connection, link);
     if ((!needs_steering(connection) || group_steer(pool)) &&
         (connect(connection->fd, &destination.any, inet_length(&destination)) == 0 ||
          errno == EINPROGRESS))
         return true;
-    return FAIL_BECAUSE(failure, errno, "%s", strerror(errno));
+    return FAIL_BECAUSE(failure, errno, "%m");
 }
 
 void group_disconnect(struct probe_connection *connection)
