@@ -203,6 +203,10 @@ void pool_save(struct buffer *out, const struct pool *pool)
     for (int slot = 0; slot < SLOTS; slot++)
         add_number_member(out, NULL, pool->uses[slot]);
     close_array(out);
+    if (pool->misplaced)
+        add_number_member(out, "misplaced", pool->misplaced);
+    if (pool->shut_down)
+        add_number_member(out, "shut_down", pool->shut_down);
     if (pool->path) {
         add_bytes_member(out, "path", pool->path);
         add_number_member(out, "directory", pool->directory);
@@ -232,6 +236,8 @@ void pool_resume(struct pools *siblings, struct event *owner_event, const json_t
     for (size_t slot = 0; slot < SLOTS; slot++)
         pool->uses[slot] =
             (enum use)json_integer_value(json_array_get(json_object_get(saved, "uses"), slot));
+    pool->misplaced = (unsigned)integer_member(saved, "misplaced");
+    pool->shut_down = (unsigned)integer_member(saved, "shut_down");
 
     pool->path = json_bytes_value(json_object_get(saved, "path"));
     pool->directory = claim(json_object_get(saved, "directory"));

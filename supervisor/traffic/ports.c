@@ -73,6 +73,7 @@ static void mend_damaged(struct ports *ports)
 {
     bool damaged = false;
     EACH (pool, &ports->pools) {
+        ports->unsaved |= pool->misplaced != 0; /* a successor has to finish the search */
         if (pool->damaged)
             pool_mend(pool);
         damaged |= pool->damaged;

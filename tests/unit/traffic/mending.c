@@ -76,6 +76,22 @@ TrafficTest(mending, a_slow_handshake_holds_up_neither_the_loop_nor_a_client)
     cr_assert_eq(byte, 'x');
 }
 
+TrafficTest(mending, the_next_supervisor_finishes_a_search)
+{
+    struct two_shut_down scene = shut_two_down();
+    TURN_UNTIL(scene.pool->search.connection.fd >= 0);
+    AUTO_JSON json_t *saved = saved_ports();
+    resume_ports(saved);
+
+    const int *search = &TAILQ_FIRST(&ports->pools)->search.connection.fd;
+    for (; *search >= 0; turn())
+        send(*search, "?", 1, MSG_NOSIGNAL);
+    TURN_UNTIL(shut_down_slots == (1U << scene.draining | 1U << scene.front));
+    cr_assert(has_waiting(socket_of(scene.untouched, scene.settings)));
+    cr_assert(write(client_of(scene.address), "x", 1) == 1);
+    accept_from(socket_of(scene.front, scene.settings));
+}
+
 TrafficTest(mending, a_handshake_that_never_ends_has_the_group_made_afresh)
 {
     struct two_shut_down scene = shut_two_down();
