@@ -1,7 +1,6 @@
 /* Whether a slot has clients: waiting, connected, or newly come. */
 #include <poll.h>
 
-#include "supervisor/traffic/diag.h"
 #include "supervisor/traffic/slots.h"
 
 /* In any later state the app has had its last word, and the kernel delivers it unaided. */

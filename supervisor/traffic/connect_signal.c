@@ -1,5 +1,4 @@
-/* Polling a listener would miss a client that the app accepts first, so it is asked for a signal.
- */
+/* Polling a listener would miss a client that the app accepts first, so molt asks for a signal. */
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>

@@ -1,10 +1,11 @@
-#include "supervisor/traffic/diag.h"
-
+/* Asks the kernel, by sock_diag, about sockets that other processes hold. */
 #include <linux/netlink.h>
 #include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <linux/unix_diag.h>
 #include <sys/un.h>
+
+#include "supervisor/traffic/inet.h"
 
 /* Returns whether it wants more answers. */
 typedef bool answer_callback(void *context, const struct nlmsghdr *answer);

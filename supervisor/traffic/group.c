@@ -1,7 +1,6 @@
 /* A TCP pool: one SO_REUSEPORT group, in which each member keeps its index for good. */
 #include <fcntl.h>
 
-#include "supervisor/traffic/diag.h"
 #include "supervisor/traffic/pool.h"
 
 enum {

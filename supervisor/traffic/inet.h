@@ -1,10 +1,12 @@
-/* TCP addresses as the kernel tells listeners apart. */
+/* TCP addresses as the kernel tells listeners apart, and what it says of sockets. */
 #pragma once
 
+#include <linux/inet_diag.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include "base/address.h"
-#include "base/memory.h"
+#include "base/buffer.h"
 
 struct endpoint {
     union inet_address inet;
@@ -35,3 +37,26 @@ bool set_socket_option(int fd, int level, int name, int value);
 uint64_t socket_cookie(int fd);
 /* Which of poll's `events` hold at this moment. Hang-ups and errors always count. */
 int poll_now(int fd, short events);
+
+/* In diag.c: sockets that other processes hold. */
+
+#define STATE(name) (1U << TCP_##name)
+
+struct tcp_socket {
+    struct inet_diag_sockid id;
+    uint8_t family;
+    uint8_t state;
+};
+
+/* Appends a struct tcp_socket for each that has the local `port` and one of `states`. This walks
+ * the machine's whole table. False if the kernel will not say. */
+bool diag_list(int family, unsigned port, unsigned states, struct buffer *found);
+/* The STATE that it is in now, or 0 if it is gone. This is one hash look-up. */
+unsigned diag_state(const struct tcp_socket *socket);
+
+union inet_address tcp_socket_local(const struct tcp_socket *socket);
+union inet_address tcp_socket_peer(const struct tcp_socket *socket);
+uint64_t tcp_socket_cookie(const struct tcp_socket *socket);
+
+/* Whether a connection that came through this Unix listener is open, or the kernel will not say. */
+bool diag_unix_connected(int listener);

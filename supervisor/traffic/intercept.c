@@ -1,17 +1,15 @@
 #include "supervisor/traffic/intercept.h"
 
-#include <fcntl.h>
 #include <linux/audit.h>
 #include <netinet/tcp.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
+#include "fs/file.h"
 #include "fs/procfs.h"
 #include "supervisor/traffic/handover.h"
 
