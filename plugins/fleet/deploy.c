@@ -40,7 +40,7 @@ static enum deploy_result try_swap(const char *app, json_t **status, char **why)
     AUTO_JSON json_t *before = last_rejection(app);
     if (local_release(app, true, status, why)) {
         AUTO_JSON json_t *after = last_rejection(app);
-        return after && !json_equal(before, after) ? REJECTED : POSTPONED;
+        return before && json_is_object(after) && !json_equal(before, after) ? REJECTED : POSTPONED;
     }
     if (is_stopped(*status))
         return UNTRIED;

@@ -46,7 +46,7 @@ bool status_says(const json_t *status, const char *member, const char *text);
 bool is_stopped(const json_t *status);
 /* Whether anyone holds deploys, as `molt hold` does. If so, `*why` says it. */
 bool is_on_hold(const json_t *status, char **why);
-/* The last event in which the app was rejected or failed, or NULL. */
+/* The last event in which the app was rejected or failed: null if none, NULL if unknown. */
 json_t *last_rejection(const char *app);
 
 bool local_hold(const char *app, char **error);

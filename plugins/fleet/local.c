@@ -54,13 +54,14 @@ json_t *last_rejection(const char *app)
 {
     AUTO_FREE char *error = NULL;
     AUTO_JSON json_t *history = NULL;
-    local_ask("history", app, &history, &error);
+    if (local_ask("history", app, &history, &error))
+        return NULL;
     for (size_t i = json_array_size(history); i--;) {
         json_t *event = json_array_get(history, i);
         if (status_says(event, "event", "rejected") || status_says(event, "event", "failed"))
             return json_incref(event);
     }
-    return NULL;
+    return json_null();
 }
 
 int local_release(const char *app, bool deploy, json_t **status, char **error)
