@@ -35,34 +35,20 @@ static void add_sample(const struct app_metric *subject, const char *const *labe
     buffer_format(subject->out, "} %.15g\n", value);
 }
 
-static const json_t *field_of(const struct app_metric *subject)
-{
-    return json_object_get(subject->app, subject->metric->field);
-}
-
 static bool is_in_state(const struct app_metric *subject, const char *state)
 {
     return same_string(text_of(subject->app, "state"), state);
 }
 
-static void add_plain(const struct app_metric *subject)
+/* An array gives its length, a string 1, and milliseconds give seconds. */
+static void add_field(const struct app_metric *subject)
 {
-    add_sample(subject, NULL, json_number_value(field_of(subject)));
-}
-
-static void add_seconds(const struct app_metric *subject)
-{
-    add_sample(subject, NULL, json_number_value(field_of(subject)) / 1000);
-}
-
-static void add_length(const struct app_metric *subject)
-{
-    add_sample(subject, NULL, (double)json_array_size(field_of(subject)));
-}
-
-static void add_presence(const struct app_metric *subject)
-{
-    add_sample(subject, NULL, json_is_string(field_of(subject)));
+    const char *name = subject->metric->field;
+    const json_t *field = json_object_get(subject->app, name);
+    double value = json_is_string(field) ? 1 : json_number_value(field);
+    if (json_is_array(field))
+        value = (double)json_array_size(field);
+    add_sample(subject, NULL, has_suffix(name, "_ms") ? value / 1000 : value);
 }
 
 static void add_up(const struct app_metric *subject)
@@ -102,15 +88,15 @@ static const struct metric metrics[] = {
     {"molt_app_up", "Whether the app is running.", add_up, NULL},
     {"molt_app_state", "Whether the app is in this state.", add_states, NULL},
     {"molt_app_info", "The live snapshot, and a module's own version.", add_info, NULL},
-    {"molt_app_generation", "The live generation, or 0.", add_plain, "generation"},
-    {"molt_app_uptime_seconds", "Time since that went live.", add_seconds, "uptime_ms"},
-    {"molt_app_source_ahead", "Whether the source is not what runs.", add_presence, "source_ahead"},
-    {"molt_app_domains", "Domains of every generation.", add_length, "domains"},
-    {"molt_app_memory_bytes", "Resident memory of all its processes.", add_plain, "memory"},
-    {"molt_app_cpu_seconds_total", "CPU time of all its processes.", add_seconds, "cpu_ms"},
-    {"molt_app_restarts_total", "Restarts after a failure.", add_plain, "restarts"},
+    {"molt_app_generation", "The live generation, or 0.", add_field, "generation"},
+    {"molt_app_uptime_seconds", "Time since that went live.", add_field, "uptime_ms"},
+    {"molt_app_source_ahead", "Whether the source is not what runs.", add_field, "source_ahead"},
+    {"molt_app_domains", "Domains of every generation.", add_field, "domains"},
+    {"molt_app_memory_bytes", "Resident memory of all its processes.", add_field, "memory"},
+    {"molt_app_cpu_seconds_total", "CPU time of all its processes.", add_field, "cpu_ms"},
+    {"molt_app_restarts_total", "Restarts after a failure.", add_field, "restarts"},
     {"molt_app_events_total", "Events since the dashboard started.", add_events, NULL},
-    {"molt_app_dropped_log_lines_total", "Lines that could not be logged.", add_plain,
+    {"molt_app_dropped_log_lines_total", "Lines that could not be logged.", add_field,
      "dropped_log_lines"},
 };
 

@@ -9,7 +9,7 @@ enum {
     HEADERS_LIMIT = 32 * 1024,
     BODY_LIMIT = 1024,
     CLIENT_TIMEOUT_SECONDS = 30,
-    LAST_CALL_SECONDS = 2,
+    DRAIN_SECONDS = 2,
     USUAL_SAMPLE_SECONDS = 10,
     LONGEST_SAMPLE_SECONDS = 3600,
 };
@@ -127,10 +127,10 @@ static void start_draining(evutil_socket_t fd, short what, void *context)
     draining = true;
     event_del(sampler);
     evhttp_foreach_bound_socket(server, stop_accepting, NULL);
-    event_base_loopexit(base, &(struct timeval){.tv_sec = LAST_CALL_SECONDS});
+    event_base_loopexit(base, &(struct timeval){.tv_sec = DRAIN_SECONDS});
 }
 
-/* A connection has a task, or an event in the loop beside the timer of the last call. */
+/* A connection has a task, or an event in the loop beside the timer that ends draining. */
 static bool is_drained(void)
 {
     return draining &&
@@ -138,7 +138,7 @@ static bool is_drained(void)
             (!tasks_pending && event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) <= 1));
 }
 
-/* Frees nothing: a task may outlast the last call, as one that stops the dashboard does. */
+/* Frees nothing: a task may outlast draining, as one that stops the dashboard does. */
 static int run(molt_domain *domain)
 {
     (void)domain;
