@@ -85,7 +85,7 @@ static struct method_call *open_call(struct slice id, struct slice params,
     return call;
 }
 
-static void let_go(struct method_call *call)
+static void release_call(struct method_call *call)
 {
     pthread_mutex_lock(&lock);
     if (!--call->holders) {
@@ -105,7 +105,7 @@ static struct method_call *find_call(const molt_call *ticket)
     return node ? *node : NULL;
 }
 
-/* The call, if this is its first answer. Send that, then let go. */
+/* The call, if this is its first answer. Send that, then release it. */
 static struct method_call *claim(const molt_call *ticket)
 {
     pthread_mutex_lock(&lock);
@@ -126,7 +126,7 @@ bool call_run(const struct call_target *object, struct slice id, struct slice na
             continue;
         struct method_call *call = open_call(id, params.bytes ? params : slice_of("null"), object);
         method->answer((molt_call *)call->ticket); /* NOLINT(performance-no-int-to-ptr) */
-        let_go(call);
+        release_call(call);
         return true;
     }
     return false;
@@ -195,7 +195,7 @@ int molt_reply(molt_call *call, const char *json)
     if (!claimed)
         return MOLT_ANSWERED;
     int code = answer_with(claimed, slice_of(json));
-    let_go(claimed);
+    release_call(claimed);
     return code;
 }
 
@@ -208,7 +208,7 @@ int molt_fail(molt_call *call, const char *message)
     AUTO_FREE char *text = format("%.*s", REPLY_LIMIT / 6, message ? message : "the method failed");
     send_error(claimed->id, RPC_FAILED, text);
     int code = claimed->abandoned ? MOLT_ANSWERED : 0;
-    let_go(claimed);
+    release_call(claimed);
     return code;
 }
 

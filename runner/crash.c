@@ -14,7 +14,7 @@ enum {
     FRAME_LIMIT = 12,          /* so that the report fits in the last output that history keeps */
     WALK_LIMIT = 1 << 20,
     STACK_REACH = 64 << 10, /* a fault this near the stack pointer is the stack's end */
-    PATIENCE_SECONDS = 5,
+    STEP_TIMEOUT_SECONDS = 5,
 };
 
 struct stack_frame {
@@ -139,7 +139,7 @@ static void tell_hooks(void)
 /* Any step may fault in turn, or wait for a lock that will never be free. The rest still run. */
 static void attempt(void (*step)(void))
 {
-    alarm(PATIENCE_SECONDS);
+    alarm(STEP_TIMEOUT_SECONDS);
     if (!sigsetjmp(next_step, 1))
         step();
     alarm(0);

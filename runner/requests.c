@@ -191,7 +191,7 @@ static void await_answer(struct sent_request *waiter, enum request_kind kind)
 static bool add_waiter(struct sent_request *waiter)
 {
     pthread_mutex_lock(&lock);
-    collect(); /* an old `resumed` must not be taken for news of this request */
+    collect(); /* an old `resumed` must not be taken as being about this request */
     bool possible = connected;
     if (possible)
         TAILQ_INSERT_TAIL(&waiters, waiter, link);

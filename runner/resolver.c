@@ -86,21 +86,21 @@ static void say_missing(char **error, molt_wanted wanted, const char *name)
 
 /* The loader tells what went wrong only in words, which it translates if a module has set a
  * locale; they are then passed on as they are. */
-static char *missing_library(const char *complaint)
+static char *missing_library(const char *loader_error)
 {
-    const char *end = strstr(complaint, ": cannot open shared object file: No such file");
-    return end ? copy_bytes(complaint, (size_t)(end - complaint)) : NULL;
+    const char *end = strstr(loader_error, ": cannot open shared object file: No such file");
+    return end ? copy_bytes(loader_error, (size_t)(end - loader_error)) : NULL;
 }
 
-static void explain(char **error, const char *path, const char *complaint)
+static void explain(char **error, const char *path, const char *loader_error)
 {
     static const char undefined[] = ": undefined symbol: ";
-    const char *at = strstr(complaint, undefined);
+    const char *at = strstr(loader_error, undefined);
     if (!at) {
-        set_error(error, "cannot load %s: %s", path_name(path), complaint);
+        set_error(error, "cannot load %s: %s", path_name(path), loader_error);
         return;
     }
-    AUTO_FREE char *needer = copy_bytes(complaint, (size_t)(at - complaint));
+    AUTO_FREE char *needer = copy_bytes(loader_error, (size_t)(at - loader_error));
     const char *symbol = at + strlen(undefined);
     set_error(error, "missing symbol %s, which %s needs%s", symbol, path_name(needer),
               after_prefix(symbol, "molt_") ? ": it was built for a newer molt" : "");
@@ -123,11 +123,11 @@ static void *open_library(const char *path, char **error)
         void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
         if (library)
             return remember(library);
-        AUTO_FREE char *complaint = copy_string(dlerror());
-        AUTO_FREE char *missing = missing_library(complaint);
+        AUTO_FREE char *loader_error = copy_string(dlerror());
+        AUTO_FREE char *missing = missing_library(loader_error);
         const char *why = NULL;
         if (!missing)
-            explain(error, path, complaint);
+            explain(error, path, loader_error);
         else if (same_string(missing, path))
             return NULL;
         else if (strings_contain(&supplied, missing))

@@ -190,7 +190,7 @@ int molt_client_wait(molt_client *client, int wait_ms)
 
 static int ask(molt_client *client, const char *method, const char *params, char **answer)
 {
-    /* An old `resumed` must not be taken for a word on this request. */
+    /* An old `resumed` must not be taken as being about this request. */
     if (client->outlasts_kills && !client->asking)
         molt_client_wait(client, 0);
     client->outlasts_kills |= same_string(method, "serve") || same_string(method, "hold");

@@ -16,8 +16,8 @@
 #include "ipc/client.h"
 
 enum {
-    LIFELINE,
-    HOST, /* a fork of the host may keep the lifeline open */
+    HOST_SOCKET,
+    HOST_PROCESS, /* a fork of the host may keep the socket open */
     SIGNALS,
     WATCHED,
 };
@@ -26,20 +26,20 @@ static struct pollfd watched[WATCHED];
 
 static void tell_host(const char *text)
 {
-    send(watched[LIFELINE].fd, text, strlen(text), MSG_NOSIGNAL);
+    send(watched[HOST_SOCKET].fd, text, strlen(text), MSG_NOSIGNAL);
 }
 
 /* The host's standard output is its own, and so is its service manager. */
 static void leave_host(void)
 {
-    watched[LIFELINE].fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    watched[HOST_SOCKET].fd = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
     dup2(nothing, STDIN_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
     unsetenv("NOTIFY_SOCKET");
     unsetenv("WATCHDOG_USEC");
     sigset_t signals = hold_signals();
-    watched[HOST].fd = (int)syscall(SYS_pidfd_open, getppid(), 0);
+    watched[HOST_PROCESS].fd = (int)syscall(SYS_pidfd_open, getppid(), 0);
     watched[SIGNALS].fd = signalfd(-1, &signals, SFD_CLOEXEC);
     for (size_t i = 0; i < WATCHED; i++)
         watched[i].events = POLLIN;
