@@ -50,7 +50,11 @@ static void end_turn(void)
     } else if (upgrade_is_ready()) {
         finish_statuses();
         save_records(true);
-        finish_upgrade();
+        /* If that could not be written, the upgrade is now refused, and this molt goes on. */
+        if (upgrade_is_ready())
+            finish_upgrade();
+        else
+            end_turn();
     }
 }
 

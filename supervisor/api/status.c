@@ -227,7 +227,7 @@ void method_status(struct rpc *rpc)
         send_status(rpc->request, &text);
         return;
     }
-    request_hold_others(rpc->request);
+    request_hold_others(rpc->request, true);
     struct status_job *job = NEW(struct status_job);
     *job = (struct status_job){.request = rpc->request, .usage = usage};
     TAILQ_INSERT_TAIL(&jobs, job, link);

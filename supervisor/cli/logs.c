@@ -175,10 +175,10 @@ static void print_sources(struct log_view *view)
     log_merge(view->sources, view->count, take_line, view);
     view->to_skip = 0;
     for (size_t i = 0; i < view->count; i++) {
-        AUTO_FREE char *trouble = log_reader_trouble(view->sources[i].reader);
-        if (trouble)
-            complain("%s", trouble);
-        view->failed |= trouble != NULL;
+        AUTO_FREE char *error = log_reader_error(view->sources[i].reader);
+        if (error)
+            complain("%s", error);
+        view->failed |= error != NULL;
     }
 }
 

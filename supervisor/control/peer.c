@@ -266,9 +266,12 @@ struct request *request_new(struct peer *peer, struct slice id)
     return request;
 }
 
-void request_hold_others(struct request *request)
+void request_hold_others(struct request *request, bool hold)
 {
-    request->peer->awaited = request;
+    if (!request)
+        return;
+    request->peer->awaited = hold ? request : NULL;
+    flush_later(request->peer);
 }
 
 static void end_request(struct request *request)

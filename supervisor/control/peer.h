@@ -40,8 +40,8 @@ void peers_flush(void);
 struct request;
 
 struct request *request_new(struct peer *peer, struct slice id);
-/* Its peer is not read until it is answered: for one whose answer is costly. Not NULL. */
-void request_hold_others(struct request *request);
+/* While this holds, and it is unanswered, its peer is not read. */
+void request_hold_others(struct request *request, bool hold);
 void request_answer(struct request *request, struct slice result);
 PRINTF(3, 4) void request_fail(struct request *request, int code, const char *text, ...);
 /* Answers it with a response that came from elsewhere. */

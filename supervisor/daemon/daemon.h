@@ -94,7 +94,8 @@ void finish_shutdown(void);
 /* ---- upgrade.c ---- */
 
 void begin_upgrade(const char *program, struct request *request);
-/* After each turn. Once it is true, everything must be saved, and finish_upgrade follow. */
+/* After each turn. Once it is true, everything is saved; if it is still true, finish_upgrade
+ * follows. */
 bool upgrade_is_ready(void);
 void finish_upgrade(void);
 void upgrade_save(struct buffer *out);

@@ -99,6 +99,7 @@ static void on_settings_read(void *request, struct config *config, const char *e
 {
     const char *name = config ? config->apps[0]->name : NULL;
     unanswered--;
+    request_hold_others(request, false);
     if (!config)
         request_fail(request, RPC_BAD_CONFIG, "%s", error);
     else if (find_app(name) || same_string(name, HOST_APP))
@@ -113,5 +114,7 @@ static void on_settings_read(void *request, struct config *config, const char *e
 void add_guest(json_t *origin, struct request *request)
 {
     unanswered++;
+    /* What the client asks next may be about this app. */
+    request_hold_others(request, true);
     read_config(origin, on_settings_read, request);
 }

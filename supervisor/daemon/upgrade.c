@@ -7,6 +7,7 @@
 #include "supervisor/daemon/daemon.h"
 #include "supervisor/launch/command.h"
 #include "supervisor/logs/archive.h"
+#include "supervisor/logs/capture.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/state/directory.h"
 
@@ -128,6 +129,11 @@ bool upgrade_is_ready(void)
 void finish_upgrade(void)
 {
     own_log(SEVERITY_INFO, NULL, "handing over to %s", successor_path);
+    EACH_APP (app)
+        EACH_GENERATION (generation, app)
+            EACH (domain, &generation->domains)
+                if (domain->world->capture)
+                    capture_stop(domain->world->capture);
     link_tell(KEEPER_UPGRADE, 0, 0, successor);
     link_flush();
     loop_quit();

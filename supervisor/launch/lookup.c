@@ -58,7 +58,7 @@ static void finish(void *context)
 static void submit(struct lookup *lookup)
 {
     struct lane *lane = &lookup->app->world->lookup_lane;
-    lane->dispensable = true;
+    lane->kind = LANE_MAY_HANG;
     pin_app(lookup->app);
     work_submit(lane, look_up, finish, lookup);
 }

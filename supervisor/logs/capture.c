@@ -297,15 +297,19 @@ void capture_save(struct buffer *out, const char *name, const struct capture *ca
     open_object(out, name);
     add_number_member(out, "pipe", capture->pipe);
     if (leaving) {
-        struct event *const events[] = {capture->watch, capture->console_wait, capture->prompt};
-        for (size_t i = 0; i < COUNT(events); i++)
-            if (events[i])
-                event_del(events[i]);
         save_bytes(out, "unfinished", &capture->unfinished);
         add_number_member(out, "shown", (int64_t)capture->shown);
         save_bytes(out, "tail", &capture->tail);
     }
     close_object(out);
+}
+
+void capture_stop(struct capture *capture)
+{
+    struct event *const events[] = {capture->watch, capture->console_wait, capture->prompt};
+    for (size_t i = 0; i < COUNT(events); i++)
+        if (events[i])
+            event_del(events[i]);
 }
 
 struct capture *capture_resume(struct app_log *log, const json_t *saved, uint64_t domain)

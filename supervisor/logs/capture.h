@@ -30,9 +30,11 @@ char *capture_tail(struct capture *capture);
 /* Logs what is left, an unfinished line too. NULL is fine. */
 void capture_close(struct capture *capture);
 
-/* With `leaving`, as before an upgrade, the record carries the unfinished line and the tail, and
- * the loop reads the pipe no more. Once resumed, save without it, or a crash repeats the line. */
+/* With `leaving`, as before an upgrade, the record carries the unfinished line and the tail.
+ * Once resumed, save without it, or a crash repeats the line. */
 void capture_save(struct buffer *out, const char *name, const struct capture *capture,
                   bool leaving);
+/* Leaves the rest of the pipe to the next supervisor. */
+void capture_stop(struct capture *capture);
 /* NULL if the pipe was not inherited. */
 struct capture *capture_resume(struct app_log *log, const json_t *saved, uint64_t domain);

@@ -238,7 +238,7 @@ struct log_reader *log_reader_open(const char *path, const struct strings *entri
     return reader;
 }
 
-char *log_reader_trouble(struct log_reader *reader)
+char *log_reader_error(struct log_reader *reader)
 {
     return take_pointer(&reader->trouble);
 }

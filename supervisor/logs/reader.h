@@ -21,5 +21,5 @@ NEVER_NULL struct log_reader *log_reader_open(const char *path, const struct str
 /* False at the end, for now. */
 bool log_reader_next(struct log_reader *reader, struct log_line *line);
 /* What made the reader skip something since the last call, or NULL. The caller frees it. */
-char *log_reader_trouble(struct log_reader *reader);
+char *log_reader_error(struct log_reader *reader);
 void log_reader_close(struct log_reader *reader);

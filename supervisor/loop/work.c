@@ -29,27 +29,33 @@ struct work_job {
 TAILQ_HEAD(work_jobs, work_job);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct work_jobs runnable = TAILQ_HEAD_INITIALIZER(runnable);
+/* The second is for lanes that may hang, so that neither kind can take all threads from the other.
+ */
+static struct worker_pool {
+    struct work_jobs runnable;
+    unsigned threads;
+    size_t workers_needed;
+} pools[] = {{.runnable = TAILQ_HEAD_INITIALIZER(pools[0].runnable)},
+             {.runnable = TAILQ_HEAD_INITIALIZER(pools[1].runnable)}};
 static struct work_jobs finished = TAILQ_HEAD_INITIALIZER(finished);
-static unsigned threads;
 
 static int finished_signal = -1; /* an eventfd */
 static struct event *retry_timer;
-static size_t workers_needed, unfinished, indispensable;
+static size_t unfinished[LANE_KINDS];
 
-static void *work(void *unused)
+static void *work(void *context)
 {
-    (void)unused;
+    struct worker_pool *pool = context;
     pthread_mutex_lock(&lock);
-    for (struct work_job *job; (job = TAILQ_FIRST(&runnable));) {
-        TAILQ_REMOVE(&runnable, job, link);
+    for (struct work_job *job; (job = TAILQ_FIRST(&pool->runnable));) {
+        TAILQ_REMOVE(&pool->runnable, job, link);
         pthread_mutex_unlock(&lock);
         job->run(job->context);
         pthread_mutex_lock(&lock);
         TAILQ_INSERT_TAIL(&finished, job, link);
         eventfd_write(finished_signal, 1);
     }
-    bool last = !--threads;
+    bool last = !--pool->threads;
     pthread_mutex_unlock(&lock);
     if (last && mallinfo2().fordblks > WORTH_TRIMMING)
         malloc_trim(0);
@@ -57,13 +63,13 @@ static void *work(void *unused)
 }
 
 /* False if the system refuses a thread. */
-static bool start_worker(void)
+static bool start_worker(struct worker_pool *pool)
 {
     pthread_mutex_lock(&lock);
     pthread_t thread;
-    bool needed = !TAILQ_EMPTY(&runnable) && threads < MOST_THREADS;
-    bool started = needed && pthread_create(&thread, NULL, work, NULL) == 0;
-    threads += started;
+    bool needed = !TAILQ_EMPTY(&pool->runnable) && pool->threads < MOST_THREADS;
+    bool started = needed && pthread_create(&thread, NULL, work, pool) == 0;
+    pool->threads += started;
     pthread_mutex_unlock(&lock);
     if (started)
         pthread_detach(thread);
@@ -72,10 +78,12 @@ static bool start_worker(void)
 
 static void start_workers(void)
 {
-    while (workers_needed && start_worker())
-        workers_needed--;
-    if (workers_needed)
-        loop_set(retry_timer, RETRY_DELAY);
+    for (struct worker_pool *pool = pools; pool < pools + COUNT(pools); pool++) {
+        while (pool->workers_needed && start_worker(pool))
+            pool->workers_needed--;
+        if (pool->workers_needed)
+            loop_set(retry_timer, RETRY_DELAY);
+    }
 }
 
 ON_EVENT(on_retry, unused)
@@ -85,10 +93,11 @@ ON_EVENT(on_retry, unused)
 
 static void make_runnable(struct work_job *job)
 {
+    struct worker_pool *pool = &pools[job->lane->kind == LANE_MAY_HANG];
     pthread_mutex_lock(&lock);
-    TAILQ_INSERT_TAIL(&runnable, job, link);
+    TAILQ_INSERT_TAIL(&pool->runnable, job, link);
     pthread_mutex_unlock(&lock);
-    workers_needed++;
+    pool->workers_needed++;
     start_workers();
 }
 
@@ -101,10 +110,9 @@ ON_EVENT(on_finished, unused)
     pthread_mutex_unlock(&lock);
     EACH_SAFELY (job, &batch) {
         struct work_job *next = job->lane->first = job->next_in_lane;
-        indispensable -= !job->lane->dispensable;
+        unfinished[job->lane->kind]--;
         job->done(job->context);
         free(job);
-        unfinished--;
         if (next)
             make_runnable(next);
     }
@@ -134,8 +142,7 @@ void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), v
 {
     struct work_job *job = NEW(struct work_job);
     *job = (struct work_job){.lane = lane, .run = run, .done = done, .context = context};
-    unfinished++;
-    indispensable += !lane->dispensable;
+    unfinished[lane->kind]++;
     if (lane->first) {
         lane->last = lane->last->next_in_lane = job;
         return;
@@ -146,10 +153,10 @@ void work_submit(struct lane *lane, void (*run)(void *), void (*done)(void *), v
 
 bool work_pending(void)
 {
-    return unfinished > 0;
+    return unfinished[LANE_ORDINARY] || unfinished[LANE_DISPENSABLE];
 }
 
 bool work_indispensable(void)
 {
-    return indispensable > 0;
+    return unfinished[LANE_ORDINARY] > 0;
 }

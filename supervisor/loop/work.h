@@ -7,7 +7,12 @@
  * jobs, though the last job's `done` may free it. */
 struct lane {
     struct work_job *first, *last;
-    bool dispensable; /* the process may exit in the middle of its jobs */
+    enum {
+        LANE_ORDINARY,
+        LANE_DISPENSABLE, /* the process may exit in the middle of its jobs */
+        LANE_MAY_HANG,    /* so nothing ever waits for it */
+        LANE_KINDS,
+    } kind;
 };
 
 /* After loop_init. */

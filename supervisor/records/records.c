@@ -116,10 +116,12 @@ static void commit(void)
 
 void save_records(bool leaving)
 {
-    saving_transit = leaving;
-    if (leaving)
+    if (leaving != saving_transit) {
+        supervisor_changed = true;
         EACH_APP (app)
             mark_changed(app);
+    }
+    saving_transit = leaving;
     for (struct app *app; (app = take_changed());) {
         /* A write that began now might never happen. */
         if (!leaving)
@@ -132,7 +134,7 @@ void save_records(bool leaving)
             save_app(app, leaving);
         }
     }
-    if (supervisor_changed || leaving)
+    if (supervisor_changed)
         save_supervisor(leaving);
     /* The keeper needs the descriptors that the records name, and then any new memory of theirs. */
     link_flush();

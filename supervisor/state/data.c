@@ -105,7 +105,7 @@ struct data *data_open(const char *path, char **error)
                           .compaction = {.from = -1, .to = -1}};
     unlink(data->compact_path); /* what the last supervisor had begun */
     /* Steady writes keep it busy for ever, and the kernel goes on with what has been written. */
-    data->lane.dispensable = true;
+    data->lane.kind = LANE_DISPENSABLE;
     AUTO_JSON json_t *changes = changes_fold(&log);
     data->size = data_growth(data, NULL, changes);
     data->folded_length = (size_t)data->size;

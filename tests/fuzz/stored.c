@@ -34,6 +34,6 @@ void fuzz_log(struct slice input)
     struct log_reader *reader = log_reader_open(path, &(struct strings){0}, &lines);
     for (struct log_line line; log_reader_next(reader, &line);)
         INSIST(line.length <= input.length);
-    free(log_reader_trouble(reader));
+    free(log_reader_error(reader));
     log_reader_close(reader);
 }

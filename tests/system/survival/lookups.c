@@ -114,3 +114,50 @@ SystemTest(lookups, a_source_that_changes_hands_during_a_swap_does_not_run_as_ro
     CHECK(finish_job(recycle).status == 0);
     CHECK(process_number(domain_pid("a"), "Uid") > 0);
 }
+
+SystemTest(lookups, many_that_hang_hold_up_neither_other_work_nor_a_shutdown)
+{
+    start_with(text("command = \"sleep 1000\"; user = \"%s\"; instances = 12;"
+                    "health = { command = \"true\"; every = \"10ms\"; };",
+                    own_user()));
+    EVENTUALLY(exists("stuck.waiting"));
+    THROUGHOUT(200, count_events("other", "live") == 1);
+    MUST("recycle", "other");
+    stop_molt();
+    CHECK(!contains(molt_output(), "killing what is left"));
+}
+
+/* An `apply` that hangs holds the upgrade back, after its first checks. */
+SystemTest(lookups, an_upgrade_is_refused_if_what_is_in_transit_cannot_be_recorded)
+{
+    start_with(text("command = \"printf %%060000d 0; until [ -e go ]; do sleep 0.01; done; echo; "
+                    "exec sleep 1000\"; workdir = \".\"; user = \"%s\";",
+                    own_user()));
+    pid_t supervisor = supervisor_pid();
+    struct job *apply = START_VERB("apply");
+    EVENTUALLY(exists("stuck.waiting"));
+    struct connection *upgrade = open_connection();
+    send_request(upgrade, "upgrade", "{}");
+    send_request(upgrade, "status", "{}");
+    CHECK(receive_answer(upgrade).code == 0);
+    shell("prlimit -p %d --fsize=50000:", supervisor);
+    unlink("stuck");
+    CHECK(finish_job(apply).status == 0);
+    CHECK_CONTAINS(receive_answer(upgrade).message, "records");
+    CHECK(supervisor_pid() == supervisor);
+    shell("prlimit -p %d --fsize=unlimited:; touch go", supervisor);
+    EVENTUALLY(strlen(MUST("logs", "slow")) > 60000);
+    MUST("stop", "slow");
+}
+
+SystemTest(lookups, a_request_behind_an_add_finds_the_app)
+{
+    start_with("command = \"sleep 1000\";");
+    struct connection *connection = open_connection();
+    send_request(connection, "add",
+                 text("{\"app\":\"g\",\"settings\":{\"command\":\"sleep 1000\",\"user\":\"%s\"}}",
+                      own_user()));
+    send_request(connection, "status", "{\"app\":\"g\"}");
+    outlast_the_hang();
+    CHECK(receive_answer(connection).code == 0 && receive_answer(connection).code == 0);
+}

@@ -130,6 +130,7 @@ LogsTest(capture, a_successor_goes_on_in_the_middle_of_a_line)
     put_bytes(&feed, before, sizeof before - 1);
     AUTO_BUFFER struct buffer saved = {0};
     capture_save(&saved, NULL, feed.capture, true);
+    capture_stop(feed.capture);
     CHECK(write(feed.fd, "o\n", 2) == 2);
     turn();
     cr_assert_str_eq(read_text(LOG), "one\n");

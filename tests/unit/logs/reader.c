@@ -32,7 +32,7 @@ LogsTest(reader, any_number_of_last_lines_across_plain_and_compressed_files)
         struct log_reader *reader = open_reader(LOG, counts[i]);
         unsigned first = counts[i] > 18010 ? 1 : 18011 - counts[i];
         CHECK_SAYING(same_string(rest_of(reader), numbers(first, 18010)), "%u lines", counts[i]);
-        CHECK(!log_reader_trouble(reader));
+        CHECK(!log_reader_error(reader));
         log_reader_close(reader);
     }
 }
@@ -54,7 +54,7 @@ static void follow_at_random(struct log_settings settings, unsigned most_at_once
         last = first + (unsigned)rand_r(&seed) % most_at_once;
         put(&feed, numbers(first, last));
         cr_assert_str_eq(rest_of(reader), numbers(first, last));
-        CHECK(!log_reader_trouble(reader));
+        CHECK(!log_reader_error(reader));
     }
     close_feed(&feed);
     log_reader_close(reader);
@@ -93,11 +93,11 @@ LogsTest(reader, lines_that_cannot_be_had_are_mentioned)
     struct log_reader *reader = open_reader(LOG, ALL);
     shell("rm " LOG "; echo 3 > " LOG ".000003; echo 4 > " LOG);
     cr_assert_str_eq(rest_of(reader), "1\n3\n4\n");
-    CHECK_CONTAINS(until_test_ends(log_reader_trouble(reader)), "deleted before it could be read");
+    CHECK_CONTAINS(until_test_ends(log_reader_error(reader)), "deleted before it could be read");
     shell("mv " LOG " " LOG ".000004; seq 999 | gzip | head -c 99 > " LOG
           ".000005.gz; echo 6 >" LOG);
     CHECK(has_suffix(rest_of(reader), "6\n"));
-    CHECK_CONTAINS(until_test_ends(log_reader_trouble(reader)), "damaged");
+    CHECK_CONTAINS(until_test_ends(log_reader_error(reader)), "damaged");
     log_reader_close(reader);
 }
 
