@@ -1,6 +1,5 @@
 #include "fs/route.h"
 
-#include "fs/file.h"
 #include "fs/rights.h"
 #include "fs/tree.h"
 

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <search.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "runner/runner.h"
 

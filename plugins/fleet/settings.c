@@ -1,6 +1,5 @@
 /* The fleet app's `data`, checked. docs/fleet.md says what each key means. */
 #include <limits.h>
-#include <unistd.h>
 
 #include "base/spelling.h"
 #include "plugins/fleet/fleet.h"

@@ -8,7 +8,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "base/strings.h"
 #include "base/terminal.h"
 #include "base/text.h"
 #include "supervisor/logs/writing.h"
