@@ -16,13 +16,6 @@ enum {
     LONGEST_SHOWN = 2000,
 };
 
-struct log_job {
-    struct request *request;
-    char *path;
-    uint64_t lines;
-    struct buffer array;
-};
-
 static void add_line(struct buffer *array, const struct log_line *line)
 {
     size_t whole = without_return(line->bytes, line->length);
@@ -36,25 +29,17 @@ static void add_line(struct buffer *array, const struct log_line *line)
 
 static void read_lines(void *context)
 {
-    struct log_job *job = context;
-    AUTO_FREE char *directory = path_directory(job->path);
+    struct slow_answer *answer = context;
+    AUTO_FREE char *path = state_path("logs/apps/%s.log", answer->settings->name);
+    AUTO_FREE char *directory = path_directory(path);
     AUTO_STRINGS struct strings entries = {0};
     list_directory(directory, &entries);
-    struct log_reader *reader = log_reader_open(job->path, &entries, &job->lines);
-    open_array(&job->array, NULL);
-    for (struct log_line line; job->lines-- && log_reader_next(reader, &line);)
-        add_line(&job->array, &line);
-    close_array(&job->array);
+    struct log_reader *reader = log_reader_open(path, &entries, &answer->lines);
+    open_array(&answer->text, NULL);
+    for (struct log_line line; answer->lines-- && log_reader_next(reader, &line);)
+        add_line(&answer->text, &line);
+    close_array(&answer->text);
     log_reader_close(reader);
-}
-
-static void deliver_lines(void *context)
-{
-    struct log_job *job = context;
-    request_answer(job->request, (struct slice){job->array.bytes, job->array.length});
-    buffer_free(&job->array);
-    free(job->path);
-    free(job);
 }
 
 void method_logs(struct rpc *rpc)
@@ -67,23 +52,20 @@ void method_logs(struct rpc *rpc)
                      MOST_LINES);
         return;
     }
-    struct log_job *job = NEW(struct log_job);
-    job->request = rpc->request;
-    job->path = state_path("logs/apps/%s.log", rpc->app->settings->name);
-    job->lines = (uint64_t)lines;
-    work_submit(&lane, read_lines, deliver_lines, job);
+    answer_off_loop(rpc, &lane, read_lines, (struct slow_answer){.lines = (uint64_t)lines});
 }
 
-static void on_history(void *request, const char *array)
+static void read_history(void *context)
 {
-    request_answer(request, slice_of(array));
+    struct slow_answer *answer = context;
+    AUTO_FREE char *directory = state_path("apps/%s", answer->settings->name);
+    history_read(directory, &answer->text);
 }
 
 void method_history(struct rpc *rpc)
 {
-    AUTO_FREE char *directory = app_directory(rpc->app);
     tell_events();
-    history_read(directory, on_history, rpc->request);
+    answer_off_loop(rpc, &history_lane, read_history, (struct slow_answer){0});
 }
 
 void method_events(struct rpc *rpc)

@@ -28,6 +28,18 @@ bool string_parameter(struct rpc *rpc, const char *name, bool required, char **t
 /* The asker's generation, if it is a domain that asks about its own app. */
 struct generation *own_generation(const struct rpc *rpc);
 
+/* An answer that a worker finishes, as that may take long. */
+struct slow_answer {
+    struct request *request;
+    struct settings *settings; /* of the app that is asked about */
+    struct buffer text;
+    uint64_t lines;
+    struct buffer domains; /* for `inspect` */
+};
+
+/* Takes over what `answer` holds. `finish` gets a copy of it, and completes its text. */
+void answer_off_loop(const struct rpc *rpc, struct lane *lane, void (*finish)(void *answer),
+                     struct slow_answer answer);
 /* Answers the request with the verb's outcome. */
 struct waiter *reply_later(const struct rpc *rpc);
 void add_app_status(struct buffer *out, struct app *app, bool usage);

@@ -1,4 +1,4 @@
-/* Clients that wait for a verb's outcome. */
+/* Clients that wait: for a verb's outcome, or for an answer that takes long to make. */
 #include "supervisor/api/api.h"
 #include "supervisor/api/methods.h"
 #include "supervisor/core/record.h"
@@ -31,16 +31,16 @@ ON_EVENT(on_progress, context)
 {
     const struct pending_reply *reply = context;
     const struct store *store = reply->app->world->store;
-    struct store_progress progress;
+    const struct copy_progress *progress = store ? store_progress(store) : NULL;
     loop_set(reply->progress, PROGRESS_STEP);
-    if (!store || !store_progress(store, &progress) || !progress.total_files)
+    if (!progress || !progress->total_files)
         return;
     AUTO_BUFFER struct buffer out = new_object();
     add_text_member(&out, "app", reply->app->settings->name);
-    add_number_member(&out, "files", (int64_t)progress.files);
-    add_number_member(&out, "total_files", (int64_t)progress.total_files);
-    add_number_member(&out, "bytes", (int64_t)progress.bytes);
-    add_number_member(&out, "total_bytes", (int64_t)progress.total_bytes);
+    add_number_member(&out, "files", (int64_t)progress->files);
+    add_number_member(&out, "total_files", (int64_t)progress->total_files);
+    add_number_member(&out, "bytes", (int64_t)progress->bytes);
+    add_number_member(&out, "total_bytes", (int64_t)progress->total_bytes);
     request_notify(reply->request, "progress", slice_of(finish_object(&out)));
 }
 
@@ -83,4 +83,22 @@ void replies_resume(struct app *app, const json_t *saved)
         app_resume_waiter(app, new_reply(app, request, flag_member(reply, "progress")),
                           (enum wait)integer_member(reply, "wait"));
     }
+}
+
+static void send_slow_answer(void *context)
+{
+    AUTO_FREE struct slow_answer *answer = context;
+    request_answer(answer->request, slice_of(answer->text.bytes));
+    settings_drop(answer->settings);
+    buffer_free(&answer->text);
+    buffer_free(&answer->domains);
+}
+
+void answer_off_loop(const struct rpc *rpc, struct lane *lane, void (*finish)(void *answer),
+                     struct slow_answer answer)
+{
+    answer.request = rpc->request;
+    answer.settings = settings_hold(rpc->app->settings);
+    work_submit(lane, finish, send_slow_answer,
+                memcpy(NEW(struct slow_answer), &answer, sizeof answer));
 }

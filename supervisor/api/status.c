@@ -42,12 +42,13 @@ static char *describe_candidate(const struct generation *candidate)
 
 static char *describe_activity(const struct app *app)
 {
-    struct store_progress progress;
-    if (app->world->store && store_progress(app->world->store, &progress))
-        return !progress.total_files
+    const struct copy_progress *progress =
+        app->world->store ? store_progress(app->world->store) : NULL;
+    if (progress)
+        return !progress->total_files
                    ? copy_string("scanning the source")
-                   : format("taking a snapshot: %ju of %ju files", (uintmax_t)progress.files,
-                            (uintmax_t)progress.total_files);
+                   : format("taking a snapshot: %ju of %ju files", (uintmax_t)progress->files,
+                            (uintmax_t)progress->total_files);
     if (app->candidate)
         return describe_candidate(app->candidate);
     if (app->intent.dormant)

@@ -7,7 +7,6 @@
 #include "supervisor/snapshots/store.h"
 #include "supervisor/state/data.h"
 #include "supervisor/state/directory.h"
-#include "supervisor/traffic/ports.h"
 #include "supervisor/watch/watcher.h"
 
 struct app_list apps = TAILQ_HEAD_INITIALIZER(apps);
@@ -48,8 +47,7 @@ struct app *add_app(struct settings *settings)
     *app->world = (struct app_world){.name = copy_string(settings->name),
                                      .app = app,
                                      .timer = loop_timer(on_timer, app),
-                                     .log = app_log_open(logs, settings->name, &settings->log),
-                                     .front = NO_SLOT};
+                                     .log = app_log_open(logs, settings->name, &settings->log)};
     TAILQ_INSERT_TAIL(&apps, app, world->link);
     if (!tsearch(app->world, &by_name, compare_names))
         abort();

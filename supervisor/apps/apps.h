@@ -29,7 +29,6 @@ struct app_world {
     struct store *store;
     struct watcher *watcher;
     struct ports *ports;
-    int front; /* the slot where clients arrive */
     struct data *data;
     struct hooks *hooks;
     struct held_runner *held;

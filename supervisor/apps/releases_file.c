@@ -5,12 +5,18 @@
 #include "fs/file.h"
 #include "supervisor/config/config.h"
 #include "supervisor/logs/own_log.h"
-#include "supervisor/state/state_file.h"
 
 #define REWRITE_DELAY (2 * SECOND)
 
 enum {
     FILE_LIMIT = 64 << 20
+};
+
+struct releases_writing {
+    char *directory;
+    struct buffer text;
+    bool durable;
+    int error;
 };
 
 void save_owners_and_settings(struct buffer *out, const struct app *app,
@@ -50,15 +56,28 @@ ON_EVENT(on_rewrite_due, unused)
             write_releases(app);
 }
 
-static void on_write_failed(const char *directory, int cause)
+static void write_file(void *context)
+{
+    struct releases_writing *writing = context;
+    AUTO_FREE char *path = path_from(writing->directory, "state.json");
+    if (!make_directories(writing->directory, 0700) ||
+        !replace_file(path, writing->text.bytes, writing->text.length, writing->durable))
+        writing->error = errno;
+}
+
+static void on_written(void *context)
 {
     static struct event *rewrite;
+    AUTO_FREE struct releases_writing *writing = context;
+    AUTO_FREE char *directory = writing->directory;
     struct app *app = find_app(path_name(directory));
-    if (!app)
+    buffer_free(&writing->text);
+    if (!app || !writing->error)
         return;
     if (!app->world->file_failed)
         own_log(SEVERITY_ERROR, app->settings->name,
-                "cannot write %s/state.json, and will try again: %s", directory, strerror(cause));
+                "cannot write %s/state.json, and will try again: %s", directory,
+                strerror(writing->error));
     app->world->file_failed = true;
     app->world->file_hash = 0;
     if (!rewrite)
@@ -71,6 +90,7 @@ static void on_write_failed(const char *directory, int cause)
  * nothing worth waiting for the disk. A candidate is not worth one either. */
 void write_releases(struct app *app)
 {
+    static struct lane lane;
     bool has_snapshot = *app->releases.source_snapshot != '\0';
     if ((!has_snapshot && !app->releases.last_good.settings) ||
         (app->candidate && !app->releases.prepared.count))
@@ -84,8 +104,10 @@ void write_releases(struct app *app)
     if (hash == app->world->file_hash)
         return;
     app->world->file_hash = hash;
-    AUTO_FREE char *directory = app_directory(app);
-    state_file_write(directory, text.bytes, has_snapshot, on_write_failed);
+    struct releases_writing *writing = NEW(struct releases_writing);
+    *writing = (struct releases_writing){app_directory(app), text, has_snapshot, 0};
+    text = (struct buffer){0};
+    work_submit(&lane, write_file, on_written, writing);
 }
 
 static void forget_other_settings(struct settings_table *table, const struct settings *own)

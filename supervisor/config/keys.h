@@ -61,7 +61,6 @@ struct config_key {
     const struct key_type *type;
     size_t offset;
     const char *fallback; /* the default as it would be written; NULL if none, or if it depends */
-    const char *meaning;
 
     enum key_need need;
     bool per_app;               /* not for `defaults` */

@@ -111,7 +111,6 @@ struct domain *find_domain(const struct app *app, uint64_t id);
 bool domain_needs_health_check(const struct domain *domain);
 
 bool has_snapshots(const struct settings *settings);
-bool listens_on_a_path(const struct settings *settings);
 
 /* ---- Releases ---- */
 

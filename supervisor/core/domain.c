@@ -101,8 +101,7 @@ static void time_out(struct domain *domain)
     AUTO_FAILURE struct failure failure = {0};
     failure_set(&failure, 0, "%s within %s", task,
                 duration_label(time_allowed(settings, domain->state)).text);
-    world_add_unmet_checks(domain, &failure);
-    world_add_output(domain, &failure);
+    world_explain(domain, true, &failure);
     domain_failed(domain, EVENT_UNHEALTHY, 1, &failure);
 }
 

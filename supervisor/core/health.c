@@ -4,7 +4,7 @@
 static void fail_unhealthy(struct domain *domain, const struct failure *what)
 {
     AUTO_FAILURE struct failure failure = {copy_string(what->text), what->cause};
-    world_add_output(domain, &failure);
+    world_explain(domain, false, &failure);
     domain_failed(domain, EVENT_UNHEALTHY, 1, &failure);
 }
 
@@ -61,7 +61,7 @@ static void judge_exit(struct domain *domain, int status, const char *how, bool 
         else
             status = 1;
     }
-    world_add_output(domain, &failure);
+    world_explain(domain, false, &failure);
     domain_failed(domain, EVENT_CRASHED, status, &failure);
 }
 

@@ -26,8 +26,7 @@ void advance_live(struct app *app)
                 domain_drain(domain);
         return;
     }
-    /* While clients are held back, it is not yet known which sockets it has. */
-    if (live->failed_probation || app->ports.paused)
+    if (live->failed_probation)
         return;
     /* A standby takes over at once; only launching waits for the backoff. */
     start_loaded(live);

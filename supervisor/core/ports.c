@@ -1,36 +1,10 @@
 /* An app's ports while no generation serves them: in the gap of a swap, and until it is needed. */
 #include "supervisor/core/rules.h"
 
-bool listens_on_a_path(const struct settings *settings)
-{
-    EACH_STRING (address, &settings->listen)
-        if (after_prefix(address, "unix:"))
-            return true;
-    return false;
-}
-
 void close_ports(struct app *app)
 {
     world_close_ports(app);
     app->ports.open = app->ports.paused = app->ports.awaiting_client = false;
-}
-
-/* A Unix client cannot be told to try again, so it is sent to wait in sockets that nobody has yet.
- * Whoever starts next takes those over. */
-static void hold_clients_back(struct app *app)
-{
-    const struct generation *leaver =
-        app->live ? app->live : TAILQ_LAST(&app->retired, generations);
-    const struct settings *settings = leaver->release.settings;
-    if (!listens_on_a_path(settings) || !world_park_clients(app, settings))
-        world_pause(app);
-}
-
-static void let_clients_in(struct app *app)
-{
-    int slot = world_unpause(app, app->live);
-    if (app->live)
-        app->live->slot = slot;
 }
 
 /* New clients are held back while those who have the front are on their way out. */
@@ -42,15 +16,20 @@ void advance_ports(struct app *app)
         close_ports(app);
         return;
     }
-    bool pause = live_must_yield(app);
+    const struct generation *leaver = live_must_yield(app) ? app->live : NULL;
     if (!app->live)
         EACH (generation, &app->retired)
-            pause |= generation->served && has_active_domain(generation);
-    /* The live generation may need sockets, and those an owner. */
-    if (pause == app->ports.paused || (!pause && app->live && !world_can_launch(app->live)))
+            if (generation->served && has_active_domain(generation))
+                leaver = generation;
+    if (app->ports.paused == (leaver != NULL))
         return;
-    app->ports.paused = pause;
-    (pause ? hold_clients_back : let_clients_in)(app);
+    app->ports.paused = leaver != NULL;
+    if (leaver)
+        world_pause(app, leaver->release.settings);
+    else if (app->live)
+        app->live->slot = world_unpause(app, app->live);
+    else
+        world_unpause(app, NULL);
 }
 
 void end_dormancy(struct app *app)

@@ -98,10 +98,9 @@ bool world_launch(struct domain *domain, struct failure *failure);
 void world_start(struct domain *domain);
 void world_stop(struct domain *domain, const char *why);
 void world_kill(struct domain *domain);
-/* These go on with a failure's text: with what a starting domain has yet to show, and with its
- * last output. */
-void world_add_unmet_checks(const struct domain *domain, struct failure *failure);
-void world_add_output(const struct domain *domain, struct failure *failure);
+/* Goes on with a failure's text: with its last output and, if it has `timed_out` while starting,
+ * with what it has yet to show. */
+void world_explain(const struct domain *domain, bool timed_out, struct failure *failure);
 
 /* It is live now: its clients, its data and the `current` link follow. */
 void world_promote(struct generation *generation);
@@ -119,13 +118,11 @@ int world_lend(struct generation *generation, bool take_front, struct failure *f
 /* A slot in which clients wait and that no generation has, or NO_SOCKETS. */
 int world_lend_backlog(struct app *app, const struct settings *settings);
 void world_drop_backlog(struct app *app);
-/* Until world_unpause, new TCP clients are kept out of every slot, and not refused. */
-void world_pause(struct app *app);
-/* In place of that, makes a slot that no generation has the front. False if it cannot. */
-bool world_park_clients(struct app *app, const struct settings *settings);
-/* `live` may be NULL. If clients were parked, gives their slot for it, in exchange for its own;
- * otherwise its own. */
-int world_unpause(struct app *app, struct generation *live);
+/* Until world_unpause, new clients are kept from the generation with these settings, and not
+ * refused. They may then be waiting in another slot, which `live`, if there is one, gets for its
+ * own. */
+void world_pause(struct app *app, const struct settings *settings);
+int world_unpause(struct app *app, const struct generation *live);
 /* NO_SOCKETS asks about the front. */
 bool world_clients_queued(struct app *app, int slot);
 bool world_clients_connected(struct app *app, int slot);

@@ -15,12 +15,6 @@
 #define OWN_RECORD "(supervisor)"
 #define RETRY_DELAY SECOND
 
-static const struct saved_field app_fields[] = {
-    FIELD("guest", app_world, guest),
-    FIELD("front", app_world, front),
-    {0},
-};
-
 static const struct saved_field own_fields[] = {
     FIELD("watch_config", supervisor, watch_config),
     FIELD("log_level", supervisor, log_level),
@@ -38,7 +32,8 @@ static void save_app(struct app *app, bool leaving)
     AUTO_BUFFER struct buffer out = new_object();
     app_save(&out, app, &table);
     save_owners_and_settings(&out, app, &table);
-    fields_save(&out, app_fields, world);
+    add_flag_member(&out, "guest", world->guest);
+    add_number_member(&out, "front", world->ports ? ports_front(world->ports) : NO_SLOT);
     if (world->held)
         held_save(&out, world->held);
     if (world->ports)
@@ -58,7 +53,7 @@ static bool resume_app(const json_t *saved, const char *name, char **error)
         return FAIL(error, "cannot read the settings of %s", name);
     struct app *app = add_app(table.items[0]);
     load_owners(app, saved);
-    fields_load(saved, app_fields, app->world);
+    app->world->guest = flag_member(saved, "guest");
     app->world->file_hash = (uint64_t)integer_member(saved, "remembered");
     resume_ports(app, json_object_get(saved, "ports"));
     if (!app_resume(app, saved, &table))

@@ -48,3 +48,11 @@ char *shipped_name(const struct settings *settings)
 {
     return format("%s.conf", settings->module ? settings->module : "molt-app");
 }
+
+bool listens_on_a_path(const struct settings *settings)
+{
+    EACH_STRING (address, &settings->listen)
+        if (after_prefix(address, "unix:"))
+            return true;
+    return false;
+}

@@ -160,6 +160,8 @@ struct settings {
 /* The file, relative to the source, of settings that ship with it. The caller frees it. */
 NEVER_NULL char *shipped_name(const struct settings *settings);
 
+bool listens_on_a_path(const struct settings *settings);
+
 struct settings *settings_hold(struct settings *settings);
 /* NULL is fine. */
 void settings_drop(struct settings *settings);

@@ -165,15 +165,10 @@ void store_prune(struct store *store, const struct strings *keep)
     submit(job);
 }
 
-bool store_progress(const struct store *store, struct store_progress *so_far)
+const struct copy_progress *store_progress(const struct store *store)
 {
-    EACH (job, &store->jobs) {
-        if (job->work != take_snapshot)
-            continue;
-        const struct copy_progress *progress = &job->progress;
-        *so_far = (struct store_progress){progress->files, progress->total_files, progress->bytes,
-                                          progress->total_bytes};
-        return true;
-    }
-    return false;
+    EACH (job, &store->jobs)
+        if (job->work == take_snapshot)
+            return &job->progress;
+    return NULL;
 }

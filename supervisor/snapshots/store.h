@@ -11,6 +11,7 @@
 
 #include "base/json.h"
 #include "supervisor/settings/settings.h"
+#include "supervisor/source/progress.h"
 
 struct store;
 
@@ -60,9 +61,5 @@ void store_check(struct store *store, const struct store_request *request, const
  * in, and any made by a job whose callback had not come when this was called. */
 void store_prune(struct store *store, const struct strings *keep);
 
-struct store_progress {
-    uint64_t files, total_files, bytes, total_bytes;
-};
-
-/* False unless a snapshot is being taken. */
-bool store_progress(const struct store *store, struct store_progress *progress);
+/* NULL unless a snapshot is being taken. Borrowed. */
+const struct copy_progress *store_progress(const struct store *store);

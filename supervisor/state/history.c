@@ -12,7 +12,7 @@ enum {
 
 static const char *const history_files[] = {"history.old.jsonl", "history.jsonl"};
 
-static struct lane history_lane;
+struct lane history_lane;
 static struct strings unwritten; /* a directory, its line, and so on */
 
 void history_add(const char *directory, const char *line)
@@ -59,45 +59,18 @@ void history_flush(void)
     work_submit(&history_lane, append_lines, free_batch, batch);
 }
 
-struct history_reading {
-    char *directory;
-    struct buffer array;
-    void (*done)(void *context, const char *array);
-    void *context;
-};
-
-static void read_lines(void *context)
+void history_read(const char *directory, struct buffer *out)
 {
-    struct history_reading *reading = context;
-    open_array(&reading->array, NULL);
+    open_array(out, NULL);
     for (size_t i = 0; i < COUNT(history_files); i++) {
-        AUTO_FREE char *path = path_from(reading->directory, history_files[i]);
+        AUTO_FREE char *path = path_from(directory, history_files[i]);
         AUTO_BUFFER struct buffer text = {0};
         read_file(AT_FDCWD, path, 4 * HISTORY_SIZE, &text);
         for (char *rest = text.bytes, *line; (line = strsep(&rest, "\n"));) {
             AUTO_FREE char *torn = NULL;
             if (value_check(slice_of(line), &torn))
-                add_raw_member(&reading->array, NULL, line);
+                add_raw_member(out, NULL, line);
         }
     }
-    close_array(&reading->array);
-}
-
-static void deliver_lines(void *context)
-{
-    struct history_reading *reading = context;
-    reading->done(reading->context, reading->array.bytes);
-    buffer_free(&reading->array);
-    free(reading->directory);
-    free(reading);
-}
-
-void history_read(const char *directory, void (*done)(void *context, const char *array),
-                  void *context)
-{
-    history_flush();
-    struct history_reading *reading = NEW(struct history_reading);
-    *reading = (struct history_reading){
-        .directory = copy_string(directory), .done = done, .context = context};
-    work_submit(&history_lane, read_lines, deliver_lines, reading);
+    close_array(out);
 }

@@ -284,27 +284,9 @@ void ports_switch(struct ports *ports, int slot)
     renew_unless_needed(ports, old);
 }
 
-void ports_pause(struct ports *ports)
+/* A Unix client cannot be told to try again, so it is sent to wait in sockets that nobody has. */
+static bool park_clients(struct ports *ports, const struct settings *settings)
 {
-    if (ports->paused || ports->front == NO_SLOT)
-        return;
-    ports->paused = true;
-    ports_settle(ports);
-    ports_note_connections(ports, ports->front);
-}
-
-static bool lists_a_path(const struct settings *settings)
-{
-    for (size_t index = 0; index < settings->listen.count; index++)
-        if (listen_entry(settings, index).address.path)
-            return true;
-    return false;
-}
-
-int ports_park(struct ports *ports, const struct settings *settings)
-{
-    if (!lists_a_path(settings))
-        return NO_SLOT;
     /* A candidate may have left the pool with other permissions than the front's. */
     EACH (pool, &ports->pools)
         if (pool->path && serves_front(ports, pool))
@@ -312,9 +294,37 @@ int ports_park(struct ports *ports, const struct settings *settings)
     AUTO_FAILURE struct failure failure = {0};
     int slot = fresh_slot(ports, &failure);
     if (slot == NO_SLOT || !assign(ports, slot, settings, NULL, &failure))
-        return NO_SLOT;
+        return false;
     ports_switch(ports, slot);
+    return true;
+}
+
+void ports_pause(struct ports *ports, const struct settings *settings)
+{
+    if ((listens_on_a_path(settings) && park_clients(ports, settings)) || ports->paused ||
+        ports->front == NO_SLOT)
+        return;
+    ports->paused = true;
+    ports_settle(ports);
+    ports_note_connections(ports, ports->front);
+}
+
+int ports_unpause(struct ports *ports, int slot, const struct settings *settings)
+{
+    AUTO_FAILURE struct failure failure = {0};
+    if (slot != NO_SLOT && slot != ports->front && ports->front != NO_SLOT &&
+        assign(ports, ports->front, settings, NULL, &failure)) {
+        start_loan(ports, ports->front);
+        ports_give_back(ports, slot);
+        slot = ports->front;
+    }
+    ports_switch(ports, slot == NO_SLOT ? ports->front : slot);
     return slot;
+}
+
+int ports_front(const struct ports *ports)
+{
+    return ports->front;
 }
 
 void ports_sockets(struct ports *ports, int slot, const struct settings *settings, int *fds)

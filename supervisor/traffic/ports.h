@@ -59,13 +59,14 @@ void ports_drop_stranded(struct ports *ports);
 /* Makes `slot` the front, at once on each address, and ends a pause. NO_SLOT closes the addresses
  * that only the old front used. */
 void ports_switch(struct ports *ports, int slot);
-/* Until the next switch, new TCP clients get no answer and so try again by themselves. That lets
- * the front's queue empty while no other slot is fit to take them. */
-void ports_pause(struct ports *ports);
-/* A pause for Unix clients, which cannot be told to try again: they are sent to wait in a new front
- * that nobody has yet, with the old one's owner, group and mode. Returns that slot, or NO_SLOT if
- * `settings` has no Unix address or there is no slot to be had. */
-int ports_park(struct ports *ports, const struct settings *settings);
+/* Lets the front's queue empty while no other slot is fit to take clients. Until the next switch,
+ * TCP clients get no answer and so try again by themselves. If `settings` has a Unix address, all
+ * wait in a new front instead, with the old one's owner, group and mode. */
+void ports_pause(struct ports *ports, const struct settings *settings);
+/* Ends that with no new generation. `slot` is the live one's, or NO_SLOT. Gives the slot that it
+ * has from now on: the one where clients wait, in exchange. */
+int ports_unpause(struct ports *ports, int slot, const struct settings *settings);
+int ports_front(const struct ports *ports);
 
 /* Whether clients wait to be accepted in the slot (or, for NO_SLOT, in the front). Handshakes in
  * progress count. */

@@ -27,12 +27,6 @@ bool terminal_is_lent(void)
     return lends_terminal;
 }
 
-void world_add_unmet_checks(const struct domain *domain, struct failure *failure)
-{
-    if (domain->state == DOMAIN_STARTING)
-        checks_explain(domain, failure);
-}
-
 /* How the C library, Node and SQLite say so. Root's writes are not refused. */
 static bool may_have_written(const struct domain *domain, const char *output)
 {
@@ -46,10 +40,12 @@ static bool may_have_written(const struct domain *domain, const char *output)
     return false;
 }
 
-void world_add_output(const struct domain *domain, struct failure *failure)
+void world_explain(const struct domain *domain, bool timed_out, struct failure *failure)
 {
     static const char hint[] = "; if it writes in its own folder, which is a read-only copy, "
                                "name those paths in `persist` or `scratch`";
+    if (timed_out && domain->state == DOMAIN_STARTING)
+        checks_explain(domain, failure);
     AUTO_FREE char *output = domain->world->capture ? capture_tail(domain->world->capture) : NULL;
     if (output && *output)
         failure_set(failure, failure->cause, "%s%s\n%s", failure->text,

@@ -18,7 +18,8 @@ static const struct saved_field fields[] = {
 void world_promote(struct generation *generation)
 {
     publish_data(generation);
-    switch_clients(generation);
+    if (generation->app->world->ports)
+        ports_switch(generation->app->world->ports, generation->slot);
     link_current(generation);
     if (generation->release.settings->recycle.memory)
         begin_measuring_memory();

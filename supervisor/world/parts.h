@@ -25,6 +25,5 @@ void order_next_step(struct domain *domain, const char *why_stop);
 
 /* held.c: ends the held runner once the app is told to stop. */
 void review_held(struct app *app);
-/* snapshots.c, sockets.c */
+/* snapshots.c */
 void link_current(const struct generation *live);
-void switch_clients(const struct generation *live);

@@ -52,17 +52,7 @@ int world_lend(struct generation *generation, bool take_front, struct failure *f
     struct socket_owner owner;
     if (!find_owner(generation->world->lookup, &owner, failure))
         return NO_SLOT;
-    int slot = ports_lend(ports_of(app), generation->release.settings, owner, take_front, failure);
-    if (take_front && slot != NO_SLOT)
-        app->world->front = slot;
-    return slot;
-}
-
-void switch_clients(const struct generation *live)
-{
-    struct app_world *world = live->app->world;
-    if (world->ports)
-        ports_switch(world->ports, world->front = live->slot);
+    return ports_lend(ports_of(app), generation->release.settings, owner, take_front, failure);
 }
 
 int world_lend_backlog(struct app *app, const struct settings *settings)
@@ -75,33 +65,15 @@ void world_drop_backlog(struct app *app)
     ports_drop_stranded(ports_of(app));
 }
 
-void world_pause(struct app *app)
+void world_pause(struct app *app, const struct settings *settings)
 {
-    ports_pause(ports_of(app));
+    ports_pause(ports_of(app), settings);
 }
 
-bool world_park_clients(struct app *app, const struct settings *settings)
+int world_unpause(struct app *app, const struct generation *live)
 {
-    int slot = ports_park(ports_of(app), settings);
-    if (slot != NO_SLOT)
-        app->world->front = slot;
-    return slot != NO_SLOT;
-}
-
-int world_unpause(struct app *app, struct generation *live)
-{
-    struct app_world *world = app->world;
-    int own = live ? live->slot : NO_SLOT, slot = own;
-    if (own != NO_SLOT && own != world->front) {
-        AUTO_FAILURE struct failure failure = {0};
-        slot = world_lend(live, true, &failure);
-        if (slot != NO_SLOT)
-            ports_give_back(world->ports, own);
-        else
-            world->front = slot = own;
-    }
-    ports_switch(ports_of(app), world->front);
-    return slot;
+    return ports_unpause(ports_of(app), live ? live->slot : NO_SLOT,
+                         live ? live->release.settings : NULL);
 }
 
 bool world_clients_queued(struct app *app, int slot)
@@ -139,7 +111,5 @@ enum listening world_await_client(struct app *app)
 
 void world_close_ports(struct app *app)
 {
-    if (app->world->ports)
-        ports_free(take_pointer(&app->world->ports));
-    app->world->front = NO_SLOT;
+    ports_free(take_pointer(&app->world->ports));
 }

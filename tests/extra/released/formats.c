@@ -5,7 +5,8 @@
 
 /* Meanwhile the test's own request is answered, candidates are again told to load or start, a
  * call's deadline may be worked out anew, and state.json, of which "remembered" is a hash, may be
- * written with its members in another order. */
+ * written with its members in another order. An app's "front" is that of its ports, which a
+ * released molt left out until the app had first started. */
 static void check_handed_on(json_t *released)
 {
     await_sources_at_rest();
@@ -14,7 +15,7 @@ static void check_handed_on(json_t *released)
     check_records("the records", released, handed_on,
                   WORDS(SUPERVISOR_RECORD ".upgrade.id", SUPERVISOR_RECORD ".*.sent",
                         "starting.*.sent", "falling-back.*.sent", "late.*.sent",
-                        SUPERVISOR_RECORD ".calls.*.deadline", "*.remembered"));
+                        SUPERVISOR_RECORD ".calls.*.deadline", "*.remembered", "on-demand.front"));
 }
 
 ReleasedTest(every_key_of_the_records_is_read_and_handed_on)

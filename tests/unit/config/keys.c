@@ -172,8 +172,6 @@ static void check_documented(const char *manual, const struct config_key *table)
         cr_expect(!key->fallback || after_prefix(cell, text("`%s` |", key->fallback)) ||
                       after_prefix(cell, text("`\"%s\"` |", key->fallback)),
                   "docs/settings.md does not give the default of %s", key->name);
-        cr_expect(after_prefix(strchr(cell, '|') + 2, key->meaning),
-                  "the row for %s does not start with: %s", key->name, key->meaning);
     }
 }
 

@@ -153,14 +153,10 @@ void world_kill(struct domain *domain)
         later(1, on_exit_due, domain->world, 137);
 }
 
-void world_add_unmet_checks(const struct domain *domain, struct failure *failure)
+void world_explain(const struct domain *domain, bool timed_out, struct failure *failure)
 {
+    PROMISE(!timed_out || domain->deadline <= world.now, "a domain has all of its time");
     PROMISE(domain->world && failure->text, "only a launched domain's failure is explained");
-}
-
-void world_add_output(const struct domain *domain, struct failure *failure)
-{
-    world_add_unmet_checks(domain, failure);
 }
 
 struct domain *some_domain(const struct app_world *fake)

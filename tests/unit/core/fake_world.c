@@ -233,19 +233,13 @@ enum listening world_await_client(struct app *app)
     return !world.faults || draw(10) ? LISTENING : CANNOT_LISTEN;
 }
 
-void world_pause(struct app *app)
+void world_pause(struct app *app, const struct settings *settings)
 {
+    (void)settings;
     PROMISE(app->ports.open && app->ports.paused, "only open ports are paused");
 }
 
-bool world_park_clients(struct app *app, const struct settings *settings)
-{
-    world_pause(app);
-    PROMISE(listens_on_a_path(settings), "only Unix clients are parked");
-    return draw(4);
-}
-
-int world_unpause(struct app *app, struct generation *live)
+int world_unpause(struct app *app, const struct generation *live)
 {
     PROMISE(app->ports.open && !app->ports.paused, "only open ports go on");
     return live ? live->slot : NO_SOCKETS;

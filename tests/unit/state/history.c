@@ -2,20 +2,16 @@
 
 #include <errno.h>
 
-#include "supervisor/state/state_file.h"
+#include "fs/file.h"
 #include "tests/unit/state/rig.h"
-
-static void keep_array(void *context, const char *array)
-{
-    *(const char **)context = text("%s", array);
-}
 
 static const char *history(void)
 {
-    const char *array = NULL;
-    history_read("app", keep_array, &array);
+    history_flush();
     finish_work();
-    return array;
+    struct buffer array = {0};
+    history_read("app", &array);
+    return until_test_ends(array.bytes);
 }
 
 StateTest(history, a_torn_line_is_left_out)
@@ -43,19 +39,12 @@ StateTest(history, old_lines_are_dropped)
     cr_assert(!contains(array, "[1400,") && contains(array, "[1750,") && contains(array, "[1999,"));
 }
 
-static int failures;
-
-static void count_failure(const char *directory, int cause)
-{
-    failures += same_string(directory, "app") && cause == EFBIG;
-}
-
 StateTest(state_file, a_write_that_does_not_fit_leaves_the_old_file_and_says_so)
 {
     limit_file_size(100);
-    state_file_write("app", "{}", false, count_failure);
-    state_file_write("app", long_value(200, 'x'), true, count_failure);
-    finish_work();
+    bool first = replace_file("state.json", "{}", 2, false);
+    bool second = replace_file("state.json", long_value(200, 'x'), 200, true);
+    int cause = errno;
     limit_file_size(RLIM_INFINITY);
-    cr_assert(failures == 1 && same_string(read_text("app/state.json"), "{}"));
+    cr_assert(first && !second && cause == EFBIG && same_string(read_text("state.json"), "{}"));
 }

@@ -52,7 +52,7 @@ TrafficTest(steering, a_paused_port_answers_nobody_and_loses_nobody)
     struct settings *settings =
         app("'sockets': 'inherit', 'listen': ['[::]:%u', '%s']", port, only_four);
     int old = go_live(settings), next = lend(settings), fds[2];
-    ports_pause(ports);
+    ports_pause(ports, settings);
     int clients[] = {hopeful_client_of(text("127.0.0.1:%u", port)),
                      hopeful_client_of(text("[::1]:%u", port)), hopeful_client_of(only_four)};
     turn();

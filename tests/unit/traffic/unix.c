@@ -25,7 +25,8 @@ TrafficTest(unix_sockets, have_their_mode_and_group_and_leave_nothing_behind)
     ports_give_back(
         ports,
         lend(app("'sockets': 'inherit', 'listen': ['unix:web.sock'], 'socket_mode': '0666'")));
-    int parked = ports_park(ports, settings);
+    ports_pause(ports, settings);
+    int parked = ports_front(ports);
     cr_assert(parked != NO_SLOT && parked != slot);
     assert_reaches(unix_address("web.sock"), socket_of(parked, settings));
     cr_assert(lstat("web.sock", &status) == 0);
