@@ -13,7 +13,7 @@
 #include "supervisor/records/records.h"
 #include "supervisor/source/selection.h"
 #include "supervisor/state/directory.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 enum {
     /* Like RUNNER_FD, a kept descriptor that a successor finds without a record. */

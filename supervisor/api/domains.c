@@ -6,7 +6,7 @@
 #include "supervisor/calls/calls.h"
 #include "supervisor/calls/handles.h"
 #include "supervisor/process/tree.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 #define DEFAULT_TIMEOUT (30 * SECOND)
 

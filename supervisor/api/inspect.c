@@ -5,7 +5,7 @@
 #include "supervisor/process/tree.h"
 #include "supervisor/snapshots/store.h"
 #include "supervisor/source/selection.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 struct inspected_domain {
     pid_t pid;

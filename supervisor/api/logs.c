@@ -7,7 +7,7 @@
 #include "supervisor/loop/work.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/state/history.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 enum {
     USUAL_LINES = 100,

@@ -98,7 +98,7 @@ void answer_off_loop(const struct rpc *rpc, struct lane *lane, void (*finish)(vo
                      struct slow_answer answer)
 {
     answer.request = rpc->request;
-    answer.settings = settings_hold(rpc->app->settings);
+    answer.settings = settings_retain(rpc->app->settings);
     work_submit(lane, finish, send_slow_answer,
                 memcpy(NEW(struct slow_answer), &answer, sizeof answer));
 }

@@ -42,7 +42,7 @@ struct settings_table load_settings(const json_t *saved, struct settings *known)
         const char *text = json_string_value(json_array_get(texts, i));
         AUTO_FREE char *error = NULL;
         if (known && same_string(text, known->text))
-            table_add(&table, settings_hold(known));
+            table_add(&table, settings_retain(known));
         else
             table_add(&table, text ? settings_parse(text, &error) : NULL);
     }

@@ -50,7 +50,7 @@ bool block_prepare(struct key_block *block, bool defaults, struct config_mistake
     EACH_KEY (key, app_keys)
         if (defaults && key->per_app && json_object_get(flat, key->name))
             return REFUSE(mistake, key->name, "%s belongs in an app, not in defaults", key->name);
-    struct settings *trial = settings_hold(NEW(struct settings));
+    struct settings *trial = settings_retain(NEW(struct settings));
     bool good = decode(app_keys, flat, trial, mistake);
     settings_drop(trial);
     return good;

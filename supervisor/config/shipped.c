@@ -45,7 +45,7 @@ bool shipped_read(const struct settings *settings, const char *root, struct ship
 
     AUTO_FREE char *opened = format("/proc/self/fd/%d", fd);
     AUTO_DOCUMENT struct config_document document;
-    struct settings *values = settings_hold(NEW(struct settings));
+    struct settings *values = settings_retain(NEW(struct settings));
     bool taken = document_open(&document, opened, name, &failure->text) &&
                  take_values(&document, values, &failure->text);
     AUTO_FREE char *home = path_directory(path);

@@ -67,7 +67,7 @@ static bool check_identity(const struct settings *settings, struct config_mistak
 
 struct settings *settings_from_values(const json_t *values, struct config_mistake *mistake)
 {
-    struct settings *settings = settings_hold(NEW(struct settings));
+    struct settings *settings = settings_retain(NEW(struct settings));
     if (!decode(app_keys, values, settings, mistake) || !check_identity(settings, mistake)) {
         settings_drop(settings);
         return NULL;

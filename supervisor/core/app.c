@@ -3,7 +3,7 @@
 struct app *app_new(struct settings *settings)
 {
     struct app *app = NEW(struct app);
-    app->settings = settings_hold(settings);
+    app->settings = settings_retain(settings);
     app->intent.awaits_boot = true;
     TAILQ_INIT(&app->retired);
     TAILQ_INIT(&app->waiters);
@@ -39,12 +39,12 @@ void app_free(struct app *app)
 void app_advance(struct app *app)
 {
     static void (*const rules[])(struct app *) = {
-        advance_order,     advance_demand,   advance_source, advance_retry,
+        advance_dependencies, advance_demand,   advance_source, advance_retry,
 
-        advance_candidate, advance_finished, advance_ports,  advance_live,
-        advance_recycling, advance_backlog,  advance_calls,  advance_domains,
+        advance_candidate,    advance_finished, advance_ports,  advance_live,
+        advance_recycling,    advance_backlog,  advance_calls,  advance_domains,
 
-        advance_retired,   advance_pruning,  advance_deploy, advance_self_trigger,
+        advance_retired,      advance_pruning,  advance_deploy, advance_self_trigger,
     };
     do {
         app->work.again = false;

@@ -15,7 +15,7 @@ bool app_declare(struct app *app, const struct settings *settings)
 void app_adopt_settings(struct app *app, struct settings *settings)
 {
     struct settings *old = app->settings;
-    app->settings = settings_hold(settings);
+    app->settings = settings_retain(settings);
     settings_drop(old);
 }
 

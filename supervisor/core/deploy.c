@@ -142,7 +142,10 @@ static void put_off(struct app *app)
     if (!end_request(app))
         return;
     if (is_under_way(app))
-        answer_waiters(app, WAIT_SNAPSHOT, "the source is being written; it deploys when whole");
+        answer_waiters(app, WAIT_SNAPSHOT,
+                       app->source.hold_failed
+                           ? "a held command failed; waiting for the next change or `molt reload`"
+                           : "the source is being written; it deploys when whole");
     else if (start_last_live(app, "the source is being written"))
         move_waiters(app, WAIT_SNAPSHOT, WAIT_SWAP);
     else
@@ -197,7 +200,7 @@ void advance_deploy(struct app *app)
         app_blocker(app))
         return;
     bool copies = has_snapshots(app->settings) && !app->settings->follows;
-    if (copies && !world_can_copy(app))
+    if (copies && !world_knows_app_user(app))
         return;
     state->in_progress = state->requested;
     state->requested = (struct snapshot_request){0};

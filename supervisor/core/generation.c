@@ -106,7 +106,7 @@ static void check_failed(struct generation *generation, bool damaged, const stru
 
 bool ensure_checked(struct generation *generation)
 {
-    if (generation->check || !world_can_launch(generation))
+    if (generation->check || !world_knows_user(generation))
         return false;
     if (generation->checked || !*generation->release.snapshot)
         return true;

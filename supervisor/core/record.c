@@ -90,7 +90,7 @@ static size_t table_index(struct settings_table *table, struct settings *setting
            !same_string(table->items[index]->text, settings->text))
         index++;
     if (index == table->count)
-        table_add(table, settings_hold(settings));
+        table_add(table, settings_retain(settings));
     return index;
 }
 

@@ -16,7 +16,7 @@ void release_set(struct release *release, const char *snapshot, struct settings 
 {
     struct settings *old = release->settings;
     set_snapshot_name(release->snapshot, snapshot);
-    release->settings = settings ? settings_hold(settings) : NULL;
+    release->settings = settings ? settings_retain(settings) : NULL;
     settings_drop(old);
 }
 

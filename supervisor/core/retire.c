@@ -43,7 +43,7 @@ void advance_retired(struct app *app)
         TAILQ_REMOVE(&app->retired, generation, link);
         app->releases.needs_prune |= *generation->run_directory != '\0';
         app->work.again = true;
-        world_release(generation);
+        world_free_generation(generation);
         generation_free(generation);
     }
 }

@@ -138,9 +138,9 @@ const char *find_kept(const struct app *app, const char *prefix, char **error);
 /* Adds every snapshot and run directory that must not be pruned. */
 void list_needed(const struct app *app, struct strings *needed);
 
-/* ---- calls.c, order.c ---- */
+/* ---- calls.c, dependencies.c ---- */
 
 void advance_calls(struct app *app);
-void advance_order(struct app *app);
+void advance_dependencies(struct app *app);
 void tell_neighbours(struct app *app);
 bool is_one_shot(const struct settings *settings);

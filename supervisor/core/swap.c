@@ -140,7 +140,7 @@ static void go_live(struct app *app)
 
 static bool stage_is_over(struct generation *candidate)
 {
-    if (candidate->stage != STAGE_QUEUED && !world_can_launch(candidate))
+    if (candidate->stage != STAGE_QUEUED && !world_knows_user(candidate))
         return false;
     switch (candidate->stage) {
     case STAGE_QUEUED:

@@ -77,8 +77,8 @@ struct check_request {
 
 /* Looking a user up can take seconds. While these are false, app_advance follows when it is over.
  * A user who cannot be found shows in the failure of whatever is done next. */
-bool world_can_copy(struct app *app);
-bool world_can_launch(struct generation *generation);
+bool world_knows_app_user(struct app *app);
+bool world_knows_user(struct generation *generation);
 
 /* Unless it fails at once, answered by app_snapshot_taken, _failed or, if `patient`, _met_writer.
  */
@@ -105,7 +105,7 @@ void world_explain(const struct domain *domain, bool timed_out, struct failure *
 /* It is live now: its clients, its data and the `current` link follow. */
 void world_promote(struct generation *generation);
 /* It is about to be freed. */
-void world_release(struct generation *generation);
+void world_free_generation(struct generation *generation);
 
 /* False if its domain serves no methods. */
 bool world_deliver(struct call *call);

@@ -177,7 +177,7 @@ static void plan_change(struct apply_job *job, struct app *app, struct settings 
     if (!is_news)
         return;
     settings_drop(app->world->next_settings);
-    app->world->next_settings = settings_hold(settings);
+    app->world->next_settings = settings_retain(settings);
     pin_app(app);
     struct app_change *change =
         new_change(job, app, app->intent.awaits_boot ? &job->added : &job->changed);

@@ -3,7 +3,7 @@
 #include "supervisor/daemon/daemon.h"
 #include "supervisor/loop/work.h"
 #include "supervisor/watch/files.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 struct supervisor supervisor = {.control_gid = NO_CONTROL_GROUP};
 

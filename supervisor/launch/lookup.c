@@ -73,8 +73,8 @@ struct lookup *lookup_begin(struct app *app, struct settings *settings, const ch
     struct lookup *lookup = NEW(struct lookup);
     *lookup = (struct lookup){
         .socket_group = (gid_t)-1,
-        .settings = settings_hold(settings),
-        .source_settings = settings_hold(leader && leader != app ? leader->settings : settings),
+        .settings = settings_retain(settings),
+        .source_settings = settings_retain(leader && leader != app ? leader->settings : settings),
         .snapshot = copy_string(snapshot),
         .owner_known = !by_owner || owner,
         .owner = owner ? (uid_t)json_integer_value(owner) : geteuid(),
@@ -89,9 +89,9 @@ struct lookup *lookup_begin(struct app *app, struct settings *settings, const ch
     return lookup;
 }
 
-void lookup_end(struct lookup **slot)
+void lookup_end(struct lookup **pointer)
 {
-    struct lookup *lookup = take_pointer(slot);
+    struct lookup *lookup = take_pointer(pointer);
     if (!lookup)
         return;
     lookup->found = NULL;

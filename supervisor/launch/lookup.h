@@ -28,7 +28,7 @@ struct lookup {
 struct lookup *lookup_begin(struct app *app, struct settings *settings, const char *snapshot,
                             void (*found)(void *context), void *context);
 /* Frees it, if there is one, and leaves NULL. No callback follows. */
-void lookup_end(struct lookup **slot);
+void lookup_end(struct lookup **pointer);
 /* If not, an app with these settings runs as molt does. */
 bool lookup_takes_time(const struct settings *settings);
 /* False if it found no user. */

@@ -65,7 +65,7 @@ static char *describe_template(const struct launch *launch)
     return buffer_take(&key);
 }
 
-static struct warm_template *hold_template(const struct launch *domain,
+static struct warm_template *find_template(const struct launch *domain,
                                            const struct library_closure *closure, bool with_own,
                                            struct failure *failure)
 {
@@ -86,7 +86,7 @@ static struct warm_template *hold_template(const struct launch *domain,
         if (!is_particular(variable))
             strings_add(&launch.environment, variable);
     AUTO_FREE char *key = describe_template(&launch);
-    return template_hold(key, &launch, failure);
+    return template_retain(key, &launch, failure);
 }
 
 bool share_template(struct domain *domain, const struct launch *launch,
@@ -102,7 +102,7 @@ bool share_template(struct domain *domain, const struct launch *launch,
         AUTO_FAILURE struct failure failure = {0};
         bool with_own = settings_of(domain)->sharing == SHARING_ALL;
         if (find_closure(launch, &closure) &&
-            !(sharing->warm = hold_template(launch, &closure, with_own, &failure)))
+            !(sharing->warm = find_template(launch, &closure, with_own, &failure)))
             warn(app_of(domain), "not sharing: %s", failure.text);
         sharing->own_libraries = closure.own;
         closure.own = (struct strings){0};

@@ -180,7 +180,8 @@ static struct warm_template *start_template(const char *key, struct launch *laun
     return take_pointer(&warm);
 }
 
-struct warm_template *template_hold(const char *key, struct launch *launch, struct failure *failure)
+struct warm_template *template_retain(const char *key, struct launch *launch,
+                                      struct failure *failure)
 {
     struct warm_template *found = NULL;
     EACH (warm, &templates)

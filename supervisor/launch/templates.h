@@ -21,8 +21,8 @@ void sharing_free(struct sharing *sharing);
 /* ---- templates.c ---- */
 
 /* Holds the template that has this key, starting it from `launch` if there is none. */
-struct warm_template *template_hold(const char *key, struct launch *launch,
-                                    struct failure *failure);
+struct warm_template *template_retain(const char *key, struct launch *launch,
+                                      struct failure *failure);
 void template_drop(struct warm_template *warm);
 /* As share_template. `libraries` are the app's own. */
 bool template_fork(struct warm_template *warm, struct domain *domain, const struct launch *launch,

@@ -9,7 +9,7 @@
 #include "supervisor/daemon/daemon.h"
 #include "supervisor/process/tree.h"
 #include "supervisor/traffic/ports.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 /* No app can have this name. */
 #define OWN_RECORD "(supervisor)"

@@ -1,6 +1,6 @@
 #include "supervisor/settings/settings.h"
 
-struct settings *settings_hold(struct settings *settings)
+struct settings *settings_retain(struct settings *settings)
 {
     settings->references++;
     return settings;

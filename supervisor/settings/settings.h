@@ -162,6 +162,6 @@ NEVER_NULL char *shipped_name(const struct settings *settings);
 
 bool listens_on_a_path(const struct settings *settings);
 
-struct settings *settings_hold(struct settings *settings);
+struct settings *settings_retain(struct settings *settings);
 /* NULL is fine. */
 void settings_drop(struct settings *settings);

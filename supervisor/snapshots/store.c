@@ -112,7 +112,7 @@ static struct store_job *new_request(struct store *store, store_work *work,
             other->progress.cancelled = true;
     struct store_job *job = new_job(store, work);
     job->request = *request;
-    job->request.settings = settings_hold(request->settings);
+    job->request.settings = settings_retain(request->settings);
     job->request.current = job->current = copy_string(request->current);
     job->done = done;
     job->context = context;

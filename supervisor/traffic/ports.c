@@ -150,14 +150,14 @@ static bool is_free(const struct ports *ports, int slot)
     return slot != ports->front && !ports->slots[slot].loans;
 }
 
-static bool is_stranded(const struct ports *ports, int slot)
+static bool has_backlog(const struct ports *ports, int slot)
 {
     return is_free(ports, slot) && ports->slots[slot].had_clients;
 }
 
 static void renew_unless_needed(struct ports *ports, int slot)
 {
-    if (is_free(ports, slot) && !(is_stranded(ports, slot) && ports_queued(ports, slot)))
+    if (is_free(ports, slot) && !(has_backlog(ports, slot) && ports_queued(ports, slot)))
         renew(ports, slot);
 }
 
@@ -166,7 +166,7 @@ static int fresh_slot(struct ports *ports, struct failure *failure)
 {
     int found = NO_SLOT;
     for (int slot = SLOTS - 1; slot >= 0; slot--)
-        if (is_free(ports, slot) && (found == NO_SLOT || !is_stranded(ports, slot)))
+        if (is_free(ports, slot) && (found == NO_SLOT || !has_backlog(ports, slot)))
             found = slot;
     if (found == NO_SLOT)
         failure_set(failure, 0, "too many generations hold the app's sockets");
@@ -241,10 +241,10 @@ void ports_give_back(struct ports *ports, int slot)
     ports_settle(ports);
 }
 
-int ports_lend_stranded(struct ports *ports, const struct settings *settings)
+int ports_lend_backlog(struct ports *ports, const struct settings *settings)
 {
     for (int slot = 0; slot < SLOTS; slot++) {
-        if (!is_stranded(ports, slot))
+        if (!has_backlog(ports, slot))
             continue;
         AUTO_FAILURE struct failure failure = {0};
         if (ports_queued(ports, slot) && assign(ports, slot, settings, NULL, &failure)) {
@@ -258,10 +258,10 @@ int ports_lend_stranded(struct ports *ports, const struct settings *settings)
     return NO_SLOT;
 }
 
-void ports_drop_stranded(struct ports *ports)
+void ports_drop_backlog(struct ports *ports)
 {
     for (int slot = 0; slot < SLOTS; slot++) {
-        if (is_stranded(ports, slot)) {
+        if (has_backlog(ports, slot)) {
             renew(ports, slot);
             ports_settle(ports);
         }

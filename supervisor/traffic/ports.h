@@ -48,13 +48,13 @@ bool ports_open(struct ports *ports, const struct settings *settings, struct soc
 int ports_lend(struct ports *ports, const struct settings *settings, struct socket_owner owner,
                bool take_front, struct failure *failure);
 /* A slot other than the front, once all have given it back, is renewed, and addresses that
- * nobody uses are closed; but see ports_lend_stranded. */
+ * nobody uses are closed; but see ports_lend_backlog. */
 void ports_give_back(struct ports *ports, int slot);
 /* A slot that was once the front keeps any clients that wait in it. This lends such a slot, if
  * nobody has it, for `settings` to serve them; else NO_SLOT. */
-int ports_lend_stranded(struct ports *ports, const struct settings *settings);
+int ports_lend_backlog(struct ports *ports, const struct settings *settings);
 /* Gives up on the clients in every such slot. */
-void ports_drop_stranded(struct ports *ports);
+void ports_drop_backlog(struct ports *ports);
 
 /* Makes `slot` the front, at once on each address, and ends a pause. NO_SLOT closes the addresses
  * that only the old front used. */

@@ -187,7 +187,7 @@ static struct probe *new_probe(struct ports *ports, int slot, const struct setti
     struct probe *probe = NEW(struct probe);
     *probe = (struct probe){.ports = ports,
                             .slot = slot,
-                            .settings = settings_hold((struct settings *)settings),
+                            .settings = settings_retain((struct settings *)settings),
                             .done = done,
                             .context = context,
                             .connection.fd = -1,

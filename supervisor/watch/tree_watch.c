@@ -29,10 +29,11 @@ static void on_event(void *context, const struct watch_event *event)
         strings_add(&tree->waiting, path);
         change_set_wake(tree->changes);
     }
-    AUTO_FREE char *whole = path_from(tree->root, path);
+    AUTO_FREE char *absolute = path_from(tree->root, path);
     if (!directory)
-        change_set_track(tree->changes, whole, event->mask);
-    change_set_note(tree->changes, whole, copied ? weigh(tree, path, event->mask) : CHANGE_ASIDE);
+        change_set_track(tree->changes, absolute, event->mask);
+    change_set_note(tree->changes, absolute,
+                    copied ? weigh(tree, path, event->mask) : CHANGE_ASIDE);
 }
 
 static void stop_reading(struct tree_watch *tree)
@@ -56,8 +57,8 @@ static void start_reading(struct tree_watch *tree)
     size_t last = tree->waiting.count - 1;
     tree->reading_path = copy_string(tree->waiting.items[last]);
     strings_remove(&tree->waiting, last);
-    AUTO_FREE char *whole = path_from(tree->root, tree->reading_path);
-    if (inotify_subscribe(&tree->listener, whole, FILE_EVENTS, tree->reading_path, 0) &&
+    AUTO_FREE char *absolute = path_from(tree->root, tree->reading_path);
+    if (inotify_subscribe(&tree->listener, absolute, FILE_EVENTS, tree->reading_path, 0) &&
         (tree->reading = opendir(whole))) {
         tree->remote |= is_remote(dirfd(tree->reading));
         return;
@@ -85,8 +86,8 @@ static void read_child(struct tree_watch *tree)
     if (!selection_copies(&tree->selection, path, directory))
         return;
     if (tree->first_pass_done) {
-        AUTO_FREE char *whole = path_join(tree->root, path);
-        change_set_note(tree->changes, whole,
+        AUTO_FREE char *absolute = path_join(tree->root, path);
+        change_set_note(tree->changes, absolute,
                         weigh(tree, path, IN_ATTRIB | (directory * IN_ISDIR)));
     }
     if (directory)

@@ -192,7 +192,7 @@ static void plan_rescan(struct watcher *watcher)
     if (watcher->has_gap && watcher->tree) {
         struct rescan *rescan = watcher->rescan = NEW(struct rescan);
         rescan->watcher = watcher;
-        rescan->settings = settings_hold(watcher->settings);
+        rescan->settings = settings_retain(watcher->settings);
         rescan->began = monotonic_now();
         work_submit(&rescan->lane, run_rescan, finish_rescan, rescan);
         if (watcher->poll)
@@ -248,7 +248,7 @@ struct watcher *watcher_open(struct settings *settings, const struct watcher_cal
                              void *context)
 {
     struct watcher *watcher = new_watcher(callbacks, context);
-    watcher->settings = settings_hold(settings);
+    watcher->settings = settings_retain(settings);
     if (settings->watching)
         start_watching(watcher);
     return watcher;

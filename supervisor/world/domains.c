@@ -9,8 +9,8 @@
 #include "supervisor/logs/capture.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/traffic/handover.h"
-#include "supervisor/world/control.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/exports.h"
+#include "supervisor/world/internal.h"
 
 bool saving_transit;
 static bool lends_terminal;
@@ -97,8 +97,8 @@ void on_handover_failed(void *domain, const struct failure *failure)
 static void take_up_state(struct domain *domain)
 {
     enum domain_state state = domain->state;
-    order_next_step(domain, "stopped");
-    if (state == DOMAIN_RUNNING || (state == DOMAIN_STARTING && !takes_steps(domain)))
+    send_next_order(domain, "stopped");
+    if (state == DOMAIN_RUNNING || (state == DOMAIN_STARTING && !is_runner(domain)))
         checks_begin(domain);
 }
 
@@ -121,14 +121,14 @@ uint64_t world_new_id(void)
 
 void world_start(struct domain *domain)
 {
-    order_next_step(domain, NULL);
+    send_next_order(domain, NULL);
 }
 
 void world_stop(struct domain *domain, const char *why)
 {
     checks_end(domain);
-    order_next_step(domain, why);
-    tree_stop(domain->world->tree, settings_of(domain)->stop_signal, takes_steps(domain));
+    send_next_order(domain, why);
+    tree_stop(domain->world->tree, settings_of(domain)->stop_signal, is_runner(domain));
 }
 
 void world_kill(struct domain *domain)

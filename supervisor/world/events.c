@@ -4,7 +4,7 @@
 #include "supervisor/launch/hooks.h"
 #include "supervisor/logs/own_log.h"
 #include "supervisor/state/history.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 struct queued_event {
     TAILQ_ENTRY(queued_event) link;

@@ -5,8 +5,8 @@
 #include "supervisor/launch/templates.h"
 #include "supervisor/state/draft.h"
 #include "supervisor/traffic/ports.h"
-#include "supervisor/world/control.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/exports.h"
+#include "supervisor/world/internal.h"
 
 static const struct saved_field fields[] = {
     FIELD("version", generation_world, version),
@@ -25,7 +25,7 @@ void world_promote(struct generation *generation)
         begin_measuring_memory();
 }
 
-void world_release(struct generation *generation)
+void world_free_generation(struct generation *generation)
 {
     struct app *app = generation->app;
     if (generation->slot != NO_SOCKETS)

@@ -1,6 +1,6 @@
 /* Measuring apps that have `recycle.memory`. */
 #include "supervisor/process/tree.h"
-#include "supervisor/world/control.h"
+#include "supervisor/world/exports.h"
 
 static struct event *timer;
 

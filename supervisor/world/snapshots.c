@@ -3,7 +3,7 @@
 #include "supervisor/snapshots/store.h"
 #include "supervisor/state/directory.h"
 #include "supervisor/watch/watcher.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/internal.h"
 
 /* A question to a store, until the core has heard the answer. */
 struct store_question {
@@ -23,7 +23,7 @@ static struct store_question *new_question(struct app *app, struct app *owner)
 {
     struct store_question *question = NEW(struct store_question);
     *question = (struct store_question){
-        .app = app, .owner = owner, .settings = settings_hold(app->settings)};
+        .app = app, .owner = owner, .settings = settings_retain(app->settings)};
     pin_app(app);
     pin_app(owner);
     TAILQ_INSERT_TAIL(&questions, question, link);

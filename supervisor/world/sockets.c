@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "supervisor/traffic/ports.h"
-#include "supervisor/world/control.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/exports.h"
+#include "supervisor/world/internal.h"
 
 _Static_assert((int)NO_SLOT == (int)NO_SOCKETS, "slots pass between the core and the ports as is");
 _Static_assert((int)SLOTS > (int)MOST_WITH_SOCKETS, "a slot for each, and one to park clients in");
@@ -57,12 +57,12 @@ int world_lend(struct generation *generation, bool take_front, struct failure *f
 
 int world_lend_backlog(struct app *app, const struct settings *settings)
 {
-    return ports_lend_stranded(ports_of(app), settings);
+    return ports_lend_backlog(ports_of(app), settings);
 }
 
 void world_drop_backlog(struct app *app)
 {
-    ports_drop_stranded(ports_of(app));
+    ports_drop_backlog(ports_of(app));
 }
 
 void world_pause(struct app *app, const struct settings *settings)

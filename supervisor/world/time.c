@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "supervisor/loop/stepper.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/internal.h"
 
 enum {
     DAY = 24 * 60 * 60,

@@ -1,6 +1,6 @@
 /* Finding an app's user before it is needed, so that the loop never waits for that. */
 #include "supervisor/launch/site.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/internal.h"
 
 /* It is used at once or not at all, so it is never out of date. */
 static void on_app_found(void *context)
@@ -13,15 +13,16 @@ static void on_app_found(void *context)
 
 const struct lookup *app_lookup(struct app *app, const char *snapshot)
 {
-    struct lookup **slot = &app->world->lookup;
-    if (*slot && ((*slot)->settings != app->settings || !same_string((*slot)->snapshot, snapshot)))
-        lookup_end(slot);
-    if (!*slot)
-        *slot = lookup_begin(app, app->settings, snapshot, on_app_found, app);
-    return (*slot)->done ? *slot : NULL;
+    struct lookup **lookup = &app->world->lookup;
+    if (*lookup &&
+        ((*lookup)->settings != app->settings || !same_string((*lookup)->snapshot, snapshot)))
+        lookup_end(lookup);
+    if (!*lookup)
+        *lookup = lookup_begin(app, app->settings, snapshot, on_app_found, app);
+    return (*lookup)->done ? *lookup : NULL;
 }
 
-bool world_can_copy(struct app *app)
+bool world_knows_app_user(struct app *app)
 {
     return app_lookup(app, "") != NULL;
 }
@@ -51,7 +52,7 @@ static void on_generation_found(void *context)
             forget_user(other);
 }
 
-bool world_can_launch(struct generation *generation)
+bool world_knows_user(struct generation *generation)
 {
     struct generation_world *world = generation_world(generation);
     const struct release *release = &generation->release;
@@ -63,14 +64,14 @@ bool world_can_launch(struct generation *generation)
 
 void forget_user(struct generation *generation)
 {
-    struct lookup **slot = &generation_world(generation)->lookup;
-    if (*slot && (*slot)->done)
-        lookup_end(slot);
+    struct lookup **lookup = &generation_world(generation)->lookup;
+    if (*lookup && (*lookup)->done)
+        lookup_end(lookup);
 }
 
 void return_data_directory(struct generation *live)
 {
     generation_world(live)->owed_data_directory = true;
-    if (world_can_launch(live))
+    if (world_knows_user(live))
         hand_data_directory_back(live);
 }

@@ -163,3 +163,19 @@ SystemTest(writing, an_owner_from_outside_the_user_namespace_is_no_user_to_run_a
     await_version(1);
     deploy_version(2, "");
 }
+
+SystemTest(writing, an_apply_does_not_deploy_what_a_failed_hold_left)
+{
+    static const char config[] =
+        "apps = ({ name = \"m\"; source = \"app\"; module = \"m.so\"; %s });";
+    put_module("app/m.so", 1, "");
+    put_module("second.so", 2, "");
+    start_molt(config, "");
+    AWAIT_STATE("m", "running");
+    CHECK(VERB("hold", "m", "--", "sh", "-c", "cp second.so app/m.so; false").status == 1);
+    write_config(config, "exclude = [\"*.bak\"];");
+    CHECK_CONTAINS(VERB("apply").err, "a held command failed");
+    CHECK(call_number("m", "version") == 1);
+    MUST("reload", "m");
+    CHECK(call_number("m", "version") == 2 && contains(MUST("apply"), "no app changed"));
+}

@@ -98,12 +98,12 @@ bool world_has_time(struct app *app)
     return !refused;
 }
 
-bool world_can_copy(struct app *app)
+bool world_knows_app_user(struct app *app)
 {
     return world_has_time(app);
 }
 
-bool world_can_launch(struct generation *generation)
+bool world_knows_user(struct generation *generation)
 {
     return world_has_time(generation->app);
 }

@@ -203,7 +203,7 @@ int world_lend_backlog(struct app *app, const struct settings *settings)
     return world.faults && !draw(40) ? lend(app) : NO_SOCKETS;
 }
 
-void world_release(struct generation *generation)
+void world_free_generation(struct generation *generation)
 {
     generation->app->world->slots_lent -= generation->slot != NO_SOCKETS;
 }

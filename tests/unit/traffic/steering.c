@@ -90,14 +90,14 @@ TrafficTest(steering, stranded_clients_are_kept_until_served_or_dropped)
     ports_give_back(ports, old);
     cr_assert_neq(lend(settings), old);
 
-    cr_assert_eq(ports_lend_stranded(ports, settings), old);
-    cr_assert_eq(ports_lend_stranded(ports, settings), NO_SLOT);
+    cr_assert_eq(ports_lend_backlog(ports, settings), old);
+    cr_assert_eq(ports_lend_backlog(ports, settings), NO_SLOT);
     accept_from(socket_of(old, settings));
     ports_give_back(ports, old);
     cr_assert(!poll_now(unlucky, POLLIN));
-    ports_drop_stranded(ports);
+    ports_drop_backlog(ports);
     TURN_UNTIL(poll_now(unlucky, POLLIN));
-    cr_assert_eq(ports_lend_stranded(ports, settings), NO_SLOT);
+    cr_assert_eq(ports_lend_backlog(ports, settings), NO_SLOT);
 }
 
 TrafficTest(steering, a_slot_is_connected_only_by_those_who_came_through_it)

@@ -64,7 +64,7 @@ static bool is_needed(const struct app *app)
     return false;
 }
 
-void advance_order(struct app *app)
+void advance_dependencies(struct app *app)
 {
     if (app->intent.leaving && app->intent.wanted && (!app->live || !is_needed(app)))
         stop_app(app, "molt is shutting down");

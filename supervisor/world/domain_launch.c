@@ -6,8 +6,8 @@
 #include "supervisor/launch/templates.h"
 #include "supervisor/logs/capture.h"
 #include "supervisor/traffic/handover.h"
-#include "supervisor/world/control.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/exports.h"
+#include "supervisor/world/internal.h"
 
 static void plan_sockets(const struct domain *domain, struct launch *launch)
 {
@@ -94,7 +94,7 @@ static void plan_program(const struct domain *domain, const struct site *site,
 
 static void on_forked(struct domain *domain)
 {
-    order_next_step(domain, NULL);
+    send_next_order(domain, NULL);
 }
 
 bool launch_domain(struct domain *domain, const struct tree_callbacks *callbacks,

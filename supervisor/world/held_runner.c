@@ -3,8 +3,8 @@
 #include <sys/wait.h>
 
 #include "supervisor/state/directory.h"
-#include "supervisor/world/control.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/exports.h"
+#include "supervisor/world/internal.h"
 
 static void on_exited(void *context, int status, bool left_children)
 {

@@ -12,18 +12,18 @@ void forget_user(struct generation *generation);
 /* A candidate that ran as another user took it over. */
 void return_data_directory(struct generation *live);
 
-/* launching.c: sets the domain's tree. */
+/* domain_launch.c: sets the domain's tree. */
 bool launch_domain(struct domain *domain, const struct tree_callbacks *callbacks,
                    struct failure *failure);
 /* A handover_callback. */
 void on_handover_failed(void *domain, const struct failure *failure);
 
-/* steps.c: whether it is a runner, which takes `load`, `start` and `stop` as orders. */
-bool takes_steps(const struct domain *domain);
+/* runner_orders.c: whether it is a runner, which takes `load`, `start` and `stop` as orders. */
+bool is_runner(const struct domain *domain);
 /* Sends the one that its state calls for. */
-void order_next_step(struct domain *domain, const char *why_stop);
+void send_next_order(struct domain *domain, const char *why_stop);
 
-/* held.c: ends the held runner once the app is told to stop. */
+/* held_runner.c: ends the held runner once the app is told to stop. */
 void review_held(struct app *app);
 /* snapshots.c */
 void link_current(const struct generation *live);

@@ -2,9 +2,9 @@
 #include "supervisor/calls/orders.h"
 #include "supervisor/health/checks.h"
 #include "supervisor/traffic/ports.h"
-#include "supervisor/world/parts.h"
+#include "supervisor/world/internal.h"
 
-bool takes_steps(const struct domain *domain)
+bool is_runner(const struct domain *domain)
 {
     return domain->world->orders && settings_of(domain)->module;
 }
@@ -47,7 +47,7 @@ static void on_answer(void *context, const struct message *reply, bool was_read)
     }
 }
 
-static void send_step(struct domain *domain, uint64_t id, const char *method, const char *params)
+static void send_order(struct domain *domain, uint64_t id, const char *method, const char *params)
 {
     struct domain_world *world = domain->world;
     if (!world->step)
@@ -56,15 +56,15 @@ static void send_step(struct domain *domain, uint64_t id, const char *method, co
     order_send(world->orders, world->step, method, slice_of(params));
 }
 
-void order_next_step(struct domain *domain, const char *why_stop)
+void send_next_order(struct domain *domain, const char *why_stop)
 {
-    if (!takes_steps(domain))
+    if (!is_runner(domain))
         return;
     const struct settings *settings = settings_of(domain);
     struct peer *peer = domain->world->orders->peer;
     AUTO_BUFFER struct buffer params = new_object();
     if (domain->state == DOMAIN_LOADING) {
-        send_step(domain, ORDER_LOAD, "load", NULL);
+        send_order(domain, ORDER_LOAD, "load", NULL);
     } else if (domain->state == DOMAIN_STARTING) {
         int fds[MOST_LAUNCH_FDS];
         if (settings->listen.count) {
@@ -72,7 +72,7 @@ void order_next_step(struct domain *domain, const char *why_stop)
             peer_attach(peer, fds, settings->listen.count);
         }
         add_number_member(&params, "listeners", (int64_t)settings->listen.count);
-        send_step(domain, ORDER_START, "start", finish_object(&params));
+        send_order(domain, ORDER_START, "start", finish_object(&params));
     } else if (domain->state == DOMAIN_STOPPING) {
         add_text_member(&params, "reason", why_stop);
         add_request(peer_output(peer), 0, "stop", slice_of(finish_object(&params)));
