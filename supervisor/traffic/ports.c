@@ -161,7 +161,7 @@ static void renew_unless_needed(struct ports *ports, int slot)
         renew(ports, slot);
 }
 
-/* Stranded clients give way only when there is no other slot. */
+/* A backlog of clients gives way only when there is no other slot. */
 static int fresh_slot(struct ports *ports, struct failure *failure)
 {
     int found = NO_SLOT;

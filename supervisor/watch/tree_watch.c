@@ -59,7 +59,7 @@ static void start_reading(struct tree_watch *tree)
     strings_remove(&tree->waiting, last);
     AUTO_FREE char *absolute = path_from(tree->root, tree->reading_path);
     if (inotify_subscribe(&tree->listener, absolute, FILE_EVENTS, tree->reading_path, 0) &&
-        (tree->reading = opendir(whole))) {
+        (tree->reading = opendir(absolute))) {
         tree->remote |= is_remote(dirfd(tree->reading));
         return;
     }
