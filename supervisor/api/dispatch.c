@@ -102,12 +102,6 @@ static void deny(const struct rpc *rpc, const struct method_entry *method, const
                      method->access == CONTROL_FULL ? "full" : "read");
 }
 
-static void fail_no_such_app(struct request *request, const char *name)
-{
-    AUTO_FREE char *why = describe_unknown_app(name);
-    request_fail(request, RPC_NO_SUCH_APP, "%s", why);
-}
-
 static void invoke(struct rpc *rpc, const struct method_entry *method)
 {
     const struct domain *asker = rpc->client->domain;
@@ -128,10 +122,12 @@ static void invoke(struct rpc *rpc, const struct method_entry *method)
         method->subject == CALLED_APP && !rpc->app && host_client() && same_string(app, HOST_APP);
     if (app && !for_host &&
         (!rpc->app ||
-         (rpc->app->intent.removed && !own_generation(rpc) && method->access == CONTROL_FULL)))
-        fail_no_such_app(rpc->request, app);
-    else
+         (rpc->app->intent.removed && !own_generation(rpc) && method->access == CONTROL_FULL))) {
+        AUTO_FREE char *why = describe_unknown_app(app);
+        request_fail(rpc->request, RPC_NO_SUCH_APP, "%s", why);
+    } else {
         method->handle(rpc);
+    }
 }
 
 void dispatch(struct client *client, const struct message *message)

@@ -17,11 +17,9 @@ struct pending_call {
     struct call call; /* its `app` is NULL for the host, and the core does not know it then */
     TAILQ_ENTRY(pending_call) link;
     struct order order;
-    struct request *request;
-    struct client *caller; /* NULL once it asks no more */
-    struct buffer params;
+    struct call_plan plan; /* its `caller` is NULL once that asks no more */
     struct event *timer;
-    millis timeout, deadline;
+    millis deadline;
 };
 
 static TAILQ_HEAD(, pending_call) pending_calls = TAILQ_HEAD_INITIALIZER(pending_calls);
@@ -32,14 +30,14 @@ static struct orders host_orders = {.outstanding = TAILQ_HEAD_INITIALIZER(host_o
 static void free_call(struct pending_call *pending)
 {
     TAILQ_REMOVE(&pending_calls, pending, link);
-    if (pending->caller) {
-        pending->caller->calls--;
-        pending->caller->host_calls -= !pending->call.app;
+    if (pending->plan.caller) {
+        pending->plan.caller->calls--;
+        pending->plan.caller->host_calls -= !pending->call.app;
     }
     call_count--;
-    call_bytes -= pending->params.length;
+    call_bytes -= pending->plan.params.length;
     loop_forget(&pending->timer);
-    buffer_free(&pending->params);
+    buffer_free(&pending->plan.params);
     free(pending);
 }
 
@@ -53,13 +51,13 @@ static void on_domain_settled(void *context, const struct message *reply, bool w
     }
     AUTO_FREE char *why = NULL;
     if (!reply)
-        request_fail(pending->request, RPC_OUTCOME_UNKNOWN,
+        request_fail(pending->plan.request, RPC_OUTCOME_UNKNOWN,
                      "outcome unknown: domain %ju ended before it answered; see `molt history %s`",
                      (uintmax_t)call->domain->id, call->app->settings->name);
-    else if (!handles_answer(call->domain, pending->caller, reply->result, &why))
-        request_fail(pending->request, RPC_LIMIT, "%s", why);
+    else if (!handles_answer(call->domain, pending->plan.caller, reply->result, &why))
+        request_fail(pending->plan.request, RPC_LIMIT, "%s", why);
     else
-        request_relay(pending->request, reply);
+        request_relay(pending->plan.request, reply);
     call_finished(call);
     free_call(pending);
 }
@@ -69,10 +67,10 @@ static void on_host_settled(void *context, const struct message *reply, bool was
     (void)was_read;
     struct pending_call *pending = context;
     if (reply) {
-        handles_pass(host, pending->caller, reply->result);
-        request_relay(pending->request, reply);
+        handles_pass(host, pending->plan.caller, reply->result);
+        request_relay(pending->plan.request, reply);
     } else {
-        request_fail(pending->request, RPC_OUTCOME_UNKNOWN,
+        request_fail(pending->plan.request, RPC_OUTCOME_UNKNOWN,
                      "outcome unknown: the host left before it answered");
     }
     free_call(pending);
@@ -83,15 +81,15 @@ ON_EVENT(on_timeout, context)
     struct pending_call *pending = context;
     const struct app *app = pending->call.app;
     if (!app || pending->call.domain) {
-        request_fail(pending->request, RPC_TIMED_OUT,
+        request_fail(pending->plan.request, RPC_TIMED_OUT,
                      "timed out after %s; the call was delivered, and may have run",
-                     duration_label(pending->timeout).text);
+                     duration_label(pending->plan.timeout).text);
     } else {
         const char *last_error = app->backoff.last_error;
         request_fail(
-            pending->request, RPC_TIMED_OUT,
+            pending->plan.request, RPC_TIMED_OUT,
             "timed out after %s waiting for the app to run; the call was not delivered%s%s",
-            duration_label(pending->timeout).text, last_error ? ". Its last error: " : "",
+            duration_label(pending->plan.timeout).text, last_error ? ". Its last error: " : "",
             last_error ? last_error : "");
     }
     if (app) {
@@ -108,11 +106,8 @@ static struct pending_call *new_call(const struct call_plan *plan, millis deadli
     *pending = (struct pending_call){
         .call = {.app = plan->app, .only_domain = plan->only_domain},
         .order = {.settled = plan->app ? on_domain_settled : on_host_settled, .context = pending},
-        .request = plan->request,
-        .caller = plan->caller,
-        .params = plan->params,
+        .plan = *plan,
         .timer = loop_timer(on_timeout, pending),
-        .timeout = plan->timeout,
         .deadline = deadline};
     loop_set(pending->timer, deadline - monotonic_now());
     TAILQ_INSERT_TAIL(&pending_calls, pending, link);
@@ -127,8 +122,8 @@ static struct pending_call *new_call(const struct call_plan *plan, millis deadli
 
 static void deliver(struct pending_call *pending, struct orders *orders, struct client *callee)
 {
-    struct slice params = {pending->params.bytes, pending->params.length};
-    handles_pass(pending->caller, callee, params);
+    struct slice params = {pending->plan.params.bytes, pending->plan.params.length};
+    handles_pass(pending->plan.caller, callee, params);
     order_send(orders, &pending->order, "call", params);
 }
 
@@ -143,7 +138,7 @@ bool world_deliver(struct call *call)
 void world_refuse(struct call *call, const char *why)
 {
     struct pending_call *pending = (struct pending_call *)call;
-    request_fail(pending->request, RPC_NOT_RUNNING, "%s", why);
+    request_fail(pending->plan.request, RPC_NOT_RUNNING, "%s", why);
     free_call(pending);
 }
 
@@ -184,7 +179,7 @@ void begin_call(struct call_plan plan)
 
 struct client *caller_of(const struct call *call)
 {
-    return ((const struct pending_call *)call)->caller;
+    return ((const struct pending_call *)call)->plan.caller;
 }
 
 /* A client that has only shut its sending side still waits for its answers. */
@@ -194,9 +189,9 @@ void calls_forget(struct client *client)
         return;
     bool left = client->domain || poll(&(struct pollfd){.fd = peer_fd(client->peer)}, 1, 0) > 0;
     EACH (pending, &pending_calls) {
-        if (pending->caller != client)
+        if (pending->plan.caller != client)
             continue;
-        pending->caller = NULL;
+        pending->plan.caller = NULL;
         if (left && pending->call.app)
             order_abandon(&pending->order);
     }
@@ -232,9 +227,9 @@ void calls_save(struct buffer *out)
         const struct call *call = &pending->call;
         open_object(out, NULL);
         add_text_member(out, "app", call->app->settings->name);
-        request_save(out, "request", pending->request);
-        add_text_member(out, "params", pending->params.bytes);
-        add_number_member(out, "timeout", pending->timeout);
+        request_save(out, "request", pending->plan.request);
+        add_text_member(out, "params", pending->plan.params.bytes);
+        add_number_member(out, "timeout", pending->plan.timeout);
         add_number_member(out, "deadline", pending->deadline);
         add_number_member(out, "only_domain", (int64_t)call->only_domain);
         add_number_member(out, "domain", call->domain ? (int64_t)call->domain->id : 0);

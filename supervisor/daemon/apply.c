@@ -220,8 +220,7 @@ static void apply(struct apply_job *job)
     plan_changes(job);
     for (size_t i = 0; i < job->config->app_count; i++)
         warn_of_unknown_callees(job->config->apps[i]);
-    adopt_config(job->config);
-    configure_supervisor();
+    configure_supervisor(job->config);
     stepper_schedule(&changing, 0);
     if (job->why)
         own_log(SEVERITY_INFO, NULL, "%s: applying the config", job->why);

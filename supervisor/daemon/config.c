@@ -5,7 +5,7 @@
 #include "supervisor/watch/files.h"
 #include "supervisor/world/exports.h"
 
-struct supervisor supervisor = {.control_gid = NO_CONTROL_GROUP};
+struct supervisor supervisor;
 
 struct config_job {
     json_t *origin;
@@ -40,20 +40,6 @@ void read_config(json_t *origin,
     work_submit(&lane, load, deliver, job);
 }
 
-void adopt_config(struct config *config)
-{
-    strings_free(&supervisor.config_files);
-    supervisor.config_files = config->files;
-    config->files = (struct strings){0};
-    supervisor.watch_config = config->watch_config;
-    supervisor.shutdown_timeout = config->shutdown_timeout;
-    supervisor.control_gid = config->control_gid;
-    replace_string(&supervisor.log_level, config->log_level);
-    replace_string(&supervisor.control_group, config->control_group);
-    supervisor_changed = true;
-    config_free(config);
-}
-
 void log_watch_warning(void *unused, const char *message)
 {
     (void)unused;
@@ -65,12 +51,17 @@ static void on_config_changed(void)
     apply_config(NULL, "the config changed");
 }
 
-void configure_supervisor(void)
+void configure_supervisor(struct config *config)
 {
     static struct file_watch watch = {.changed = on_config_changed, .warn = log_watch_warning};
-    own_log_set_level(supervisor.log_level);
-    server_set_group(supervisor.control_gid);
-    file_watch_set(&watch, supervisor.watch_config ? &supervisor.config_files : NULL);
+    while (config->app_count)
+        settings_drop(config->apps[--config->app_count]);
+    config_free(supervisor.config);
+    supervisor.config = config;
+    supervisor_changed = true;
+    own_log_set_level(config->log_level);
+    server_set_group(config->control_gid);
+    file_watch_set(&watch, config->watch_config ? &config->files : NULL);
     const struct app *first = TAILQ_FIRST(&apps);
     lend_terminal(first && !TAILQ_NEXT(first, world->link) && first->settings->dev);
 }

@@ -16,15 +16,8 @@ enum {
 struct supervisor {
     const char *program;
     pid_t keeper;
-    json_t *origin; /* for config_load */
-
-    /* From the config. */
-    struct strings config_files;
-    bool watch_config;
-    char *log_level, *control_group;
-    gid_t control_gid;
-    millis shutdown_timeout;
-
+    json_t *origin;        /* for config_load */
+    struct config *config; /* as last applied, without its apps */
     bool shutting_down;
     int exit_status;
     int unsaved; /* the errno for which the records are out of date; 0 if they are not */
@@ -55,10 +48,8 @@ void send_answers(void);
 void read_config(json_t *origin,
                  void (*done)(void *context, struct config *config, const char *error),
                  void *context);
-/* Takes what the config says of molt itself, and frees it. */
-void adopt_config(struct config *config);
-/* Puts that into effect. */
-void configure_supervisor(void);
+/* Takes the config over, and puts what it says of molt itself into effect. */
+void configure_supervisor(struct config *config);
 /* For a watch on molt's own files. */
 void log_watch_warning(void *unused, const char *message);
 

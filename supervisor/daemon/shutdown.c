@@ -43,7 +43,7 @@ void begin_shutdown(int exit_status, const char *why)
     own_log(SEVERITY_INFO, NULL, "shutting down: %s", why);
     link_tell(KEEPER_NOTIFY, 0, NOTICE_STOPPING, -1);
     deadline = loop_timer(on_deadline, NULL);
-    loop_set(deadline, supervisor.shutdown_timeout);
+    loop_set(deadline, supervisor.config->shutdown_timeout);
     EACH_APP (app)
         app_leave(app);
 }

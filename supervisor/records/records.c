@@ -15,14 +15,10 @@
 #define OWN_RECORD "(supervisor)"
 #define RETRY_DELAY SECOND
 
-static const struct saved_field own_fields[] = {
-    FIELD("watch_config", supervisor, watch_config),
-    FIELD("log_level", supervisor, log_level),
-    FIELD("control_group", supervisor, control_group),
-    FIELD("control_gid", supervisor, control_gid),
-    FIELD("shutdown_timeout", supervisor, shutdown_timeout),
-    FIELD("exit_status", supervisor, exit_status),
-    {0},
+static const struct saved_field config_fields[] = {
+    FIELD("watch_config", config, watch_config),         FIELD("log_level", config, log_level),
+    FIELD("control_group", config, control_group),       FIELD("control_gid", config, control_gid),
+    FIELD("shutdown_timeout", config, shutdown_timeout), {0},
 };
 
 static void save_app(struct app *app, bool leaving)
@@ -73,10 +69,11 @@ static void save_supervisor(bool leaving)
     EACH_APP (app)
         add_text_member(&out, NULL, app->settings->name);
     close_array(&out);
-    add_byte_strings_member(&out, "config_files", &supervisor.config_files);
+    add_byte_strings_member(&out, "config_files", &supervisor.config->files);
     add_flag_member(&out, "backlog", apply_has_changes_left());
     add_flag_member(&out, "shutting_down", supervisor.shutting_down);
-    fields_save(&out, own_fields, &supervisor);
+    add_number_member(&out, "exit_status", supervisor.exit_status);
+    fields_save(&out, config_fields, supervisor.config);
     control_clients_save(&out, leaving);
     if (leaving) {
         calls_save(&out);
@@ -157,17 +154,18 @@ static bool resume_apps(const json_t *records, const json_t *order, char **error
 }
 
 /* A record may have only the group's name. */
-static void resume_settings(const json_t *own)
+static struct config *load_config(const json_t *own)
 {
-    fields_load(own, own_fields, &supervisor);
-    supervisor.config_files = json_to_strings(json_object_get(own, "config_files"));
+    struct config *config = NEW(struct config);
+    fields_load(own, config_fields, config);
+    config->files = json_to_strings(json_object_get(own, "config_files"));
     if (json_object_get(own, "control_gid"))
-        return;
+        return config;
     AUTO_FREE char *error = NULL;
-    supervisor.control_gid = NO_CONTROL_GROUP;
-    if (supervisor.control_group &&
-        !group_find(supervisor.control_group, &supervisor.control_gid, &error))
+    config->control_gid = NO_CONTROL_GROUP;
+    if (config->control_group && !group_find(config->control_group, &config->control_gid, &error))
         own_log(SEVERITY_WARNING, NULL, "control_group: %s", error);
+    return config;
 }
 
 bool resume_records(const json_t *records, bool upgraded, char **error)
@@ -175,7 +173,6 @@ bool resume_records(const json_t *records, bool upgraded, char **error)
     AUTO_JSON json_t *own = parse_record(records, OWN_RECORD);
     if (!own || integer_member(own, "format") > RECORD_FORMAT)
         return FAIL(error, "cannot read the records of the last supervisor");
-    resume_settings(own);
     const json_t *saved_clients = json_object_get(own, "clients");
     for (size_t i = 0; i < json_array_size(saved_clients); i++)
         client_resume(json_array_get(saved_clients, i), NULL);
@@ -185,13 +182,14 @@ bool resume_records(const json_t *records, bool upgraded, char **error)
     renew_holds();
     handles_recount();
     calls_resume(json_object_get(own, "calls"));
-    configure_supervisor();
+    configure_supervisor(load_config(own));
     begin_measuring_memory();
     trees_kill_strays(false);
     if (json_object_get(own, "upgrade"))
         upgrade_resume(json_object_get(own, "upgrade"), upgraded);
     else
         own_log(SEVERITY_ERROR, NULL, "the supervisor ended unexpectedly; another has taken over");
+    supervisor.exit_status = (int)integer_member(own, "exit_status");
     if (flag_member(own, "shutting_down"))
         begin_shutdown(supervisor.exit_status, "as the last supervisor had begun to");
     else if (flag_member(own, "backlog"))

@@ -9,8 +9,8 @@
 struct queued_event {
     TAILQ_ENTRY(queued_event) link;
     struct app *app;
-    struct timespec time;
-    struct app_event event; /* with strings of its own */
+    enum event_kind kind;
+    char *words, *json;
 };
 
 static TAILQ_HEAD(, queued_event) untold = TAILQ_HEAD_INITIALIZER(untold);
@@ -38,12 +38,11 @@ static enum severity severity_of(enum event_kind kind)
     }
 }
 
-static char *as_json(const struct queued_event *queued)
+static char *as_json(const struct app *app, const struct app_event *event)
 {
-    const struct app_event *event = &queued->event;
     struct buffer out = new_object();
-    add_text_member(&out, "time", timestamp_of(queued->time).text);
-    add_text_member(&out, "app", queued->app->settings->name);
+    add_text_member(&out, "time", timestamp_now().text);
+    add_text_member(&out, "app", app->settings->name);
     add_text_member(&out, "event", event_names[event->kind]);
     add_id_member(&out, "generation", event->generation);
     add_text_member(&out, "snapshot", event->snapshot);
@@ -70,24 +69,10 @@ static char *as_words(const struct app_event *event)
 void world_report(struct app *app, const struct app_event *event)
 {
     struct queued_event *queued = NEW(struct queued_event);
-    *queued = (struct queued_event){.app = app, .event = *event};
-    queued->event.snapshot = copy_string(event->snapshot);
-    queued->event.message = copy_string(event->message);
-    clock_gettime(CLOCK_REALTIME, &queued->time);
+    *queued = (struct queued_event){
+        .app = app, .kind = event->kind, .words = as_words(event), .json = as_json(app, event)};
     pin_app(app);
     TAILQ_INSERT_TAIL(&untold, queued, link);
-}
-
-static void tell(const struct queued_event *queued)
-{
-    struct app *app = queued->app;
-    AUTO_FREE char *directory = app_directory(app);
-    AUTO_FREE char *words = as_words(&queued->event), *json = as_json(queued);
-    enum event_kind kind = queued->event.kind;
-    own_log(severity_of(kind), app->settings->name, "%s", words);
-    history_add(directory, json);
-    tell_subscribers(app->settings->name, json);
-    run_hook(app, kind, json);
 }
 
 bool tell_events(void)
@@ -95,10 +80,14 @@ bool tell_events(void)
     bool any = !TAILQ_EMPTY(&untold);
     for (struct queued_event *queued; (queued = TAILQ_FIRST(&untold));) {
         TAILQ_REMOVE(&untold, queued, link);
-        tell(queued);
-        unpin_app(queued->app);
-        free((char *)queued->event.snapshot);
-        free((char *)queued->event.message);
+        struct app *app = queued->app;
+        AUTO_FREE char *directory = app_directory(app);
+        AUTO_FREE char *words = queued->words, *json = queued->json;
+        own_log(severity_of(queued->kind), app->settings->name, "%s", words);
+        history_add(directory, json);
+        tell_subscribers(app->settings->name, json);
+        run_hook(app, queued->kind, json);
+        unpin_app(app);
         free(queued);
     }
     history_flush();
