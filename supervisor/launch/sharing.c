@@ -89,8 +89,7 @@ static struct warm_template *find_template(const struct launch *domain,
     return template_retain(key, &launch, failure);
 }
 
-bool share_template(struct domain *domain, const struct launch *launch,
-                    const struct tree_callbacks *callbacks, fork_callback *forked)
+bool share_template(struct domain *domain, const struct launch *launch, fork_callback *forked)
 {
     if (settings_of(domain)->sharing == SHARING_NONE || domain->prepares)
         return false;
@@ -108,7 +107,7 @@ bool share_template(struct domain *domain, const struct launch *launch,
         closure.own = (struct strings){0};
     }
     return sharing->warm &&
-           template_fork(sharing->warm, domain, launch, &sharing->own_libraries, callbacks, forked);
+           template_fork(sharing->warm, domain, launch, &sharing->own_libraries, forked);
 }
 
 void sharing_free(struct sharing *sharing)

@@ -228,8 +228,7 @@ static bool copy_descriptors(struct fork *fork, const int *fds)
 }
 
 bool template_fork(struct warm_template *warm, struct domain *domain, const struct launch *launch,
-                   const struct strings *libraries, const struct tree_callbacks *callbacks,
-                   fork_callback *forked)
+                   const struct strings *libraries, fork_callback *forked)
 {
     if (warm->fd < 0)
         return false;
@@ -249,7 +248,6 @@ bool template_fork(struct warm_template *warm, struct domain *domain, const stru
     }
     if (!last)
         loop_set(warm->deadline, ANSWER_TIMEOUT);
-    domain->world->tree = tree_expect(domain->id, callbacks, domain);
     domain->world->fork = fork;
     return true;
 }

@@ -11,10 +11,9 @@ typedef void fork_callback(struct domain *domain);
 
 /* ---- sharing.c ---- */
 
-/* Sets the domain's tree, whose process comes later, with `forked`. False, with nothing changed, if
- * the domain is to be launched by itself. */
-bool share_template(struct domain *domain, const struct launch *launch,
-                    const struct tree_callbacks *callbacks, fork_callback *forked);
+/* Asks for the domain's process, which comes later, with `forked`, to the tree that the caller then
+ * expects. False, with nothing changed, if the domain is to be launched by itself. */
+bool share_template(struct domain *domain, const struct launch *launch, fork_callback *forked);
 /* NULL is fine. */
 void sharing_free(struct sharing *sharing);
 
@@ -26,7 +25,6 @@ struct warm_template *template_retain(const char *key, struct launch *launch,
 void template_drop(struct warm_template *warm);
 /* As share_template. `libraries` are the app's own. */
 bool template_fork(struct warm_template *warm, struct domain *domain, const struct launch *launch,
-                   const struct strings *libraries, const struct tree_callbacks *callbacks,
-                   fork_callback *forked);
+                   const struct strings *libraries, fork_callback *forked);
 /* The domain's fork, if one is still to come, is not wanted. */
 void fork_cancel(struct domain *domain);

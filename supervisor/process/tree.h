@@ -15,7 +15,7 @@ struct tree_usage {
 };
 
 struct tree_callbacks {
-    /* The main process ended. `status` is from wait(2), or -1 if nobody could learn it. */
+    /* Optional: the main process ended. `status` is from wait(2), or -1 if it is unknown. */
     void (*exited)(void *context, int status, bool left_children);
     /* After `exited`, when no process is left. The tree is freed on return. */
     void (*gone)(void *context);

@@ -202,7 +202,8 @@ static bool tell_next_end(void *unused)
         return false;
     first_untold = TAILQ_NEXT(tree, link);
     kept_close(&tree->pidfd);
-    tree->callbacks->exited(tree->context, tree->status, tree->orphans.count > 0);
+    if (tree->callbacks->exited)
+        tree->callbacks->exited(tree->context, tree->status, tree->orphans.count > 0);
     finish_if_empty(tree);
     return first_untold != NULL;
 }

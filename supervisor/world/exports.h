@@ -11,7 +11,6 @@ char *take_shutdown_request(int *status);
 
 /* Whether the only app gets molt's own terminal. */
 void lend_terminal(bool lend);
-bool terminal_is_lent(void);
 /* Goes on for as long as any live generation has `recycle.memory`. */
 void begin_measuring_memory(void);
 /* Whether records also carry what is in transit, as they do for an upgrade. */

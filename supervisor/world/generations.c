@@ -28,8 +28,7 @@ void world_promote(struct generation *generation)
 void world_free_generation(struct generation *generation)
 {
     struct app *app = generation->app;
-    if (generation->slot != NO_SOCKETS)
-        ports_give_back(app->world->ports, generation->slot);
+    ports_give_back(app->world->ports, generation->slot);
     if (!generation->served && app->live && !app->candidate)
         return_data_directory(app->live);
     AUTO_FREE struct generation_world *world = generation_world(generation);

@@ -6,11 +6,6 @@
 #include "supervisor/world/exports.h"
 #include "supervisor/world/internal.h"
 
-static void on_exited(void *context, int status, bool left_children)
-{
-    (void)context, (void)status, (void)left_children;
-}
-
 static void on_gone(void *context)
 {
     AUTO_FREE struct held_runner *held = context;
@@ -20,7 +15,7 @@ static void on_gone(void *context)
     mark_changed(held->app);
 }
 
-static const struct tree_callbacks callbacks = {on_exited, on_gone};
+static const struct tree_callbacks callbacks = {.gone = on_gone};
 
 static struct held_runner *new_held(struct app *app, uint64_t id, uint64_t domain)
 {

@@ -12,12 +12,6 @@ void forget_user(struct generation *generation);
 /* A candidate that ran as another user took it over. */
 void return_data_directory(struct generation *live);
 
-/* domain_launch.c: sets the domain's tree. */
-bool launch_domain(struct domain *domain, const struct tree_callbacks *callbacks,
-                   struct failure *failure);
-/* A handover_callback. */
-void on_handover_failed(void *domain, const struct failure *failure);
-
 /* runner_orders.c: whether it is a runner, which takes `load`, `start` and `stop` as orders. */
 bool is_runner(const struct domain *domain);
 /* Sends the one that its state calls for. */
