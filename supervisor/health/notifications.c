@@ -1,8 +1,12 @@
 /* A domain's NOTIFY_SOCKET, for `ready = "notify"` and `watchdog`. */
+#include <unistd.h>
+
 #include "supervisor/health/checks.h"
 #include "supervisor/loop/kept.h"
 #include "supervisor/process/notify.h"
 #include "supervisor/state/directory.h"
+
+#define SOCKET_NAME "notify/%ju"
 
 ON_EVENT(on_notification, context)
 {
@@ -31,9 +35,9 @@ bool notifications_open(struct domain *domain, struct launch *launch, struct fai
     const struct settings *settings = settings_of(domain);
     if (!settings->ready_notify && settings->watchdog == NEVER)
         return true;
-    AUTO_FREE char *directory = state_path("notify");
+    AUTO_FREE char *path = state_path(SOCKET_NAME, (uintmax_t)domain->id);
     AUTO_FREE char *address = NULL;
-    int fd = notify_open(directory, domain->id, domain->world->uid, &address, failure);
+    int fd = notify_open(path, domain->world->uid, &address, failure);
     if (fd < 0)
         return false;
     kept_add(fd);
@@ -49,8 +53,8 @@ void notifications_close(struct domain *domain)
 {
     if (!domain->world->notify_watch)
         return;
-    AUTO_FREE char *directory = state_path("notify");
-    notify_unlink(directory, domain->id);
+    AUTO_FREE char *path = state_path(SOCKET_NAME, (uintmax_t)domain->id);
+    unlink(path);
     loop_forget(&domain->world->notify_watch);
     kept_close(&domain->world->notify_fd);
 }

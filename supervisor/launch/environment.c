@@ -41,6 +41,19 @@ static const char *const withheld[] = {
     KEEPER_REASON_VARIABLE "=",
 };
 
+/* Code is found through these. Any other value is the user's, byte for byte. */
+static const char *const naming_code[] = {
+    "PATH=",        "LD_LIBRARY_PATH=", "LD_PRELOAD=", "PYTHONPATH=", "NODE_PATH=",
+    "VIRTUAL_ENV=", "CLASSPATH=",       "GEM_PATH=",   "PERL5LIB=",   "RUBYLIB="};
+
+bool starts_with_any(const char *text, const char *const *starts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (after_prefix(text, starts[i]))
+            return true;
+    return false;
+}
+
 /* `assignment` is "NAME=value", or the name alone. */
 static char **find_variable(const struct launch *launch, const char *assignment)
 {
@@ -74,31 +87,6 @@ void set_variable(struct launch *launch, const char *name, const char *text, ...
 {
     AUTO_FREE char *value = FORMAT_REST(text);
     put_variable(launch, format("%s=%s", name, value));
-}
-
-static void inherit_environment(struct launch *launch)
-{
-    for (char **variable = environ; *variable; variable++) {
-        size_t i = 0;
-        while (i < COUNT(withheld) &&
-               (**variable != *withheld[i] || !after_prefix(*variable, withheld[i])))
-            i++;
-        if (i == COUNT(withheld))
-            strings_add(&launch->environment, *variable);
-    }
-}
-
-/* Code is found through these. Any other value is the user's, byte for byte. */
-static bool names_code(const char *assignment)
-{
-    AUTO_FREE char *name = copy_bytes(assignment, strcspn(assignment, "="));
-    static const char *const names[] = {"PATH",      "LD_LIBRARY_PATH", "LD_PRELOAD", "PYTHONPATH",
-                                        "NODE_PATH", "VIRTUAL_ENV",     "CLASSPATH",  "GEM_PATH",
-                                        "PERL5LIB",  "RUBYLIB"};
-    for (size_t i = 0; i < COUNT(names); i++)
-        if (same_string(name, names[i]))
-            return true;
-    return false;
 }
 
 static void describe_site(const struct site *site, struct launch *launch)
@@ -136,11 +124,14 @@ void plan_launch(const struct site *site, struct launch *launch)
         site_translate(site, settings->workdir ? settings->workdir : ".", false);
     if (site->root || settings->workdir)
         launch->directory = path_from(site->root ? site->root : settings->home, workdir);
-    inherit_environment(launch);
+    for (char **variable = environ; *variable; variable++)
+        if (!starts_with_any(*variable, withheld, COUNT(withheld)))
+            strings_add(&launch->environment, *variable);
     describe_site(site, launch);
     EACH_STRING (assignment, &settings->env)
-        put_variable(launch, names_code(assignment) ? site_translate(site, assignment, false)
-                                                    : copy_string(assignment));
+        put_variable(launch, starts_with_any(assignment, naming_code, COUNT(naming_code))
+                                 ? site_translate(site, assignment, false)
+                                 : copy_string(assignment));
     const char *path = get_variable(launch, "PATH");
     if (path && site->copied)
         put_variable(launch, site_translate(site, path - strlen("PATH="), false));

@@ -16,6 +16,7 @@ extern int null_fd;
 
 #define AUTO_LAUNCH __attribute__((cleanup(launch_free)))
 
+bool starts_with_any(const char *text, const char *const *starts, size_t count);
 const char *get_variable(const struct launch *launch, const char *name);
 PRINTF(3, 4) void set_variable(struct launch *launch, const char *name, const char *text, ...);
 /* Takes "NAME=value" over. */

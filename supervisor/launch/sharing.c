@@ -11,15 +11,8 @@ struct sharing {
 };
 
 /* What molt sets for one app or one domain. A fork gets these; its template never sees them. */
-static bool is_particular(const char *variable)
-{
-    static const char *const starts[] = {
-        "MOLT_", "PWD=", "PORT=", "NOTIFY_SOCKET=", "WATCHDOG_USEC=", "LD_LIBRARY_PATH="};
-    for (size_t i = 0; i < COUNT(starts); i++)
-        if (after_prefix(variable, starts[i]))
-            return true;
-    return false;
-}
+static const char *const particular[] = {
+    "MOLT_", "PWD=", "PORT=", "NOTIFY_SOCKET=", "WATCHDOG_USEC=", "LD_LIBRARY_PATH="};
 
 static bool find_closure(const struct launch *launch, struct library_closure *closure)
 {
@@ -83,7 +76,7 @@ static struct warm_template *find_template(const struct launch *domain,
         EACH_STRING (path, &closure->own)
             strings_add(&launch.arguments, path);
     EACH_STRING (variable, &domain->environment)
-        if (!is_particular(variable))
+        if (!starts_with_any(variable, particular, COUNT(particular)))
             strings_add(&launch.environment, variable);
     AUTO_FREE char *key = describe_template(&launch);
     return template_retain(key, &launch, failure);

@@ -11,11 +11,6 @@ enum {
     MESSAGE_SIZE = 4096,
 };
 
-static char *socket_path(const char *directory, uint64_t name)
-{
-    return format("%s/%ju", directory, (uintmax_t)name);
-}
-
 /* A path is guarded by its mode. Anyone can send to an abstract name, so senders are checked. */
 static bool bind_abstract(int fd, char **address)
 {
@@ -29,18 +24,17 @@ static bool bind_abstract(int fd, char **address)
     return true;
 }
 
-int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
-                struct failure *failure)
+int notify_open(const char *path, uid_t uid, char **address, struct failure *failure)
 {
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    AUTO_FREE char *path = socket_path(directory, name);
+    AUTO_FREE char *directory = path_directory(path);
     struct sockaddr_un bound_to = {.sun_family = AF_UNIX};
     if (fd >= 0 && strlen(path) < sizeof bound_to.sun_path) {
         memcpy(bound_to.sun_path, path, strlen(path));
         if (make_directories(directory, 0711) && fchmod(fd, 0600) == 0 &&
             bind(fd, (struct sockaddr *)&bound_to, sizeof bound_to) == 0 &&
             chown(path, uid, (gid_t)-1) == 0) {
-            *address = take_pointer(&path);
+            *address = copy_string(path);
             return take_fd(&fd);
         }
         unlink(path);
@@ -98,10 +92,4 @@ struct notify_report notify_read(int fd, uid_t uid)
             notify_parse(text, &report);
     }
     return report;
-}
-
-void notify_unlink(const char *directory, uint64_t name)
-{
-    AUTO_FREE char *path = socket_path(directory, name);
-    unlink(path);
 }

@@ -12,12 +12,10 @@ struct notify_report {
     bool gave_up; /* WATCHDOG=trigger */
 };
 
-/* Binds DIRECTORY/NAME for `uid` alone or, if that is too long for a client, an abstract name.
+/* Binds `path` for `uid` alone or, if that is too long for a client, an abstract name.
  * `*address` is for NOTIFY_SOCKET. */
-int notify_open(const char *directory, uint64_t name, uid_t uid, char **address,
-                struct failure *failure);
+int notify_open(const char *path, uid_t uid, char **address, struct failure *failure);
 /* Reads what has come from `uid` or root. */
 struct notify_report notify_read(int fd, uid_t uid);
-void notify_unlink(const char *directory, uint64_t name);
 /* Adds what one message says. Cuts `text` up. */
 void notify_parse(char *text, struct notify_report *report);

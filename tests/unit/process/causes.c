@@ -100,11 +100,11 @@ Test(causes, a_search_of_the_path_gives_the_error_of_the_program_that_is_there)
 
 Test(causes, a_notify_socket_with_no_descriptor_to_spare_is_a_shortage)
 {
-    const char *directory = sandbox_path("notify");
+    const char *path = sandbox_path("notify/1");
     AUTO_FREE char *address = NULL;
     AUTO_FAILURE struct failure failure = {0};
     struct rlimit before = forbid_new_descriptors();
-    int fd = notify_open(directory, 1, geteuid(), &address, &failure);
+    int fd = notify_open(path, geteuid(), &address, &failure);
     setrlimit(RLIMIT_NOFILE, &before);
     cr_assert(fd < 0 && !address);
     cr_assert_eq(failure.cause, EMFILE);
