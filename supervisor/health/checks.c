@@ -36,8 +36,7 @@ static bool has_health(const struct settings *settings)
 
 static void cancel_attempt(struct checks *checks)
 {
-    if (checks->probe)
-        probe_cancel(take_pointer(&checks->probe));
+    probe_cancel(take_pointer(&checks->probe));
     if (checks->command)
         command_cancel(take_pointer(&checks->command));
     order_cancel(&checks->order);
@@ -174,8 +173,8 @@ static void check_health(struct domain *domain)
     /* A command keeps its own time. */
     loop_set(checks->timer, health->command.count ? NEVER : health->timeout);
     if (health->http)
-        checks->probe = probe_http(app_of(domain)->world->ports, domain->generation->slot, settings,
-                                   conclude, domain);
+        checks->probe = probe_start(PROBE_HTTP, app_of(domain)->world->ports,
+                                    domain->generation->slot, settings, conclude, domain);
     else if (health->method)
         ask_method(domain, health->method);
     else
@@ -193,8 +192,8 @@ static void try_step(struct domain *domain)
     else if (checks->step == CHECK_BOUND && world->handover && !handover_complete(world->handover))
         retry(checks);
     else if (checks->step == CHECK_ACCEPTING && settings->listen.count && !settings->module)
-        checks->probe = probe_accepting(app_of(domain)->world->ports, domain->generation->slot,
-                                        settings, conclude, domain);
+        checks->probe = probe_start(PROBE_ACCEPTING, app_of(domain)->world->ports,
+                                    domain->generation->slot, settings, conclude, domain);
     else if (checks->step == CHECK_ALIVE && to_live > 0)
         loop_set(checks->timer, to_live);
     else if (checks->step == CHECK_HEALTH)
@@ -253,6 +252,6 @@ void checks_explain(const struct domain *domain, struct failure *failure)
                     last ? last : "it has not accepted a connection");
     struct handover *handover = domain->world->handover;
     AUTO_FREE char *unbound = handover ? handover_explain(handover) : NULL;
-    if (unbound && *unbound)
+    if (unbound)
         failure_set(failure, cause, "%s; %s", failure->text, unbound);
 }

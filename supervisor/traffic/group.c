@@ -47,7 +47,9 @@ static bool has_foreign_listeners(const struct pools *own, const struct endpoint
     const struct tcp_socket *listeners = (const struct tcp_socket *)found.bytes;
     for (size_t i = 0; i < found.length / sizeof *listeners; i++) {
         struct endpoint other = {tcp_socket_local(&listeners[i]), listeners[i].family == AF_INET6};
-        if (endpoints_overlap(endpoint, &other) && !is_member(own, &listeners[i]))
+        bool overlaps =
+            endpoint_rank(endpoint, &other.inet) || endpoint_rank(&other, &endpoint->inet);
+        if (overlaps && !is_member(own, &listeners[i]))
             return true;
     }
     return false;

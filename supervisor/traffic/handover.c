@@ -99,7 +99,7 @@ static struct endpoint endpoint_for(const struct listen_entry *entry,
         inet_set_port(&endpoint.inet, entry->address.port);
     }
     endpoint.dual = endpoint.inet.any.sa_family == AF_INET6 && inet_is_wildcard(&endpoint.inet) &&
-                    stopped_call_wants_both_families(call);
+                    socket_option(call->socket, IPPROTO_IPV6, IPV6_V6ONLY) != 1;
     return endpoint;
 }
 
@@ -156,8 +156,9 @@ static bool is_lent(const struct handover *handover, ino_t socket)
 /* False if the answer has to wait. A failure is one that the domain cannot get over. */
 static bool answer(struct handover *handover, struct failure *failure)
 {
-    __attribute__((cleanup(stopped_call_close))) struct stopped_call call;
+    struct stopped_call call;
     enum call_kind kind = stopped_call_inspect(&call, handover->listener, &in_hand->call);
+    AUTO_CLOSE int copy = call.socket;
     if (kind == CALL_TCP && call.is_bind)
         return answer_bind(handover, &call, failure);
     if (kind == CALL_FORBIDDEN && call.is_bind && !handover_complete(handover)) {

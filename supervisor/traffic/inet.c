@@ -74,11 +74,6 @@ int endpoint_rank(const struct endpoint *endpoint, const union inet_address *des
     return endpoint->dual ? 1 : 0;
 }
 
-bool endpoints_overlap(const struct endpoint *a, const struct endpoint *b)
-{
-    return endpoint_rank(a, &b->inet) || endpoint_rank(b, &a->inet);
-}
-
 int socket_option(int fd, int level, int name)
 {
     int value;

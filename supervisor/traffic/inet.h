@@ -27,8 +27,6 @@ bool endpoint_equal(const struct endpoint *a, const struct endpoint *b);
 /* 0 if a client of `destination` cannot reach it. Of those that can be reached, the kernel picks
  * the highest. */
 int endpoint_rank(const struct endpoint *endpoint, const union inet_address *destination);
-/* Whether some client could reach either. */
-bool endpoints_overlap(const struct endpoint *a, const struct endpoint *b);
 
 /* For an option that is an int; -1 if it cannot be read. */
 int socket_option(int fd, int level, int name);

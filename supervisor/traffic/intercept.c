@@ -162,16 +162,6 @@ enum call_kind stopped_call_inspect(struct stopped_call *call, int listener,
     return CALL_TCP;
 }
 
-bool stopped_call_wants_both_families(const struct stopped_call *call)
-{
-    return call->family == AF_INET6 && socket_option(call->socket, IPPROTO_IPV6, IPV6_V6ONLY) != 1;
-}
-
-void stopped_call_close(struct stopped_call *call)
-{
-    close_at(&call->socket);
-}
-
 void stopped_call_continue(const struct stopped_call *call)
 {
     struct seccomp_notif_resp answer = {.id = call->notification->id,

@@ -25,12 +25,9 @@ enum call_kind {
     CALL_FORBIDDEN, /* the system does not let molt look; errno says why */
 };
 
-/* Looks into the caller. Whatever comes of it, the call needs stopped_call_close. */
+/* Looks into the caller. Whatever comes of it, `socket` is to be closed. */
 enum call_kind stopped_call_inspect(struct stopped_call *call, int listener,
                                     const struct seccomp_notif *notification);
-void stopped_call_close(struct stopped_call *call);
-/* Whether it is an IPv6 socket not known to have IPV6_V6ONLY. */
-bool stopped_call_wants_both_families(const struct stopped_call *call);
 
 /* Lets the kernel carry the call out. */
 void stopped_call_continue(const struct stopped_call *call);

@@ -92,25 +92,25 @@ ON_EVENT(deliver, context)
     if (take_client(ports)) {
         ports->wants_client = false;
         ports_settle(ports);
-        ports->callbacks.client(ports->context);
+        ports->callbacks.client(ports->app);
     } else if ((shut_down = take_shut_down_slot(ports)) != NO_SLOT) {
         ports_settle(ports);
-        ports->callbacks.shut_down(ports->context, shut_down);
+        ports->callbacks.shut_down(ports->app, shut_down);
     } else {
         mend_damaged(ports);
         steer(ports);
         bool unsaved = ports->unsaved;
         ports->unsaved = false;
         if (unsaved)
-            ports->callbacks.changed(ports->context);
+            ports->callbacks.changed(ports->app);
     }
 }
 
-struct ports *ports_new(const struct ports_callbacks *callbacks, void *context)
+struct ports *ports_new(const struct ports_callbacks *callbacks, struct app *app)
 {
     struct ports *ports = NEW(struct ports);
     ports->callbacks = *callbacks;
-    ports->context = context;
+    ports->app = app;
     ports->owner_event = loop_timer(deliver, ports);
     ports->front = NO_SLOT;
     TAILQ_INIT(&ports->pools);

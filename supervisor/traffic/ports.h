@@ -17,6 +17,7 @@ enum {
 };
 
 struct ports;
+struct app; /* only passed back to the callbacks */
 
 /* Who owns an app's Unix paths. */
 struct socket_owner {
@@ -26,14 +27,14 @@ struct socket_owner {
 
 struct ports_callbacks {
     /* A client connected, after ports_listen_for_client. */
-    void (*client)(void *context);
+    void (*client)(struct app *app);
     /* The app shut down the slot's socket. The pool is mended, but those domains hear nobody. */
-    void (*shut_down)(void *context, int slot);
+    void (*shut_down)(struct app *app, int slot);
     /* What ports_save or handover_save would give has changed. */
-    void (*changed)(void *context);
+    void (*changed)(struct app *app);
 };
 
-struct ports *ports_new(const struct ports_callbacks *callbacks, void *context);
+struct ports *ports_new(const struct ports_callbacks *callbacks, struct app *app);
 /* Closes every socket, so that clients are refused, and removes Unix paths. */
 void ports_free(struct ports *ports);
 
@@ -83,4 +84,4 @@ void ports_sockets(struct ports *ports, int slot, const struct settings *setting
 void ports_save(struct buffer *out, const char *name, const struct ports *ports);
 /* Mends whatever the last supervisor did after it saved. */
 struct ports *ports_resume(const json_t *saved, const struct ports_callbacks *callbacks,
-                           void *context);
+                           struct app *app);

@@ -42,9 +42,9 @@ static void note_connections_again(struct ports *ports)
 }
 
 struct ports *ports_resume(const json_t *saved, const struct ports_callbacks *callbacks,
-                           void *context)
+                           struct app *app)
 {
-    struct ports *ports = ports_new(callbacks, context);
+    struct ports *ports = ports_new(callbacks, app);
     if (!json_is_object(saved))
         return ports;
     ports->front = (int)integer_member(saved, "front");

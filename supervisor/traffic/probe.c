@@ -181,28 +181,6 @@ static void try_address(struct probe *probe)
         probe->watch = loop_watch(probe->connection.fd, EV_WRITE, writable, probe);
 }
 
-static struct probe *new_probe(struct ports *ports, int slot, const struct settings *settings,
-                               probe_callback *done, void *context)
-{
-    struct probe *probe = NEW(struct probe);
-    *probe = (struct probe){.ports = ports,
-                            .slot = slot,
-                            .settings = settings_retain((struct settings *)settings),
-                            .done = done,
-                            .context = context,
-                            .connection.fd = -1,
-                            .timer = loop_timer(report, probe)};
-    return probe;
-}
-
-struct probe *probe_accepting(struct ports *ports, int slot, const struct settings *settings,
-                              probe_callback *done, void *context)
-{
-    struct probe *probe = new_probe(ports, slot, settings, done, context);
-    try_address(probe);
-    return probe;
-}
-
 static void add_default_header(struct buffer *request, const struct health *health,
                                const char *name, const char *value)
 {
@@ -223,20 +201,33 @@ static char *host_name(const struct settings *settings)
     return copy_string(entry.text);
 }
 
-struct probe *probe_http(struct ports *ports, int slot, const struct settings *settings,
-                         probe_callback *done, void *context)
+static void write_request(struct buffer *request, const struct settings *settings)
 {
-    struct probe *probe = new_probe(ports, slot, settings, done, context);
     const struct health *health = &settings->health;
     AUTO_FREE char *host = host_name(settings);
-    probe->http = true;
-    buffer_format(&probe->request, "GET %s HTTP/1.1\r\n", health->http);
-    add_default_header(&probe->request, health, "Host", host);
-    add_default_header(&probe->request, health, "User-Agent", "molt");
-    add_default_header(&probe->request, health, "Connection", "close");
+    buffer_format(request, "GET %s HTTP/1.1\r\n", health->http);
+    add_default_header(request, health, "Host", host);
+    add_default_header(request, health, "User-Agent", "molt");
+    add_default_header(request, health, "Connection", "close");
     EACH_STRING (header, &health->headers)
-        buffer_format(&probe->request, "%s\r\n", header);
-    buffer_add_string(&probe->request, "\r\n");
+        buffer_format(request, "%s\r\n", header);
+    buffer_add_string(request, "\r\n");
+}
+
+struct probe *probe_start(enum probe_kind kind, struct ports *ports, int slot,
+                          const struct settings *settings, probe_callback *done, void *context)
+{
+    struct probe *probe = NEW(struct probe);
+    *probe = (struct probe){.ports = ports,
+                            .slot = slot,
+                            .settings = settings_retain((struct settings *)settings),
+                            .done = done,
+                            .context = context,
+                            .http = kind == PROBE_HTTP,
+                            .connection.fd = -1,
+                            .timer = loop_timer(report, probe)};
+    if (probe->http)
+        write_request(&probe->request, settings);
     try_address(probe);
     return probe;
 }

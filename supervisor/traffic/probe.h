@@ -8,12 +8,13 @@ struct probe;
 /* `failure` is NULL on success. The probe is gone by the time of the call. */
 typedef void probe_callback(void *context, const struct failure *failure);
 
-/* Passes once a connection to each address of `settings` has been accepted. */
-struct probe *probe_accepting(struct ports *ports, int slot, const struct settings *settings,
-                              probe_callback *done, void *context);
-/* Passes if the first address answers `health.http` with 2xx or 3xx. */
-struct probe *probe_http(struct ports *ports, int slot, const struct settings *settings,
-                         probe_callback *done, void *context);
+enum probe_kind {
+    PROBE_ACCEPTING, /* passes once a connection to each address has been accepted */
+    PROBE_HTTP,      /* passes if the first address answers `health.http` with 2xx or 3xx */
+};
+
+struct probe *probe_start(enum probe_kind kind, struct ports *ports, int slot,
+                          const struct settings *settings, probe_callback *done, void *context);
 void probe_cancel(struct probe *probe);
 
 /* 0 unless the line is "HTTP/1.x NNN", and perhaps more. */

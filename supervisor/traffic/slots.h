@@ -19,7 +19,7 @@ struct port_slot {
 
 struct ports {
     struct ports_callbacks callbacks;
-    void *context;
+    struct app *app;
     struct event *owner_event; /* delivers the callbacks */
     struct pools pools;
     struct port_slot slots[SLOTS];

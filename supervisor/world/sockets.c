@@ -8,22 +8,8 @@
 _Static_assert((int)NO_SLOT == (int)NO_SOCKETS, "slots pass between the core and the ports as is");
 _Static_assert((int)SLOTS > (int)MOST_WITH_SOCKETS, "a slot for each, and one to park clients in");
 
-static void on_client(void *app)
-{
-    app_client_came(app);
-}
-
-static void on_shut_down(void *app, int slot)
-{
-    app_socket_shut_down(app, slot);
-}
-
-static void on_changed(void *app)
-{
-    mark_changed(app);
-}
-
-static const struct ports_callbacks callbacks = {on_client, on_shut_down, on_changed};
+static const struct ports_callbacks callbacks = {app_client_came, app_socket_shut_down,
+                                                 mark_changed};
 
 static struct ports *ports_of(struct app *app)
 {

@@ -9,7 +9,7 @@ static char request[1024];
 static const char *failure_for(struct settings *settings, int slot, const char *answer)
 {
     struct verdict verdict = {0};
-    probe_http(ports, slot, settings, note_verdict, &verdict);
+    probe_start(PROBE_HTTP, ports, slot, settings, note_verdict, &verdict);
     int server = accept_from(socket_of(slot, settings));
     TURN_UNTIL(poll_now(server, POLLIN));
     memset(request, 0, sizeof request);
@@ -56,7 +56,7 @@ TrafficTest(probes, readiness_needs_every_address)
     int slot = lend(settings), fds[2];
     ports_sockets(ports, slot, settings, fds);
     struct verdict verdict = {0};
-    probe_accepting(ports, slot, settings, note_verdict, &verdict);
+    probe_start(PROBE_ACCEPTING, ports, slot, settings, note_verdict, &verdict);
     close(accept_from(fds[0]));
     int last = accept_from(fds[1]);
     cr_assert(!verdict.given);
@@ -70,7 +70,7 @@ TrafficTest(probes, one_that_nobody_accepts_fails_when_its_socket_goes)
     struct settings *settings = inheriting(free_address());
     int slot = lend(settings);
     struct verdict verdict = {0};
-    probe_accepting(ports, slot, settings, note_verdict, &verdict);
+    probe_start(PROBE_ACCEPTING, ports, slot, settings, note_verdict, &verdict);
     turn();
     ports_give_back(ports, slot);
     TURN_UNTIL(verdict.given);
@@ -82,7 +82,7 @@ TrafficTest(probes, one_fails_before_the_bind_and_never_within_the_call)
 {
     struct settings *settings = app("'listen': ['%u']", free_port());
     struct verdict verdict = {0};
-    probe_accepting(ports, lend(settings), settings, note_verdict, &verdict);
+    probe_start(PROBE_ACCEPTING, ports, lend(settings), settings, note_verdict, &verdict);
     cr_assert(!verdict.given);
     TURN_UNTIL(verdict.given);
     ASSERT_SAYS(verdict.failure, "has not bound");

@@ -12,21 +12,21 @@ unsigned clients_heard, shut_down_slots;
 static struct config *configs[32];
 static size_t config_count;
 
-static void on_client(void *context)
+static void on_client(struct app *unused)
 {
-    (void)context;
+    (void)unused;
     clients_heard++;
 }
 
-static void on_shut_down(void *context, int slot)
+static void on_shut_down(struct app *unused, int slot)
 {
-    (void)context;
+    (void)unused;
     shut_down_slots |= 1U << slot;
 }
 
-static void on_change(void *context)
+static void on_change(struct app *unused)
 {
-    (void)context;
+    (void)unused;
 }
 
 const struct ports_callbacks rig_callbacks = {on_client, on_shut_down, on_change};

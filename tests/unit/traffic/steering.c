@@ -11,7 +11,7 @@ static void assert_only_probes_reach_the_candidate(const char *listed, const cha
     struct settings *settings = inheriting(listed);
     int live = go_live(settings), candidate = lend(settings);
     struct verdict verdict = {0};
-    probe_accepting(ports, candidate, settings, note_verdict, &verdict);
+    probe_start(PROBE_ACCEPTING, ports, candidate, settings, note_verdict, &verdict);
     for (int i = 0; i < 20; i++)
         assert_reaches(address, socket_of(live, settings));
     cr_assert(!verdict.given);
@@ -146,7 +146,7 @@ TrafficTest(steering, a_client_is_heard_even_if_the_app_accepts_it_first_and_a_p
         int slot = go_live(settings), listener = socket_of(slot, settings);
         ports_listen_for_client(ports);
         struct verdict verdict = {0};
-        probe_accepting(ports, slot, settings, note_verdict, &verdict);
+        probe_start(PROBE_ACCEPTING, ports, slot, settings, note_verdict, &verdict);
         close(accept_from(listener));
         TURN_UNTIL(verdict.given);
         cr_assert_eq(clients_heard, 2 * i);
@@ -182,7 +182,7 @@ TrafficTest(steering, an_address_can_be_widened_and_narrowed)
         struct settings *settings = inheriting(text("%s:%u", hosts[i], port));
         int slot = lend(settings);
         struct verdict verdict = {0};
-        probe_accepting(ports, slot, settings, note_verdict, &verdict);
+        probe_start(PROBE_ACCEPTING, ports, slot, settings, note_verdict, &verdict);
         close(accept_from(socket_of(slot, settings)));
         TURN_UNTIL(verdict.given);
         ports_switch(ports, slot);
