@@ -142,7 +142,7 @@ void call_abandon(struct slice id)
     pthread_mutex_unlock(&lock);
 }
 
-static struct call_target object_of(const molt_call *ticket)
+struct call_target call_target_of(const molt_call *ticket)
 {
     pthread_mutex_lock(&lock);
     const struct method_call *found = find_call(ticket);
@@ -151,14 +151,9 @@ static struct call_target object_of(const molt_call *ticket)
     return object;
 }
 
-const struct module *call_owner(const molt_call *ticket)
-{
-    return object_of(ticket).owner;
-}
-
 void *molt_object(molt_call *call)
 {
-    return object_of(call).value;
+    return call_target_of(call).value;
 }
 
 const char *molt_params(molt_call *call)

@@ -52,18 +52,3 @@ void events_notice_libraries(void)
         events_emit(MOLT_LIBRARY_LOADED, path);
     strings_free(&scan.found);
 }
-
-static void tell_of_exit(int status, void *context)
-{
-    const struct module *module = context;
-    char detail[16];
-    snprintf(detail, sizeof detail, "%d", status);
-    if (in_domain_process())
-        module->hooks.event(&this_domain, MOLT_PROCESS_EXIT, detail);
-}
-
-void events_watch_exit(struct module *module)
-{
-    if (module->hooks.event)
-        on_exit(tell_of_exit, module);
-}

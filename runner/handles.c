@@ -90,7 +90,7 @@ int molt_reply_handle(molt_call *call, void *object, const molt_method *methods,
              this_domain.id, secret[0], secret[1]);
     struct issued_handle *entry = NEW(struct issued_handle);
     memcpy(entry->handle, handle, sizeof handle);
-    entry->object = (struct call_target){object, methods, release, call_owner(call)};
+    entry->object = (struct call_target){object, methods, release, call_target_of(call).owner};
     keep_entry(entry);
 
     int code = molt_reply(call, handle);

@@ -34,6 +34,15 @@ static bool run_hook(const struct module *module, int (*hook)(molt_domain *), co
     return !result || FAIL(error, "the %s's `%s` returned %d", module->role, name, result);
 }
 
+static void tell_of_exit(int status, void *context)
+{
+    const struct module *module = context;
+    char detail[16];
+    snprintf(detail, sizeof detail, "%d", status);
+    if (in_domain_process())
+        module->hooks.event(&this_domain, MOLT_PROCESS_EXIT, detail);
+}
+
 bool module_load(const char *path, const char *role, char **error)
 {
     struct module *module = &modules[module_count];
@@ -42,7 +51,9 @@ bool module_load(const char *path, const char *role, char **error)
     if (!module->library || !read_hooks(module, path_name(path), error))
         return false;
     module_count++;
-    events_watch_exit(module);
+    /* Only now that it is open, so that it hears of an exit before its destructors run. */
+    if (module->hooks.event)
+        on_exit(tell_of_exit, module);
     return run_hook(module, module->hooks.load, "load", error);
 }
 

@@ -60,8 +60,6 @@ int modules_stop(const char *reason);
 void events_emit(molt_event event, const char *detail);
 /* Tells of the libraries that have appeared since last time; cheap when there are none. */
 void events_notice_libraries(void);
-/* Call it once the module is open, so that it hears of an exit before its destructors run. */
-void events_watch_exit(struct module *module);
 
 /* ---- resolver.c ---- */
 
@@ -105,8 +103,8 @@ struct call_target {
  * used once the method has begun. */
 bool call_run(const struct call_target *object, struct slice id, struct slice name,
               struct slice params);
-/* Whose method the call went to; NULL if its ticket is spent. */
-const struct module *call_owner(const molt_call *ticket);
+/* All zeros if the ticket is spent. */
+struct call_target call_target_of(const molt_call *ticket);
 /* Nobody waits for that call any more, which its answer will be told. */
 void call_abandon(struct slice id);
 
