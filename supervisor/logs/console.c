@@ -41,14 +41,10 @@ struct console_writer {
     uint64_t dropped; /* and not yet reported */
 };
 
-static struct console_writer *writer_new(int fd)
-{
-    struct console_writer *writer = NEW(struct console_writer);
-    writer->fd = fd;
-    pthread_mutex_init(&writer->lock, NULL);
-    pthread_cond_init(&writer->changed, NULL);
-    return writer;
-}
+static struct console_writer error_writer = {
+    .fd = STDERR_FILENO, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+static struct console_writer output_writer = {
+    .fd = STDOUT_FILENO, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 /* Returns how many lines were lost. Lines go in pieces that a pipe takes whole, so that neither
  * another writer nor molt's exit cuts one. */
@@ -172,12 +168,8 @@ static void writer_flush(struct console_writer *writer, millis patience, millis 
     pthread_mutex_unlock(&writer->lock);
 }
 
-struct console_stream {
-    enum console_kind kind;
-    struct console_writer *writer;
-};
-
-static struct console_stream own, apps;
+static enum console_kind own_kind, apps_kind;
+static struct console_writer *apps_writer;
 static size_t name_width;
 static unsigned app_count;
 static bool was_dropping;
@@ -196,40 +188,34 @@ static enum console_kind classify(int fd, struct stat *status)
 void console_open(bool show_apps)
 {
     struct stat errors = {0}, output = {0};
-    own.kind = classify(STDERR_FILENO, &errors);
-    apps.kind = show_apps ? classify(STDOUT_FILENO, &output) : CONSOLE_NONE;
-    if (own.kind != CONSOLE_NONE && !own.writer)
-        own.writer = writer_new(STDERR_FILENO);
-    if (apps.kind == CONSOLE_NONE || apps.writer)
-        return;
+    own_kind = classify(STDERR_FILENO, &errors);
+    apps_kind = show_apps ? classify(STDOUT_FILENO, &output) : CONSOLE_NONE;
     /* One file gets one writer, which keeps lines whole and in order. */
     bool same = output.st_dev == errors.st_dev && output.st_ino == errors.st_ino;
-    apps.writer = same ? own.writer : writer_new(STDOUT_FILENO);
+    apps_writer = same ? &error_writer : &output_writer;
 }
 
 void console_flush(millis patience)
 {
     millis deadline = monotonic_now() + 5 * patience;
-    if (own.writer)
-        writer_flush(own.writer, patience, deadline);
-    if (apps.writer)
-        writer_flush(apps.writer, patience, deadline);
+    writer_flush(&error_writer, patience, deadline);
+    writer_flush(&output_writer, patience, deadline);
 }
 
 enum console_kind console_own_kind(void)
 {
-    return own.kind;
+    return own_kind;
 }
 
 void console_say(const char *lines, size_t length)
 {
-    if (own.kind != CONSOLE_NONE)
-        writer_add(own.writer, lines, length, true);
+    if (own_kind != CONSOLE_NONE)
+        writer_add(&error_writer, lines, length, true);
 }
 
 bool console_shows_apps(void)
 {
-    return apps.kind != CONSOLE_NONE;
+    return apps_kind != CONSOLE_NONE;
 }
 
 unsigned console_add_app(const char *name)
@@ -242,11 +228,11 @@ unsigned console_add_app(const char *name)
 
 static void add_line(struct buffer *out, const char *column, const char *line, size_t length)
 {
-    size_t room = apps.kind == CONSOLE_JOURNAL ? JOURNAL_PIECE : length, at = 0;
+    size_t room = apps_kind == CONSOLE_JOURNAL ? JOURNAL_PIECE : length, at = 0;
     do {
         size_t piece = piece_length(line + at, length - at, room);
         buffer_add_string(out, column);
-        add_printable(out, line + at, piece, apps.kind == CONSOLE_COLOUR);
+        add_printable(out, line + at, piece, apps_kind == CONSOLE_COLOUR);
         buffer_add(out, "\n", 1);
         at += piece;
     } while (at < length);
@@ -257,7 +243,7 @@ bool console_show(const char *name, unsigned colour, const char *lines, size_t l
     if (!console_shows_apps())
         return false;
     AUTO_BUFFER struct buffer column = {0};
-    add_name_column(&column, name, name_width, colour, apps.kind == CONSOLE_COLOUR);
+    add_name_column(&column, name, name_width, colour, apps_kind == CONSOLE_COLOUR);
     AUTO_BUFFER struct buffer out = {0};
     bool before = was_dropping;
     for (size_t at = 0; at < length;) {
@@ -265,7 +251,7 @@ bool console_show(const char *name, unsigned colour, const char *lines, size_t l
         add_line(&out, column.bytes, lines + at, without_return(lines + at, line));
         at += line + 1;
         if (out.length >= BATCH || at >= length) {
-            was_dropping = writer_add(apps.writer, out.bytes, out.length, false);
+            was_dropping = writer_add(apps_writer, out.bytes, out.length, false);
             out.length = 0;
         }
     }
@@ -276,9 +262,9 @@ bool console_behind(void)
 {
     if (!console_shows_apps())
         return false;
-    pthread_mutex_lock(&apps.writer->lock);
-    notice_stall(apps.writer);
-    bool behind = apps.writer->waiting.length >= BEHIND && !apps.writer->dropping;
-    pthread_mutex_unlock(&apps.writer->lock);
+    pthread_mutex_lock(&apps_writer->lock);
+    notice_stall(apps_writer);
+    bool behind = apps_writer->waiting.length >= BEHIND && !apps_writer->dropping;
+    pthread_mutex_unlock(&apps_writer->lock);
     return behind;
 }

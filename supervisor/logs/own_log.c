@@ -25,15 +25,14 @@ struct own_log_entry {
     const struct log_level *level;
     const char *app;
     struct label time;
-    struct buffer rendered;
 };
 
 static log4c_category_t *category;
 static struct log_file file;
 
-static void add_heading(struct own_log_entry *entry, enum console_kind kind)
+static void add_heading(struct buffer *out, const struct own_log_entry *entry,
+                        enum console_kind kind)
 {
-    struct buffer *out = &entry->rendered;
     if (kind == CONSOLE_JOURNAL)
         buffer_add_string(out, entry->level->journal_prefix);
     else if (kind == CONSOLE_COLOUR)
@@ -48,12 +47,11 @@ static void add_heading(struct own_log_entry *entry, enum console_kind kind)
 }
 
 /* Only an entry's first line starts at the margin. */
-static const char *render(const log4c_logging_event_t *event, enum console_kind kind)
+static void add_entry(struct buffer *out, const log4c_logging_event_t *event,
+                      enum console_kind kind)
 {
-    struct own_log_entry *entry = event->evt_loc->loc_data;
-    struct buffer *out = &entry->rendered;
-    out->length = 0;
-    add_heading(entry, kind);
+    const struct own_log_entry *entry = event->evt_loc->loc_data;
+    add_heading(out, entry, kind);
     const char *text = event->evt_msg;
     for (size_t at = 0, length = strlen(text);;) {
         size_t line = line_length(text + at, length - at);
@@ -61,57 +59,41 @@ static const char *render(const log4c_logging_event_t *event, enum console_kind 
         buffer_add_string(out, "\n");
         at += line + 1;
         if (at >= length)
-            return out->bytes;
+            return;
         buffer_add_string(out, kind == CONSOLE_JOURNAL ? entry->level->journal_prefix : "");
         buffer_add_string(out, "    > ");
     }
 }
 
-static const char *render_for_file(const log4c_layout_t *layout, const log4c_logging_event_t *event)
-{
-    (void)layout;
-    return render(event, CONSOLE_PLAIN);
-}
-
-static const char *render_for_console(const log4c_layout_t *layout,
-                                      const log4c_logging_event_t *event)
-{
-    (void)layout;
-    return render(event, console_own_kind());
-}
-
 static int append_to_file(log4c_appender_t *appender, const log4c_logging_event_t *event)
 {
     (void)appender;
+    AUTO_BUFFER struct buffer lines = {0};
+    add_entry(&lines, event, CONSOLE_PLAIN);
     if (file.path)
-        log_file_write(&file, event->evt_rendered_msg, strlen(event->evt_rendered_msg));
+        log_file_write(&file, lines.bytes, lines.length);
     return 0;
 }
 
 static int append_to_console(log4c_appender_t *appender, const log4c_logging_event_t *event)
 {
     (void)appender;
-    console_say(event->evt_rendered_msg, strlen(event->evt_rendered_msg));
+    AUTO_BUFFER struct buffer lines = {0};
+    add_entry(&lines, event, console_own_kind());
+    console_say(lines.bytes, lines.length);
     return 0;
 }
 
-static const struct log_destination {
-    const char *category;
-    log4c_layout_type_t layout;
-    log4c_appender_type_t appender;
-} to_file = {"molt", {"file", render_for_file}, {.name = "file", .append = append_to_file}},
-  to_console = {"molt.console",
-                {"console", render_for_console},
-                {.name = "console", .append = append_to_console}};
+static const log4c_appender_type_t to_file = {"molt", .append = append_to_file};
+static const log4c_appender_type_t to_console = {"molt.console", .append = append_to_console};
 
-static log4c_category_t *set_up(const struct log_destination *destination)
+/* Makes an appender, which lays entries out itself, and the category of the same name. */
+static log4c_category_t *set_up(const log4c_appender_type_t *type)
 {
-    log4c_layout_t *layout = log4c_layout_get(destination->layout.name);
-    log4c_layout_set_type(layout, &destination->layout);
-    log4c_appender_t *appender = log4c_appender_get(destination->appender.name);
-    log4c_appender_set_type(appender, &destination->appender);
-    log4c_appender_set_layout(appender, layout);
-    log4c_category_t *made = log4c_category_get(destination->category);
+    log4c_appender_t *appender = log4c_appender_get(type->name);
+    log4c_appender_set_type(appender, type);
+    log4c_appender_set_layout(appender, NULL);
+    log4c_category_t *made = log4c_category_get(type->name);
     log4c_category_set_appender(made, appender);
     return made;
 }
@@ -152,7 +134,6 @@ void own_log(enum severity severity, const char *app, const char *text, ...)
         const log4c_location_info_t location = LOG4C_LOCATION_INFO_INITIALIZER(&entry);
         AUTO_FREE char *message = FORMAT_REST(text);
         log4c_category_log_locinfo(category, &location, level->priority, "%s", message);
-        buffer_free(&entry.rendered);
     }
     errno = cause;
 }

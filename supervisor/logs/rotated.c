@@ -24,15 +24,12 @@ static int compare_numbers(const void *first, const void *second)
 
 struct rotated rotated_among(const struct strings *entries, const char *path)
 {
-    struct buffer found = {0};
+    struct rotated list = {.numbers = allocate(entries->count, sizeof(uint64_t))};
     const char *name = path_name(path);
-    EACH_STRING (entry, entries) {
-        uint64_t number = number_of(entry, name);
-        if (number)
-            buffer_add(&found, &number, sizeof number);
-    }
-    size_t count = found.length / sizeof(uint64_t);
-    struct rotated list = {.numbers = (void *)buffer_take(&found)};
+    size_t count = 0;
+    EACH_STRING (entry, entries)
+        if ((list.numbers[count] = number_of(entry, name)))
+            count++;
     qsort(list.numbers, count, sizeof(uint64_t), compare_numbers);
     /* A file is there twice at the end of its compression. */
     for (size_t i = 0; i < count; i++)
