@@ -1,6 +1,5 @@
 /* A command line, read against its verb's entry in the table. */
 #include <ctype.h>
-#include <limits.h>
 
 #include "base/spelling.h"
 #include "supervisor/cli/cli.h"
@@ -136,14 +135,6 @@ bool arguments_read(struct arguments *arguments, char *const *words, char **erro
     return check_operands(arguments, error);
 }
 
-void arguments_free(struct arguments *arguments)
-{
-    strings_free(&arguments->operands);
-    strings_free(&arguments->tail);
-    strings_free(&arguments->flags);
-    strings_free(&arguments->values);
-}
-
 const char *operand(const struct arguments *arguments, size_t index)
 {
     return index < arguments->operands.count ? arguments->operands.items[index] : NULL;
@@ -158,12 +149,4 @@ const char *flag_value(const struct arguments *arguments, const char *name)
 bool has_flag(const struct arguments *arguments, const char *name)
 {
     return strings_contain(&arguments->flags, name);
-}
-
-bool parse_number(const char *text, long long *number)
-{
-    uint64_t digits;
-    bool good = parse_unsigned(text, 10, LLONG_MAX, &digits);
-    *number = (long long)digits;
-    return good;
 }

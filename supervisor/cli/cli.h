@@ -58,7 +58,6 @@ extern const struct flag *const common_flags[];
 size_t verb_position(char *const *words);
 /* Reads all the words but the verb, for `arguments->verb`. */
 bool arguments_read(struct arguments *arguments, char *const *words, char **error);
-void arguments_free(struct arguments *arguments);
 
 /* How many operands a form such as "APP [KEY [JSON]]" or "APP..." takes. */
 void count_operands(const char *form, size_t *least, size_t *most);
@@ -66,7 +65,6 @@ void count_operands(const char *form, size_t *least, size_t *most);
 const char *operand(const struct arguments *arguments, size_t index);
 const char *flag_value(const struct arguments *arguments, const char *name);
 bool has_flag(const struct arguments *arguments, const char *name);
-bool parse_number(const char *text, long long *number);
 
 /* ---- verbs.c ---- */
 

@@ -97,11 +97,11 @@ struct buffer params_about(const char *app)
 void add_domain_param(struct buffer *params, const struct arguments *arguments)
 {
     const char *text = flag_value(arguments, "domain");
-    long long id = 0;
-    if (text && (!parse_number(text, &id) || id == 0))
+    uint64_t id = 0;
+    if (text && (!parse_unsigned(text, 10, INT64_MAX, &id) || id == 0))
         quit(EXIT_USAGE, "\"%s\" is not a domain's id; `molt status APP` lists them", text);
     if (text)
-        add_number_member(params, "domain", id);
+        add_id_member(params, "domain", id);
 }
 
 int try_to_ask(const struct arguments *arguments, const char *method, struct buffer params,

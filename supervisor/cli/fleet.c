@@ -107,12 +107,12 @@ static void follow_rollout(const struct arguments *arguments, json_int_t release
 static void roll_out(const struct arguments *arguments)
 {
     const char *app = operand(arguments, 1), *earlier = operand(arguments, 2);
-    long long number = 0;
-    if (earlier && (!parse_number(earlier, &number) || number < 1))
+    uint64_t number = 0;
+    if (earlier && (!parse_unsigned(earlier, 10, INT64_MAX, &number) || number < 1))
         quit(EXIT_USAGE, "RELEASE is a release's number, not \"%s\"", earlier);
     struct buffer params = params_about(app);
     if (earlier)
-        add_number_member(&params, "release", number);
+        add_id_member(&params, "release", number);
     struct slice answer = call_fleet(arguments, operand(arguments, 0), params);
     AUTO_JSON json_t *announced = parse_answer(answer);
     if (has_flag(arguments, "json"))

@@ -40,21 +40,21 @@ static void say_domain(const json_t *domain)
     say_libraries(json_object_get(domain, "libraries"));
 }
 
-int verb_inspect(const struct arguments *arguments)
+static void print_app(const json_t *app)
 {
-    struct slice result = slice_of(ask(arguments, "inspect", params_about(operand(arguments, 0))));
-    if (has_flag(arguments, "json")) {
-        print_json(result);
-        return EXIT_DONE;
-    }
-    AUTO_JSON json_t *app = parse_answer(result);
     const json_t *domains = json_object_get(app, "domains"), *held = json_object_get(app, "held");
     for (size_t i = 0; i < json_array_size(domains); i++)
         say_domain(json_array_get(domains, i));
     if (!json_array_size(domains))
-        say("%s has no domains", operand(arguments, 0));
+        say("%s has no domains", string_member(app, "name"));
     if (json_is_object(held))
         say("domain %lld has crashed, and is held for a debugger: gdb -p %lld",
             integer_member(held, "domain"), integer_member(held, "pid"));
+}
+
+int verb_inspect(const struct arguments *arguments)
+{
+    const char *app = ask(arguments, "inspect", params_about(operand(arguments, 0)));
+    print_answer(arguments, slice_of(app), print_app);
     return EXIT_DONE;
 }

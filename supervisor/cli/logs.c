@@ -116,20 +116,6 @@ static void take_line(const struct log_source *source, void *context)
     json_decref(record.parsed);
 }
 
-static void view_free(struct log_view *view)
-{
-    for (size_t i = 0; i < view->count; i++) {
-        log_reader_close(view->sources[i].reader);
-        free(view->sources[i].app);
-    }
-    free(view->sources);
-    free(view->changed);
-    strings_free(&view->apps);
-    free(view->state_directory);
-    free(view->logs);
-    free(view->app_logs);
-}
-
 static void add_source(struct log_view *view, const char *app, const struct strings *entries,
                        uint64_t lines)
 {
@@ -272,12 +258,12 @@ static void check_app_exists(const struct log_view *view, const struct arguments
 
 static uint64_t lines_wanted(const char *text)
 {
-    long long number = USUAL_LINES;
+    uint64_t number = USUAL_LINES;
     if (same_string(text, "all"))
         return ALL_LINES;
-    if (text && !parse_number(text, &number))
+    if (text && !parse_unsigned(text, 10, INT64_MAX, &number))
         quit(EXIT_USAGE, "--lines takes a number or \"all\", not \"%s\"", text);
-    return (uint64_t)number;
+    return number;
 }
 
 static void locate(struct log_view *view, const struct arguments *arguments)
@@ -302,10 +288,10 @@ static void allow_many_files(void)
 
 int verb_logs(const struct arguments *arguments)
 {
-    __attribute__((cleanup(view_free))) struct log_view view = {.only = operand(arguments, 0),
-                                                                .json = has_flag(arguments, "json"),
-                                                                .coloured =
-                                                                    wants_colour(STDOUT_FILENO)};
+    static struct log_view view; /* its logs stay open until the program ends */
+    view.only = operand(arguments, 0);
+    view.json = has_flag(arguments, "json");
+    view.coloured = wants_colour(STDOUT_FILENO);
     uint64_t lines = lines_wanted(flag_value(arguments, "lines"));
     if (view.only && strchr(view.only, '/'))
         quit(EXIT_USAGE, "\"%s\" is not an app's name", view.only);

@@ -94,7 +94,8 @@ static int dispatch(char *const *words)
     const char *name = words[verb_position(words)];
     if (!name)
         return without_verb(words[0]);
-    __attribute__((cleanup(arguments_free))) struct arguments arguments = {.verb = find_verb(name)};
+    static struct arguments arguments; /* needed until the program ends */
+    arguments.verb = find_verb(name);
     AUTO_FREE char *error = NULL;
     if (!arguments_read(&arguments, words, &error))
         quit(EXIT_USAGE, "%s\nSee `molt %s --help`.", error, name);

@@ -38,13 +38,13 @@ static char *name_after(const char *path)
 
 static void add_key(json_t *app, const struct flag *flag, const char *value)
 {
-    long long number;
+    uint64_t number;
     if (flag->repeats) {
         if (!json_object_get(app, flag->name))
             json_object_set_new(app, flag->name, json_array());
         json_array_append_new(json_object_get(app, flag->name), json_bytes(value));
-    } else if (same_string(flag->value, "N") && parse_number(value, &number)) {
-        json_object_set_new(app, flag->name, json_integer(number));
+    } else if (same_string(flag->value, "N") && parse_unsigned(value, 10, INT64_MAX, &number)) {
+        json_object_set_new(app, flag->name, json_integer((json_int_t)number));
     } else {
         json_object_set_new(app, flag->name, json_bytes(value));
     }
