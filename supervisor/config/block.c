@@ -129,18 +129,13 @@ static void drop_group(json_t *merged, const char *group)
     }
 }
 
-/* An app that names its own kind of check does not also get the default's. */
-static void drop_other_checks(json_t *merged, const json_t *values)
-{
-    for (size_t i = 0; count_checks(values) && i < COUNT(check_keys); i++)
-        json_object_del(merged, check_keys[i]);
-}
-
 static void merge_into(json_t *merged, const struct key_block *block, struct path_bases bases)
 {
     if (block->outer)
         merge_into(merged, block->outer, bases);
-    drop_other_checks(merged, block->values);
+    /* An app that names its own kind of check does not also get the default's. */
+    for (size_t i = 0; count_checks(block->values) && i < COUNT(check_keys); i++)
+        json_object_del(merged, check_keys[i]);
     const char *name;
     json_t *written;
     json_object_foreach (block->values, name, written) {

@@ -18,22 +18,16 @@ void loader_note_file(struct config_loader *loader, const char *path)
         strings_add(&loader->config->files, path);
 }
 
-static bool check_user(struct config_loader *loader, const char *user,
-                       struct config_mistake *mistake)
+/* Under `key`, which is "user" or one that names a group. */
+static bool check_account(struct config_loader *loader, const char *key, const char *name,
+                          struct config_mistake *mistake)
 {
+    bool user = same_string(key, "user");
     AUTO_FREE char *reason = NULL;
-    uid_t uid;
-    return !user || !loader_first_sight(loader, "user", user) || user_find(user, &uid, &reason) ||
-           REFUSE(mistake, "user", "user: %s", reason);
-}
-
-static bool check_group(struct config_loader *loader, const char *key, const char *group,
-                        struct config_mistake *mistake)
-{
-    AUTO_FREE char *reason = NULL;
-    gid_t gid;
-    return !group || !loader_first_sight(loader, "group", group) ||
-           group_find(group, &gid, &reason) || REFUSE(mistake, key, "%s: %s", key, reason);
+    id_t id;
+    return !name || !loader_first_sight(loader, user ? "user" : "group", name) ||
+           (user ? user_find : group_find)(name, &id, &reason) ||
+           REFUSE(mistake, key, "%s: %s", key, reason);
 }
 
 /* An address as ever narrower scopes: a bare port is {port}, a wildcard {port, family}, and any
@@ -117,9 +111,9 @@ static bool check_and_add(struct config_loader *loader, struct key_block *app,
     struct settings *settings = settings_from_values(values, mistake);
     return settings && list_app(loader, settings, app, mistake) &&
            check_agreement(settings, app->values, mistake) &&
-           check_user(loader, settings->user, mistake) &&
-           check_group(loader, "group", settings->group, mistake) &&
-           check_group(loader, "socket_group", settings->socket_group, mistake);
+           check_account(loader, "user", settings->user, mistake) &&
+           check_account(loader, "group", settings->group, mistake) &&
+           check_account(loader, "socket_group", settings->socket_group, mistake);
 }
 
 bool loader_add_app(struct config_loader *loader, struct key_block *app, char **error)

@@ -16,14 +16,6 @@ size_t count_checks(const json_t *values)
     return count;
 }
 
-static bool has_unix_socket(const struct strings *addresses)
-{
-    EACH_STRING (address, addresses)
-        if (after_prefix(address, "unix:"))
-            return true;
-    return false;
-}
-
 /* What the app lacks, or NULL. */
 static const char *lack(enum key_need need, const json_t *values)
 {
@@ -50,7 +42,9 @@ static const char *lack(enum key_need need, const json_t *values)
     case NEEDS_LISTEN:
         return listen.count ? NULL : "needs listen";
     case NEEDS_UNIX_SOCKET:
-        return has_unix_socket(&listen) ? NULL : "needs a \"unix:\" address in listen";
+        return listens_on_a_path(&(struct settings){.listen = listen})
+                   ? NULL
+                   : "needs a \"unix:\" address in listen";
     case NEEDS_CALLERS:
         return listen.count || methods ? NULL : "needs listen or a module, to wake the app";
     case NEEDS_HTTP_CHECK:
@@ -119,7 +113,7 @@ bool check_agreement(const struct settings *settings, const json_t *own,
     if (settings->module && same_string(string_member(own, "sockets"), "bind"))
         return REFUSE(mistake, "sockets",
                       "sockets = \"bind\" is for commands; a module calls molt_listener");
-    if (settings->sockets == SOCKETS_BIND && has_unix_socket(&settings->listen))
+    if (settings->sockets == SOCKETS_BIND && listens_on_a_path(settings))
         return REFUSE(mistake, "listen", "a \"unix:\" address needs sockets = \"inherit\"");
     if (settings->backoff.min > settings->backoff.max)
         return REFUSE(mistake, "backoff.min", "backoff.min is longer than backoff.max");

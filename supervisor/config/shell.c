@@ -77,15 +77,12 @@ bool shell_arguments(const char *text, struct strings *arguments, char **error)
 {
     if (!text[strspn(text, " \t\n")])
         return FAIL(error, "it is empty");
-    AUTO_STRINGS struct strings words = {0};
-    enum command_kind kind = read_words(text, &words);
+    enum command_kind kind = read_words(text, arguments);
+    if (kind == PLAIN)
+        return true;
+    strings_free(arguments);
     if (kind == UNCLOSED)
         return FAIL(error, "a quote is never closed in: %s", text);
-    if (kind == PLAIN) {
-        EACH_STRING (word, &words)
-            strings_add(arguments, word);
-        return true;
-    }
     strings_add(arguments, "/bin/sh");
     strings_add(arguments, "-c");
     strings_add(arguments, text);

@@ -3,7 +3,7 @@
 
 #include "base/strings.h"
 
-/* Appends the arguments that run `text`: its words if it needs nothing of a shell but quoting,
+/* Fills an empty list with what runs `text`: its words if it needs nothing of a shell but quoting,
  * so that no shell stays between molt and the program; else "/bin/sh", "-c" and the text. */
 bool shell_arguments(const char *text, struct strings *arguments, char **error);
 

@@ -43,11 +43,11 @@ struct ini_option *take_option(const struct ini_files *sections, const struct in
 
 /* ---- python.c ---- */
 
-/* Gives the value of a name, or NULL. The caller frees it. */
-typedef char *name_lookup(void *context, const char *name);
+struct ini_scope;
 
-/* `text % names`, for the conversions that make sense in a config: s, d and their kin. */
-char *python_format(const char *text, name_lookup *lookup, void *context, char **error);
+/* `text % names` in the value of `key`, for the conversions that make sense in a config: s, d and
+ * their kin. */
+char *python_format(const char *text, const struct ini_scope *scope, const char *key, char **error);
 
 /* shlex.split */
 bool split_command(const char *text, struct strings *words, char **error);
@@ -70,6 +70,8 @@ struct ini_scope {
 
 struct ini_scope scope_in(const struct ini_scope *outer, const struct ini_section *section);
 
+/* What `name` expands to in the value of `key`, or NULL. The caller frees it. */
+char *scope_look_up(const struct ini_scope *scope, const char *key, const char *name);
 /* NULL if missing. The caller frees it. */
 char *scope_text(const struct ini_scope *scope, const char *key);
 long scope_number(const struct ini_scope *scope, const char *key, long fallback, long least,

@@ -61,8 +61,8 @@ static bool add_converted(struct buffer *out, const struct python_conversion *co
     return *value && !*end;
 }
 
-static bool expand_one(const char **text, name_lookup *lookup, void *context, struct buffer *out,
-                       char **error)
+static bool expand_one(const char **text, const struct ini_scope *scope, const char *key,
+                       struct buffer *out, char **error)
 {
     const char *start = *text, *close = start[1] == '(' ? strchr(start, ')') : NULL;
     struct python_conversion conversion;
@@ -72,7 +72,7 @@ static bool expand_one(const char **text, name_lookup *lookup, void *context, st
                     "\"%.20s\" is no expansion such as %%(here)s; a plain %% is written %%%%",
                     start);
     AUTO_FREE char *name = copy_bytes(start + 2, (size_t)(close - start - 2));
-    AUTO_FREE char *value = lookup(context, name);
+    AUTO_FREE char *value = scope_look_up(scope, key, name);
     if (!value && after_prefix(name, "ENV_"))
         return FAIL(error, "%%(%s)s needs the variable %s; set it, and import again", name,
                     after_prefix(name, "ENV_"));
@@ -84,14 +84,14 @@ static bool expand_one(const char **text, name_lookup *lookup, void *context, st
            FAIL(error, "%%(%s)%c needs a number", name, conversion.kind);
 }
 
-char *python_format(const char *text, name_lookup *lookup, void *context, char **error)
+char *python_format(const char *text, const struct ini_scope *scope, const char *key, char **error)
 {
     AUTO_BUFFER struct buffer out = {0};
     while (*text) {
         if (text[0] != '%' || text[1] == '%') {
             buffer_add(&out, text, 1);
             text += text[0] == '%' ? 2 : 1;
-        } else if (!expand_one(&text, lookup, context, &out, error)) {
+        } else if (!expand_one(&text, scope, key, &out, error)) {
             return NULL;
         }
     }

@@ -53,46 +53,36 @@ void scope_fail(const struct ini_scope *scope, const char *key, const char *text
         *scope->error = placed(scope, key, remark);
 }
 
-struct ini_expansion {
-    const struct ini_scope *scope;
-    const struct ini_option *option;
-};
-
-static char *look_outside(const struct ini_expansion *expansion, const char *name)
+char *scope_look_up(const struct ini_scope *scope, const char *key, const char *name)
 {
-    struct utsname system;
-    const char *variable = after_prefix(name, "ENV_");
-    const char *value = variable ? getenv(variable) : NULL;
-    if (same_string(name, "host_node_name") && uname(&system) == 0)
-        value = system.nodename;
-    if (value)
-        scope_note(expansion->scope, expansion->option->key,
-                   "%%(%s)s is fixed at the value that it has now", name);
-    return copy_string(value);
-}
-
-static char *look_up(void *context, const char *name)
-{
-    const struct ini_expansion *expansion = context;
-    const struct ini_scope *scope = expansion->scope;
     if (same_string(name, "here"))
-        return path_directory(expansion->option->file);
+        return path_directory(option_of(scope, key)->file);
     const char *variable = after_prefix(name, "ENV_");
     const char *value =
         variable ? string_member(scope->own, variable) : string_member(scope->names, name);
     if (variable && !value)
         value = string_member(scope->shared, variable);
-    return value ? copy_string(value) : look_outside(expansion, name);
+    if (value)
+        return copy_string(value);
+
+    struct utsname system;
+    if (variable)
+        value = getenv(variable);
+    else if (same_string(name, "host_node_name") && uname(&system) == 0)
+        value = system.nodename;
+    if (value)
+        scope_note(scope, key, "%%(%s)s is fixed at the value that it has now", name);
+    return copy_string(value);
 }
 
 static char *expanded(const struct ini_scope *scope, const char *key, int times)
 {
-    struct ini_expansion expansion = {scope, option_of(scope, key)};
-    char *text = expansion.option ? copy_string(expansion.option->value) : NULL;
+    const struct ini_option *option = option_of(scope, key);
+    char *text = option ? copy_string(option->value) : NULL;
     for (int i = 0; text && i < times; i++) {
         AUTO_FREE char *before = text;
         AUTO_FREE char *reason = NULL;
-        text = python_format(before, look_up, &expansion, &reason);
+        text = python_format(before, scope, key, &reason);
         if (!text)
             scope_fail(scope, key, "%s", reason);
     }

@@ -82,9 +82,7 @@ static void convert_log_level(const struct ini_scope *top, json_t *config)
 /* Returns what programs inherit from the daemon's own process. */
 static json_t *convert_daemon(const struct ini_scope *top)
 {
-    AUTO_JSON json_t *variables = json_object();
-    scope_environment(top, 2, variables);
-    json_object_update(top->shared, variables);
+    scope_environment(top, 2, top->shared);
 
     AUTO_FREE char *user = scope_text(top, "user");
     AUTO_FREE char *workdir = scope_directory(top);
