@@ -86,14 +86,11 @@ bool parse_size(const char *text, uint64_t *bytes)
     long double number;
     if (!read_number(&text, &number))
         return false;
-    bool prefixed = false;
-    for (size_t i = 0; size_prefixes[i] && !prefixed; i++) {
-        prefixed = strncasecmp(text, &size_prefixes[i], 1) == 0;
-        if (prefixed)
-            number *= (long double)(UINT64_C(1024) << (10 * i));
-    }
-    const char *rest = prefixed ? text + 1 : text;
-    bool known = !*rest || strcasecmp(rest, "B") == 0 || (prefixed && strcasecmp(rest, "iB") == 0);
+    const char *prefix = *text ? strchr(size_prefixes, toupper((unsigned char)*text)) : NULL;
+    if (prefix)
+        number *= (long double)(UINT64_C(1024) << (10 * (prefix - size_prefixes)));
+    const char *rest = prefix ? text + 1 : text;
+    bool known = !*rest || strcasecmp(rest, "B") == 0 || (prefix && strcasecmp(rest, "iB") == 0);
     if (!known || !(number < 0x1p63L) || (number > 0 && number < 1))
         return false;
     *bytes = (uint64_t)number;

@@ -10,18 +10,6 @@ enum {
     LARGE_READ = 256 << 10,
 };
 
-static void take_descriptors(struct line_reader *reader, struct msghdr *header)
-{
-    for (struct cmsghdr *part = CMSG_FIRSTHDR(header); part; part = CMSG_NXTHDR(header, part)) {
-        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
-            continue;
-        size_t count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-        reader->fds = reallocate(reader->fds, reader->fd_count + count, sizeof(int));
-        memcpy(reader->fds + reader->fd_count, CMSG_DATA(part), count * sizeof(int));
-        reader->fd_count += count;
-    }
-}
-
 static ssize_t receive_with_descriptors(struct line_reader *reader, int fd, struct iovec *space)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(ATTACHMENT_LIMIT * sizeof(int))];
@@ -30,8 +18,15 @@ static ssize_t receive_with_descriptors(struct line_reader *reader, int fd, stru
                             .msg_control = control,
                             .msg_controllen = sizeof control};
     ssize_t length = recvmsg(fd, &header, MSG_CMSG_CLOEXEC);
-    if (length >= 0)
-        take_descriptors(reader, &header);
+    struct cmsghdr *part = length < 0 ? NULL : CMSG_FIRSTHDR(&header);
+    for (; part; part = CMSG_NXTHDR(&header, part)) {
+        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
+            continue;
+        size_t count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+        reader->fds = reallocate(reader->fds, reader->fd_count + count, sizeof(int));
+        memcpy(reader->fds + reader->fd_count, CMSG_DATA(part), count * sizeof(int));
+        reader->fd_count += count;
+    }
     return length;
 }
 
@@ -135,43 +130,31 @@ bool stream_send_all(int fd, const void *bytes, size_t length)
     return true;
 }
 
-static bool set_path(struct sockaddr_un *address, const char *path)
+/* A path too long for an address is reached through its directory. */
+static bool use_path(int fd, const char *path, bool binding)
 {
-    *address = (struct sockaddr_un){.sun_family = AF_UNIX};
-    size_t length = strlen(path);
-    if (length >= sizeof address->sun_path) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    AUTO_CLOSE int directory = -1;
+    AUTO_FREE char *shorter = NULL;
+    if (strlen(path) >= sizeof address.sun_path) {
+        AUTO_FREE char *parent = path_directory(path);
+        if ((directory = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC)) < 0)
+            return false;
+        path = shorter = format("/proc/self/fd/%d/%s", directory, path_name(path));
+    }
+    if (!memccpy(address.sun_path, path, '\0', sizeof address.sun_path)) {
         errno = ENAMETOOLONG;
         return false;
     }
-    memcpy(address->sun_path, path, length);
-    return true;
-}
-
-/* A path too long for an address is reached through `*directory`, which must stay open. */
-static bool make_address(struct sockaddr_un *address, const char *path, int *directory)
-{
-    if (set_path(address, path))
-        return true;
-    AUTO_FREE char *parent = path_directory(path);
-    *directory = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (*directory < 0)
-        return false;
-    AUTO_FREE char *shorter = format("/proc/self/fd/%d/%s", *directory, path_name(path));
-    return set_path(address, shorter);
+    return (binding ? bind : connect)(fd, (struct sockaddr *)&address, sizeof address) == 0;
 }
 
 bool bind_path(int fd, const char *path)
 {
-    AUTO_CLOSE int directory = -1;
-    struct sockaddr_un address;
-    return make_address(&address, path, &directory) &&
-           bind(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    return use_path(fd, path, true);
 }
 
 bool connect_path(int fd, const char *path)
 {
-    AUTO_CLOSE int directory = -1;
-    struct sockaddr_un address;
-    return make_address(&address, path, &directory) &&
-           connect(fd, (struct sockaddr *)&address, sizeof address) == 0;
+    return use_path(fd, path, false);
 }

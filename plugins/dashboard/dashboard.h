@@ -70,7 +70,8 @@ void route(struct evhttp_request *request, void *base);
 
 void reply(struct evhttp_request *request, int status, const char *type, const char *body,
            size_t length);
-void refuse(struct evhttp_request *request, int status, const char *why);
+/* Returns false. */
+bool refuse(struct evhttp_request *request, int status, const char *why);
 
 struct http_task {
     /* Runs off the loop, and fills in `status`, `type` and `body`. */

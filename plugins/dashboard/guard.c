@@ -81,32 +81,23 @@ static bool has_token_as_password(struct evhttp_request *request)
     return colon && token_matches(colon + 1, (size_t)(pair + length - colon - 1));
 }
 
-static bool turn_away(struct evhttp_request *request, int status, const char *why)
-{
-    if (status == HTTP_UNAUTHORIZED)
-        evhttp_add_header(evhttp_request_get_output_headers(request), "WWW-Authenticate",
-                          "Basic realm=\"molt\"");
-    refuse(request, status, why);
-    return false;
-}
-
 bool guard_admits(struct evhttp_request *request)
 {
     const char *host = header(request, "Host");
     if (!host || !is_own_host(host))
-        return turn_away(request, HTTP_FORBIDDEN, "this host name is not in data.hosts");
+        return refuse(request, HTTP_FORBIDDEN, "this host name is not in data.hosts");
     if (is_from_another_site(request, host))
-        return turn_away(request, HTTP_FORBIDDEN, "other sites may not use the dashboard");
+        return refuse(request, HTTP_FORBIDDEN, "other sites may not use the dashboard");
     if (has_token_as_bearer(request))
         return true;
     if (!has_token_as_password(request))
-        return turn_away(request, HTTP_UNAUTHORIZED,
-                         "this needs the token, as a bearer token or as the password of any user; "
-                         "`molt call dashboard token` prints it");
+        return refuse(request, HTTP_UNAUTHORIZED,
+                      "this needs the token, as a bearer token or as the password of any user; "
+                      "`molt call dashboard token` prints it");
     /* No form can add a header, and a script of another site would have to ask first. */
     if (evhttp_request_get_command(request) == EVHTTP_REQ_POST &&
         !header(request, "X-Requested-With"))
-        return turn_away(request, HTTP_FORBIDDEN,
-                         "a change needs a bearer token, or an X-Requested-With header");
+        return refuse(request, HTTP_FORBIDDEN,
+                      "a change needs a bearer token, or an X-Requested-With header");
     return true;
 }

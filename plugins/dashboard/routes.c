@@ -124,8 +124,7 @@ static bool has_right_method(struct evhttp_request *request, bool changing)
         return true;
     evhttp_add_header(evhttp_request_get_output_headers(request), "Allow",
                       changing ? "POST" : "GET, HEAD");
-    refuse(request, HTTP_BADMETHOD, changing ? "this takes POST" : "this takes GET");
-    return false;
+    return refuse(request, HTTP_BADMETHOD, changing ? "this takes POST" : "this takes GET");
 }
 
 static void serve_file(struct evhttp_request *request, const char *path)

@@ -33,10 +33,14 @@ void reply(struct evhttp_request *request, int status, const char *type, const c
     evhttp_send_reply(request, status, NULL, NULL);
 }
 
-void refuse(struct evhttp_request *request, int status, const char *why)
+bool refuse(struct evhttp_request *request, int status, const char *why)
 {
+    if (status == HTTP_UNAUTHORIZED)
+        evhttp_add_header(evhttp_request_get_output_headers(request), "WWW-Authenticate",
+                          "Basic realm=\"molt\"");
     AUTO_FREE char *line = format("%s\n", why);
     reply(request, status, PLAIN_TEXT, line, strlen(line));
+    return false;
 }
 
 static void task_free(struct http_task *task)

@@ -1,6 +1,5 @@
 #include "supervisor/apps/data.h"
 
-#include "base/text.h"
 #include "fs/file.h"
 #include "supervisor/state/data.h"
 #include "supervisor/state/draft.h"
@@ -57,17 +56,10 @@ bool data_get(struct app *app, struct generation *generation, const char *key, s
     json_object_update(keys, (json_t *)data_values(app->world->data));
     json_object_update(keys, unpublished(generation));
     const json_t *unused;
-    buffer_add_string(value, "{");
-    json_object_foreach (keys, key, unused) {
-        struct slice found = look_up(app, generation, first_values, key);
-        if (!found.bytes)
-            continue;
-        buffer_add_string(value, value->length > 1 ? "," : "");
-        add_json_string(value, key, strlen(key));
-        buffer_add_string(value, ":");
-        add_value(value, found);
-    }
-    buffer_add_string(value, "}");
+    open_object(value, NULL);
+    json_object_foreach (keys, key, unused)
+        add_value_member(value, key, look_up(app, generation, first_values, key));
+    close_object(value);
     return true;
 }
 
