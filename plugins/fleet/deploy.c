@@ -6,8 +6,7 @@
 static bool is_held_by_another(const struct release_staging *staging, char **why)
 {
     local_drop_hold(staging->app);
-    AUTO_FREE char *error = NULL;
-    AUTO_JSON json_t *status = local_status(staging->app, &error);
+    AUTO_JSON json_t *status = local_status(staging->app, NULL);
     if (is_on_hold(status, why))
         return true;
     AUTO_BUFFER struct buffer content = {0};
@@ -130,8 +129,7 @@ static enum deploy_result await_probation(struct follower *follower, const json_
                                           char **why)
 {
     for (;; await_wake(NEVER)) {
-        AUTO_FREE char *error = NULL;
-        AUTO_JSON json_t *now = local_status(follower->app, &error);
+        AUTO_JSON json_t *now = local_status(follower->app, NULL);
         enum deploy_result result = now ? judge_probation(began, now, why) : GOES_ON;
         if (result != GOES_ON)
             return result;
@@ -141,9 +139,9 @@ static enum deploy_result await_probation(struct follower *follower, const json_
     }
 }
 
-enum deploy_result deploy(struct follower *follower, const struct fleet_release *release,
-                          enum deploy_purpose purpose, char **snapshot, char **why)
+enum deploy_result deploy(struct follower *follower, enum deploy_purpose purpose, char **why)
 {
+    const struct fleet_release *release = purpose == RESTORE ? &follower->running : &follower->goal;
     AUTO_STAGING struct release_staging staging;
     enum deploy_result result = staging_open(&staging, follower->app, release, why);
     if (result != GOES_ON)
@@ -161,7 +159,7 @@ enum deploy_result deploy(struct follower *follower, const struct fleet_release 
     result = install(follower, &staging, &status, why);
     if (result == GOES_ON)
         result = purpose == ROLL_OUT ? await_probation(follower, status, why) : PASSED;
-    if (result == PASSED)
-        *snapshot = copy_string(string_member(status, "snapshot"));
+    if (result == PASSED && purpose != RESTORE)
+        replace_string(&follower->snapshot, string_member(status, "snapshot"));
     return result;
 }

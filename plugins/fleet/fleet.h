@@ -37,7 +37,8 @@ struct audience audience_of(const char *app);
 
 extern molt_domain *fleet_domain;
 
-/* A control method. Returns 0 or an enum molt_error. `app` and `result` may be NULL. */
+/* A control method. Returns 0 or an enum molt_error. `app` and `result` may be NULL, and so
+ * may `error`, here and for the status. */
 int local_ask(const char *method, const char *app, json_t **result, char **error);
 json_t *local_status(const char *app, char **error);
 /* Of an app's status: whether the member is that string. */

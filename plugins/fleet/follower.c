@@ -101,9 +101,8 @@ static const struct failed_release *failure_at_goal(const struct follower *follo
 /* An app that is stopped cannot be the canary, and is not to start on what no canary has tried. */
 static bool skips_canary(const struct follower *follower)
 {
-    AUTO_FREE char *error = NULL;
     AUTO_JSON json_t *status =
-        follower->phase == PHASE_CANARY ? local_status(follower->app, &error) : NULL;
+        follower->phase == PHASE_CANARY ? local_status(follower->app, NULL) : NULL;
     return is_stopped(status) && status_says(status, "note", NULL);
 }
 
@@ -112,10 +111,9 @@ static bool deploy_goal(struct follower *follower, char **error)
     const struct fleet_release *goal = &follower->goal;
     if (!leave_queue(follower, error) || !save(follower, error))
         return false;
-    AUTO_FREE char *snapshot = NULL;
     AUTO_FREE char *why = NULL;
     enum deploy_purpose purpose = follower->phase == PHASE_REJECTED ? ROLL_BACK : ROLL_OUT;
-    enum deploy_result result = deploy(follower, goal, purpose, &snapshot, &why);
+    enum deploy_result result = deploy(follower, purpose, &why);
     if (result == POSTPONED) {
         if (leave_queue(follower, error))
             report(follower, "waiting", why, error);
@@ -126,7 +124,8 @@ static bool deploy_goal(struct follower *follower, char **error)
     if (result == PASSED || result == UNTRIED) {
         note("%s: release %jd is deployed", follower->app, (intmax_t)goal->number);
         follower->running = *goal;
-        replace_string(&follower->snapshot, snapshot);
+        if (result == UNTRIED)
+            replace_string(&follower->snapshot, NULL);
     } else if (result != OVERTAKEN) {
         note("%s: release %jd is %s: %s", follower->app, (intmax_t)goal->number,
              result == REJECTED ? "rejected" : "refused", why);
@@ -154,9 +153,8 @@ static bool restore_source(struct follower *follower, char **error)
     if (!failure_at_goal(follower) || !follower->running.number ||
         follower->restored == follower->accepted || source_has(follower->app, &follower->running))
         return true;
-    AUTO_FREE char *snapshot = NULL;
     AUTO_FREE char *why = NULL;
-    enum deploy_result result = deploy(follower, &follower->running, RESTORE, &snapshot, &why);
+    enum deploy_result result = deploy(follower, RESTORE, &why);
     if (result != POSTPONED && result != OVERTAKEN)
         follower->restored = follower->accepted;
     return !why || FAIL(error, "cannot put release %jd back in the source: %s",

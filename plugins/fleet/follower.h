@@ -58,10 +58,10 @@ enum deploy_purpose {
     RESTORE,   /* takes none: molt has gone back by itself, and the source is to follow */
 };
 
-/* Keeps the turn, which the caller gives up once it has told the outcome. `*snapshot` is set if it
- * passed, and `*why` if it was rejected, refused or postponed. */
-enum deploy_result deploy(struct follower *follower, const struct fleet_release *release,
-                          enum deploy_purpose purpose, char **snapshot, char **why);
+/* Deploys the goal, and sets `snapshot` if it passed; or restores what is `running`. Keeps the
+ * turn, which the caller gives up once it has told the outcome. `*why` is set if it was rejected,
+ * refused or postponed. */
+enum deploy_result deploy(struct follower *follower, enum deploy_purpose purpose, char **why);
 
 /* Waits until fewer nodes are ahead than the roll-out allows. False if overtaken. */
 bool await_turn(struct follower *follower);

@@ -13,9 +13,9 @@ static int ask(const char *method, const char *app, const char *flag, bool value
         add_flag_member(&params, flag, value);
     AUTO_FREE char *answer = NULL;
     int code = molt_control(fleet_domain, method, finish_object(&params), &answer);
-    if (code)
+    if (code && error)
         set_error(error, "%s", answer);
-    else if (result)
+    if (!code && result)
         *result = json_loads(answer, JSON_DECODE_ANY, NULL);
     return code;
 }
@@ -52,9 +52,8 @@ bool is_on_hold(const json_t *status, char **why)
 
 json_t *last_rejection(const char *app)
 {
-    AUTO_FREE char *error = NULL;
     AUTO_JSON json_t *history = NULL;
-    if (local_ask("history", app, &history, &error))
+    if (local_ask("history", app, &history, NULL))
         return NULL;
     for (size_t i = json_array_size(history); i--;) {
         json_t *event = json_array_get(history, i);
@@ -71,8 +70,7 @@ int local_release(const char *app, bool deploy, json_t **status, char **error)
 
 void local_drop_hold(const char *app)
 {
-    AUTO_FREE char *none_left = NULL;
-    local_release(app, false, NULL, &none_left);
+    local_release(app, false, NULL, NULL);
 }
 
 bool local_hold(const char *app, char **error)

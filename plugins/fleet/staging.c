@@ -1,5 +1,6 @@
 /* A release on its way from the store into a node's source. */
 #include "plugins/fleet/follower.h"
+#include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/source.h"
 #include "plugins/fleet/release/tree.h"
 
@@ -70,8 +71,7 @@ bool staging_unpack(struct release_staging *staging, char **error)
 {
     struct archive_rules rules = {&staging->paths.left_out, &settings.allow_links};
     return make_directory(staging, error) &&
-           archive_unpack(staging->archive, rules, staging->directory,
-                          owner_for_source(staging->source), error);
+           archive_unpack(staging->archive, rules, staging->directory, staging->source, error);
 }
 
 void staging_close(struct release_staging *staging)

@@ -12,16 +12,10 @@
 
 static _Thread_local CURLM *connections;
 
-struct http_transfer {
-    CURL *handle;
-    struct http_exchange *exchange;
-};
-
 static size_t on_bytes(char *bytes, size_t size, size_t count, void *context)
 {
-    const struct http_transfer *transfer = context;
-    struct http_exchange *exchange = transfer->exchange;
-    curl_easy_getinfo(transfer->handle, CURLINFO_RESPONSE_CODE, &exchange->status);
+    struct http_exchange *exchange = context;
+    curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &exchange->status);
     exchange->cut_short = exchange->receive && !exchange->receive(exchange, bytes, size * count);
     return exchange->cut_short ? 0 : size * count;
 }
@@ -100,19 +94,18 @@ static CURLcode await_end(struct http_exchange *exchange)
 bool http_perform(struct http_exchange *exchange, char **error)
 {
     connections = connections ? connections : curl_multi_init();
-    CURL *handle = connections ? curl_easy_init() : NULL;
+    CURL *handle = exchange->handle = connections ? curl_easy_init() : NULL;
     if (!handle)
         return FAIL(error, "libcurl cannot start");
     struct curl_slist *headers = NULL;
     EACH_STRING (header, exchange->headers)
         headers = curl_slist_append(headers, header);
-    struct http_transfer transfer = {handle, exchange};
     char detail[CURL_ERROR_SIZE] = "";
     describe_connection(handle, exchange);
     describe_request(handle, exchange);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_bytes);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, &transfer);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, exchange);
     curl_easy_setopt(handle, CURLOPT_ERRORBUFFER, detail);
 
     curl_multi_add_handle(connections, handle);

@@ -26,8 +26,9 @@ static void add_key(struct buffer *request, const char *key)
     add_base64(request, "key", whole);
 }
 
-static void add_range_end(struct buffer *request, const char *span)
+void add_span_members(struct buffer *request, const char *span)
 {
+    add_key(request, span);
     AUTO_FREE char *end = format("%s/%s", cluster.prefix, span);
     if (!has_suffix(end, "/"))
         return;
@@ -35,15 +36,8 @@ static void add_range_end(struct buffer *request, const char *span)
     add_base64(request, "range_end", end);
 }
 
-void add_span_members(struct buffer *request, const char *span)
-{
-    add_key(request, span);
-    add_range_end(request, span);
-}
-
-/* The text of a transaction, up to and with the key of its operation. */
-static struct buffer begin(const struct etcd_transaction *transaction, const char *operation,
-                           const char *key)
+/* The text of a transaction, up to the members of its operation. */
+static struct buffer begin(const struct etcd_transaction *transaction, const char *operation)
 {
     struct buffer request = new_object();
     open_array(&request, "compare");
@@ -61,7 +55,6 @@ static struct buffer begin(const struct etcd_transaction *transaction, const cha
     open_array(&request, "success");
     open_object(&request, NULL);
     open_object(&request, operation);
-    add_key(&request, key);
     return request;
 }
 
@@ -82,16 +75,16 @@ static bool commit(struct etcd_transaction *transaction, struct buffer *request,
 
 bool etcd_read(struct etcd_transaction *transaction, const char *span, char **error)
 {
-    AUTO_BUFFER struct buffer request = begin(transaction, "request_range", span);
-    add_range_end(&request, span);
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_range");
+    add_span_members(&request, span);
     return commit(transaction, &request, error);
 }
 
 bool etcd_read_older(struct etcd_transaction *transaction, const char *span, int64_t revision,
                      int64_t count, char **error)
 {
-    AUTO_BUFFER struct buffer request = begin(transaction, "request_range", span);
-    add_range_end(&request, span);
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_range");
+    add_span_members(&request, span);
     add_etcd_number(&request, "limit", count);
     add_etcd_number(&request, "max_create_revision", revision - 1);
     add_text_member(&request, "sort_target", "CREATE");
@@ -103,7 +96,8 @@ bool etcd_read_older(struct etcd_transaction *transaction, const char *span, int
 bool etcd_put(struct etcd_transaction *transaction, const char *key, const char *value,
               int64_t lease, char **error)
 {
-    AUTO_BUFFER struct buffer request = begin(transaction, "request_put", key);
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_put");
+    add_key(&request, key);
     add_base64(&request, "value", value);
     add_etcd_number(&request, "lease", lease);
     return commit(transaction, &request, error);
@@ -111,7 +105,8 @@ bool etcd_put(struct etcd_transaction *transaction, const char *key, const char 
 
 bool etcd_delete(struct etcd_transaction *transaction, const char *key, char **error)
 {
-    AUTO_BUFFER struct buffer request = begin(transaction, "request_delete_range", key);
+    AUTO_BUFFER struct buffer request = begin(transaction, "request_delete_range");
+    add_key(&request, key);
     return commit(transaction, &request, error);
 }
 

@@ -73,6 +73,7 @@ struct http_exchange {
     bool (*abandon)(struct http_exchange *exchange);
     void *context;
 
+    void *handle; /* libcurl's, while it is performed */
     long status;
     bool cut_short;
 };

@@ -1,8 +1,6 @@
 /* A tree as a tar file compressed with zstd: files, directories, and links that stay inside. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/strings.h"
 
 struct archive_rules {
@@ -15,13 +13,9 @@ struct archive_rules {
 bool archive_pack(int snapshot, const char *source, struct archive_rules rules, int archive,
                   char **error);
 
-struct file_owner {
-    uid_t uid; /* -1 in both leaves files to whoever makes them */
-    gid_t gid;
-};
-
-/* Into an empty directory that nobody else can enter. The files are on disk when this returns. */
-bool archive_unpack(int archive, struct archive_rules rules, int directory, struct file_owner owner,
+/* Into an empty directory that nobody else can enter. The files are on disk when this returns.
+ * Under root, they go to the owners of the directory `source`. */
+bool archive_unpack(int archive, struct archive_rules rules, int directory, int source,
                     char **error);
 
 /* The checks that both make. */

@@ -12,22 +12,15 @@ int source_open(const char *path, char **error)
     if (links.several)
         errno = EPERM;
     AUTO_CLOSE int source = end < 0 || links.several ? -1 : open_directory(end, "");
-    if (source < 0)
+    struct stat status;
+    if (source < 0 || fstat(source, &status) < 0)
         set_error(error, "cannot open the source %s: %m", path);
-    else if (links.last && owner_for_source(source).uid != links.last)
+    else if (links.last && status.st_uid != links.last)
         set_error(error, "a link of user %u leads from %s to a directory that is not theirs",
                   links.last, path);
     else
         return take_fd(&source);
     return -1;
-}
-
-struct file_owner owner_for_source(int source)
-{
-    struct stat status;
-    if (geteuid() != 0 || fstat(source, &status) < 0)
-        return (struct file_owner){(uid_t)-1, (gid_t)-1};
-    return (struct file_owner){status.st_uid, status.st_gid};
 }
 
 static bool same_content(const struct tree_entry *fresh, int parent)

@@ -1,12 +1,10 @@
 /* A node's source, and how it is brought to the content of an unpacked release. */
 #pragma once
 
-#include "plugins/fleet/release/archive.h"
+#include "base/strings.h"
 
 /* Under root, a user's link on the way counts only if it ends in that user's own directory. */
 int source_open(const char *path, char **error);
-/* Who is to own what is put there. */
-struct file_owner owner_for_source(int source);
 
 struct source_update {
     int source, staging;

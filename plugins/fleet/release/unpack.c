@@ -8,7 +8,8 @@ struct unpacking {
     struct archive *reader;
     struct archive_rules rules;
     int root;
-    struct file_owner owner;
+    uid_t uid; /* -1 in both leaves files to whoever makes them */
+    gid_t gid;
 };
 
 static bool reader_failed(const struct unpacking *unpacking, char **error)
@@ -21,7 +22,7 @@ static bool reader_failed(const struct unpacking *unpacking, char **error)
 static bool set_rights(const struct unpacking *unpacking, int fd, struct archive_entry *header)
 {
     mode_t own = archive_entry_filetype(header) == AE_IFDIR ? S_IRWXU : S_IRUSR | S_IWUSR;
-    return fchown(fd, unpacking->owner.uid, unpacking->owner.gid) == 0 &&
+    return fchown(fd, unpacking->uid, unpacking->gid) == 0 &&
            fchmod(fd, (archive_entry_perm(header) & 0755) | own) == 0;
 }
 
@@ -56,11 +57,10 @@ static bool make_link(const struct unpacking *unpacking, int parent, const char 
                       const char *target, char **error)
 {
     const char *name = path_name(path);
-    struct file_owner owner = unpacking->owner;
     if (!link_stays_inside(path, target, unpacking->rules.allow_links, error))
         return false;
     return (symlinkat(target, parent, name) == 0 &&
-            fchownat(parent, name, owner.uid, owner.gid, AT_SYMLINK_NOFOLLOW) == 0) ||
+            fchownat(parent, name, unpacking->uid, unpacking->gid, AT_SYMLINK_NOFOLLOW) == 0) ||
            FAIL(error, "cannot unpack %s: %m", path);
 }
 
@@ -109,10 +109,13 @@ static bool read_tree(const struct unpacking *unpacking, int archive, char **err
            FAIL(error, "cannot write the unpacked files to disk: %m");
 }
 
-bool archive_unpack(int archive, struct archive_rules rules, int directory, struct file_owner owner,
+bool archive_unpack(int archive, struct archive_rules rules, int directory, int source,
                     char **error)
 {
-    struct unpacking unpacking = {archive_read_new(), rules, directory, owner};
+    struct stat owner = {.st_uid = (uid_t)-1, .st_gid = (gid_t)-1};
+    if (geteuid() == 0)
+        fstat(source, &owner);
+    struct unpacking unpacking = {archive_read_new(), rules, directory, owner.st_uid, owner.st_gid};
     bool unpacked = read_tree(&unpacking, archive, error);
     archive_read_free(unpacking.reader);
     return unpacked;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "plugins/fleet/release/archive.h"
 #include "plugins/fleet/release/release.h"
 #include "plugins/fleet/release/source.h"
 #include "plugins/fleet/release/tree.h"
@@ -32,8 +33,8 @@ static bool unpack_into(const char *path)
     remove_tree(path);
     AUTO_CLOSE int staging = directory_at(path);
     AUTO_CLOSE int archive = open("archive", O_RDONLY | O_CLOEXEC);
-    return archive_unpack(archive, (struct archive_rules){&spared, &allowed}, staging,
-                          owner_for_source(staging), &error);
+    return archive_unpack(archive, (struct archive_rules){&spared, &allowed}, staging, staging,
+                          &error);
 }
 
 static bool update_from(const char *path)
@@ -224,6 +225,7 @@ Test(archives, root_follows_a_users_link_only_to_that_users_directory)
     shell("mkdir roots theirs; chown nobody theirs; ln -s roots bad; ln -s theirs good;"
           "chown -h nobody bad good; ln -s bad behind");
     AUTO_CLOSE int good = source_open(sandbox_path("good"), &error);
-    cr_assert(good >= 0 && owner_for_source(good).uid != 0);
+    struct stat reached;
+    cr_assert(good >= 0 && fstat(good, &reached) == 0 && reached.st_uid != 0);
     cr_assert(source_open(sandbox_path("behind"), &error) < 0 && contains(error, "not theirs"));
 }
