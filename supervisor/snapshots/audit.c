@@ -9,9 +9,8 @@ enum {
 
 struct comparison {
     struct audit *audit;
-    struct copy_progress *progress;
-    bool is_clone, owners_kept;
-    struct copy_error *error;
+    struct copy_task *task;
+    bool owners_kept;
     const char *emptied;
 };
 
@@ -50,9 +49,8 @@ static bool compare_file(struct comparison *comparison, struct listing_entry *en
     if (same && found->mtime != entry->mtime) {
         AUTO_CLOSE int fd = open_file(comparison->audit->fd, found->path);
         if (fd < 0)
-            return fail_to(comparison->error, "read", found->path);
-        if (!content_transfer(&(struct content_transfer){fd, -1, .progress = comparison->progress},
-                              found, comparison->error))
+            return fail_to(comparison->task, "read", found->path);
+        if (!content_transfer(fd, -1, found, comparison->task))
             return false;
         same = found->hash == entry->hash;
     }
@@ -80,10 +78,11 @@ static bool compare_entry(struct comparison *comparison, struct listing_entry *e
 static bool compare(struct comparison *comparison, const struct listing *tree)
 {
     struct audit *audit = comparison->audit;
+    bool is_clone = audit->run_directory[ID_LENGTH] != '\0';
     AUTO_FREE bool *expected = allocate(tree->count, sizeof(bool));
     EACH_ENTRY (entry, &audit->manifest) {
         struct listing_entry *found = listing_find(tree, entry->path);
-        if (comparison->is_clone && entry->role == ROLE_SCRATCH) {
+        if (is_clone && entry->role == ROLE_SCRATCH) {
             for (struct listing_entry *end = found ? listing_after(tree, found) : NULL;
                  found != end;)
                 expected[found++ - tree->entries] = true;
@@ -105,38 +104,33 @@ static bool compare(struct comparison *comparison, const struct listing *tree)
     return true;
 }
 
-bool audit_tree(const struct storage *storage, const char *run_directory,
-                struct copy_progress *progress, struct audit *audit, struct copy_error *error)
+bool audit_tree(struct store_job *job, const char *run_directory, struct audit *audit)
 {
+    struct copy_task *task = &job->task;
     *audit = (struct audit){.run_directory = copy_string(run_directory), .lost = true, .fd = -1};
     if (!is_tree_name(run_directory))
         return true;
-    AUTO_FREE char *path = storage_tree(storage, run_directory);
+    AUTO_FREE char *path = storage_tree(job->storage, run_directory);
     audit->fd = open(path, DIRECTORY_FLAGS);
     if (audit->fd < 0)
-        return errno == ENOENT || errno == ENOTDIR || fail_to(error, "read", path);
-    AUTO_FREE char *manifest = storage_manifest(storage, run_directory);
+        return errno == ENOENT || errno == ENOTDIR || fail_to(task, "read", path);
+    AUTO_FREE char *manifest = storage_manifest(job->storage, run_directory);
     switch (manifest_read(manifest, &audit->manifest)) {
     case MANIFEST_READ:
         break;
     case MANIFEST_LOST:
         return true;
     case MANIFEST_NEWER:
-        return FAIL_COPY(error, "%s is in the format of a newer molt", manifest);
+        return FAIL_COPY(task, "%s is in the format of a newer molt", manifest);
     case MANIFEST_UNREADABLE:
-        return fail_to(error, "read", manifest);
+        return fail_to(task, "read", manifest);
     }
     AUTO_LISTING struct listing tree = {0};
-    struct comparison comparison = {.audit = audit,
-                                    .progress = progress,
-                                    .is_clone = run_directory[ID_LENGTH] != '\0',
-                                    .owners_kept = geteuid() == 0,
-                                    .error = error};
-    audit->lost =
-        !scan_tree(audit->fd, &(struct scan_options){.progress = progress}, &tree, error) ||
-        !compare(&comparison, &tree);
-    return !audit->lost || FAIL_BECAUSE(&error->failure, error->failure.cause, "in %s: %s", path,
-                                        error->failure.text);
+    struct comparison comparison = {audit, task, .owners_kept = geteuid() == 0};
+    audit->lost = !scan_tree(audit->fd, (struct tree_scan){&tree, .task = task}) ||
+                  !compare(&comparison, &tree);
+    return !audit->lost ||
+           FAIL_BECAUSE(&task->failure, task->failure.cause, "in %s: %s", path, task->failure.text);
 }
 
 void audit_free(struct audit *audit)
@@ -185,19 +179,19 @@ static char *name_changes(const struct audit *audit)
     return buffer_take(&names);
 }
 
-bool audit_allows_leaving(const struct storage *storage, const struct audit *current, bool force,
-                          char **warning, struct copy_error *error)
+bool audit_allows_leaving(struct store_job *job, const struct audit *current)
 {
     if (current->lost || !audit_differs(current))
         return true;
-    storage_mark_written(storage, current->run_directory);
+    storage_mark_written(job->storage, current->run_directory);
     AUTO_FREE char *names = name_changes(current);
-    AUTO_FREE char *tree = storage_tree(storage, current->run_directory);
-    if (force || (current->damaged_file && !current->has_data)) {
-        set_error(warning, "%s is kept, as it differs from what was deployed: %s", tree, names);
+    AUTO_FREE char *tree = storage_tree(job->storage, current->run_directory);
+    if (job->request.force || (current->damaged_file && !current->has_data)) {
+        set_error(&job->warning, "%s is kept, as it differs from what was deployed: %s", tree,
+                  names);
         return true;
     }
-    return FAIL_COPY(error,
+    return FAIL_COPY(&job->task,
                      "the app wrote to %s in %s, which this would leave behind; name such paths in "
                      "`persist` or `scratch`, and go on with `molt reload --force`",
                      names, tree);

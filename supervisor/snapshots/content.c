@@ -28,11 +28,11 @@ static bool put(struct copy *copy, const char *bytes, size_t length)
                               : write_all(copy->fd, bytes, length);
 }
 
-static bool put_start(const struct content_transfer *transfer, struct copy *copy, const char *bytes,
+static bool put_start(const struct source_reader *source, struct copy *copy, const char *bytes,
                       size_t length)
 {
     AUTO_BUFFER struct buffer line = {0};
-    size_t replaced = shebang_rewrite(transfer->source, transfer->listing, bytes, length, &line);
+    size_t replaced = shebang_rewrite(source, bytes, length, &line);
     return (!replaced || put(copy, line.bytes, line.length)) &&
            put(copy, bytes + replaced, length - replaced);
 }
@@ -43,37 +43,56 @@ static bool starts_a_program(const char *bytes, size_t length)
            (memcmp(bytes, ELFMAG, SELFMAG) == 0 || memcmp(bytes, "#!", 2) == 0);
 }
 
-bool content_transfer(const struct content_transfer *transfer, struct listing_entry *entry,
-                      struct copy_error *error)
+static bool transfer(const struct source_reader *source, int from, int to,
+                     struct listing_entry *entry, struct copy_task *task)
 {
-    struct copy copy = {.fd = transfer->to};
+    struct copy copy = {.fd = to};
     XXH3_64bits_reset(&copy.hash);
     char block[BLOCK];
-    bool may_be_script = transfer->source && (entry->mode & 0111);
+    bool may_be_script = source && (entry->mode & 0111);
     entry->is_data = true;
     for (uint64_t left = entry->size; left;) {
-        if (!may_go_on(transfer->progress, error))
+        if (!may_go_on(task))
             return false;
-        ssize_t got = TEMP_FAILURE_RETRY(read(transfer->from, block, left < BLOCK ? left : BLOCK));
+        ssize_t got = TEMP_FAILURE_RETRY(read(from, block, left < BLOCK ? left : BLOCK));
         if (got < 0)
-            return fail_to(error, "read", entry->path);
+            return fail_to(task, "read", entry->path);
         if (got == 0)
             break;
         if (left == entry->size)
             entry->is_data = !starts_a_program(block, (size_t)got);
-        if (!(may_be_script && left == entry->size ? put_start(transfer, &copy, block, (size_t)got)
+        if (!(may_be_script && left == entry->size ? put_start(source, &copy, block, (size_t)got)
                                                    : put(&copy, block, (size_t)got)))
-            return fail_to(error, "store a copy of", entry->path);
+            return fail_to(task, "store a copy of", entry->path);
         left -= (uint64_t)got;
         if (copy.fd >= 0)
-            transfer->progress->bytes += (uint64_t)got;
+            task->progress.bytes += (uint64_t)got;
     }
     if (copy.ends_in_hole && ftruncate(copy.fd, (off_t)copy.size) < 0)
-        return fail_to(error, "store a copy of", entry->path);
+        return fail_to(task, "store a copy of", entry->path);
     entry->size = copy.size;
     entry->hash = XXH3_64bits_digest(&copy.hash);
     entry->hashed = true;
     return true;
+}
+
+bool content_transfer(int from, int to, struct listing_entry *entry, struct copy_task *task)
+{
+    return transfer(NULL, from, to, entry, task);
+}
+
+bool content_from_source(const struct source_reader *source, int to, struct listing_entry *entry)
+{
+    AUTO_CLOSE int from = open_source_file(source, entry);
+    if (from < 0)
+        return false;
+    free(entry->detail);
+    entry->detail = acl_read(from);
+    /* An entry that was to be linked has the size of its copy, which may have a new "#!" line. */
+    struct stat status;
+    if (entry->inode && fstat(from, &status) == 0)
+        entry->size = (uint64_t)status.st_size;
+    return transfer(source, from, to, entry, source->task);
 }
 
 bool content_seal(int fd, const struct listing_entry *entry)

@@ -5,6 +5,8 @@
 #include "supervisor/snapshots/store.h"
 #include "supervisor/source/reader.h"
 
+struct store_job;
+
 /* ---- manifest.c ---- */
 
 enum manifest_status {
@@ -21,25 +23,18 @@ bool manifest_write(const char *path, const struct listing *listing);
 
 /* ---- shebang.c ---- */
 
-/* `bytes` start a script. If its interpreter is in the listing, puts into `replacement` a start
+/* `bytes` start a script. If its interpreter is in the source, puts into `replacement` a start
  * that finds it through MOLT_SNAPSHOT, and returns how many bytes that stands for; otherwise 0. */
-size_t shebang_rewrite(const struct source_paths *source, const struct listing *listing,
-                       const char *bytes, size_t length, struct buffer *replacement);
+size_t shebang_rewrite(const struct source_reader *source, const char *bytes, size_t length,
+                       struct buffer *replacement);
 
 /* ---- content.c ---- */
 
-struct content_transfer {
-    int from;
-    int to; /* -1 to hash only */
-    struct copy_progress *progress;
-    /* If set, a "#!" line that names one of the listing's files is rewritten. */
-    const struct source_paths *source;
-    const struct listing *listing;
-};
-
-/* Reads `entry->size` bytes, then sets the entry's size, hash and `is_data` from the copy. */
-bool content_transfer(const struct content_transfer *transfer, struct listing_entry *entry,
-                      struct copy_error *error);
+/* These read `entry->size` bytes, copy them to `to` unless that is -1, and set the entry's size,
+ * hash and `is_data` from the copy. */
+bool content_transfer(int from, int to, struct listing_entry *entry, struct copy_task *task);
+/* Also reads the ACL, and rewrites a "#!" line that names one of the source's files. */
+bool content_from_source(const struct source_reader *source, int to, struct listing_entry *entry);
 /* Gives a file or directory the entry's owners, ACL, mode and time. */
 bool content_seal(int fd, const struct listing_entry *entry);
 
@@ -51,12 +46,13 @@ struct patch {
     struct listing *wanted;
     int base;
     const struct source_reader *source;
-    struct copy_progress *progress;
-    int tree; /* the one to change; storage_patch_spare sets it */
+    /* storage_patch_spare sets these. */
+    struct copy_task *task;
+    int tree; /* the one to change */
 };
 
 /* `present` is from a scan of the tree, for names only. */
-bool patch_tree(const struct patch *patch, const struct listing *present, struct copy_error *error);
+bool patch_tree(const struct patch *patch, const struct listing *present);
 
 /* ---- storage.c ---- */
 
@@ -77,11 +73,10 @@ bool is_tree_name(const char *name);
 
 /* Applies the patch to the spare, or to an empty directory in its place. If the caller has audited
  * the snapshot that the spare is a clone of, `known` is that manifest, and saves a scan. */
-bool storage_patch_spare(struct storage *storage, const struct listing *known, struct patch patch,
-                         struct copy_error *error);
+bool storage_patch_spare(struct store_job *job, const struct listing *known, struct patch patch);
 /* Makes the spare a run directory. A tree that had that name is set aside, as `*aside`. */
 bool storage_publish(const struct storage *storage, const char *run_directory,
-                     const struct listing *manifest, char **aside, struct copy_error *error);
+                     const struct listing *manifest, char **aside, struct copy_task *task);
 void storage_drop_spare(const struct storage *storage);
 
 void storage_mark_written(const struct storage *storage, const char *run_directory);
@@ -105,41 +100,36 @@ struct audit {
 #define AUTO_AUDIT __attribute__((cleanup(audit_free)))
 
 /* False if it could not be told. */
-bool audit_tree(const struct storage *storage, const char *run_directory,
-                struct copy_progress *progress, struct audit *audit, struct copy_error *error);
+bool audit_tree(struct store_job *job, const char *run_directory, struct audit *audit);
 void audit_free(struct audit *audit);
 
 bool audit_differs(const struct audit *audit);
 /* Why the run directory must not run, or NULL; the caller frees it. Where an app has been running,
  * `in_use`, most changes are its own writes; elsewhere only additions can be. */
 char *audit_damage(const struct audit *audit, bool in_use);
-/* Whether the app may leave its run directory: not if it wrote there, unless `force`. Then
- * `*warning` says what stays behind. */
-bool audit_allows_leaving(const struct storage *storage, const struct audit *current, bool force,
-                          char **warning, struct copy_error *error);
+/* Whether the app may leave its run directory: not if it wrote there, unless the request is
+ * forced. Then the job's warning says what stays behind. */
+bool audit_allows_leaving(struct store_job *job, const struct audit *current);
 
 /* ---- writable.c ---- */
 
 /* Puts a link for each persisted path into the listing, which has its root at least. */
-bool persist_add_links(const struct source_reader *source, struct listing *listing,
-                       struct copy_error *error);
+bool persist_add_links(const struct source_reader *source, struct listing *listing);
 /* Makes the directories that those links need. */
-bool persist_make_directories(const struct source_reader *source, uid_t uid, gid_t gid,
-                              struct copy_error *error);
+bool persist_make_directories(const struct source_reader *source, uid_t uid, gid_t gid);
 /* Whether each path that both listings persist leads, in `next`, to the data that it had. */
 bool persist_keeps_data(const struct listing *current, const struct listing *next,
-                        struct copy_error *error);
+                        struct copy_task *task);
 
 /* Gives the scratch paths their role, as far as that user may have them, and adds those that are
  * missing. */
-void scratch_mark(const struct source_reader *source, uid_t uid, struct listing *listing);
+void scratch_mark(struct source_reader *source, uid_t uid);
 bool has_scratch(const struct listing *listing);
 /* Turns a snapshot's listing into a clone's, where that user can write the scratch paths. */
 void scratch_make_writable(struct listing *listing, uid_t uid, gid_t gid);
 
 /* ---- take.c, check.c and prune.c: the store's work, off the event loop ---- */
 
-struct store_job;
 typedef enum store_verdict store_work(struct store_job *job);
 
 struct store_job {
@@ -155,12 +145,11 @@ struct store_job {
     char *snapshot;               /* for a check, as is the generation */
     unsigned generation;
     struct strings keep; /* for pruning */
-    struct copy_progress progress;
 
     enum store_verdict verdict;
     char *name;
     char *warning;
-    struct copy_error error;
+    struct copy_task task; /* a failure in it counts only if the job fails */
 };
 
 store_work take_snapshot, check_snapshot, prune_trees;

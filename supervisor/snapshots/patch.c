@@ -48,8 +48,7 @@ static bool make_directory(const struct patch *patch, const char *path)
 }
 
 /* Works out the needs, removes what is in the way, and makes the directories. */
-static bool lay_out(const struct patch *patch, const struct listing *present, enum need *needs,
-                    struct copy_error *error)
+static bool lay_out(const struct patch *patch, const struct listing *present, enum need *needs)
 {
     const struct listing *wanted = patch->wanted;
     AUTO_FREE bool *writable = allocate(wanted->count, sizeof(bool));
@@ -65,7 +64,7 @@ static bool lay_out(const struct patch *patch, const struct listing *present, en
         AUTO_CLOSE int parent = open_parent(patch->tree, entry->path);
         if (parent < 0 || !unseal_parent(patch, needs, writable, entry->path) ||
             !delete_tree(parent, path_name(entry->path)))
-            return fail_to(error, "remove the old copy of", entry->path);
+            return fail_to(patch->task, "remove the old copy of", entry->path);
         entry = listing_after(present, entry) - 1;
     }
     for (size_t i = 1; i < wanted->count; i++) {
@@ -74,7 +73,7 @@ static bool lay_out(const struct patch *patch, const struct listing *present, en
             continue;
         if (!unseal_parent(patch, needs, writable, entry->path) ||
             (S_ISDIR(entry->mode) && !make_directory(patch, entry->path)))
-            return fail_to(error, "store a copy of", entry->path);
+            return fail_to(patch->task, "store a copy of", entry->path);
     }
     return true;
 }
@@ -94,61 +93,40 @@ static bool link_file(const struct patch *patch, int directory, const struct lis
     return false;
 }
 
-static bool fill_from_source(const struct patch *patch, int fd, struct listing_entry *entry,
-                             struct copy_error *error)
-{
-    if (!entry->stamp)
-        return true;
-    AUTO_CLOSE int from = open_source_file(patch->source, entry, error);
-    if (from < 0)
-        return false;
-    free(entry->detail);
-    entry->detail = acl_read(from);
-    /* An entry that was to be linked has the size of its copy, which may have a new "#!" line. */
-    struct stat status;
-    if (entry->inode && fstat(from, &status) == 0)
-        entry->size = (uint64_t)status.st_size;
-    struct content_transfer transfer = {from, fd, patch->progress, &patch->source->paths,
-                                        patch->wanted};
-    return content_transfer(&transfer, entry, error);
-}
-
-static bool fill_from_base(const struct patch *patch, int fd, struct listing_entry *entry,
-                           struct copy_error *error)
+static bool fill_from_base(const struct patch *patch, int fd, struct listing_entry *entry)
 {
     AUTO_CLOSE int from = open_file(patch->base, entry->path);
     if (from < 0)
-        return fail_to(error, "read the snapshot's", entry->path);
+        return fail_to(patch->task, "read the snapshot's", entry->path);
     uint64_t expected = entry->hash;
-    struct content_transfer transfer = {from, fd, .progress = patch->progress};
-    return content_transfer(&transfer, entry, error) &&
+    return content_transfer(from, fd, entry, patch->task) &&
            (entry->hash == expected ||
-            FAIL_COPY(error, "%s has changed in the snapshot", entry->path));
+            FAIL_COPY(patch->task, "%s has changed in the snapshot", entry->path));
 }
 
-static bool make_file(const struct patch *patch, struct listing_entry *entry,
-                      struct copy_error *error)
+static bool make_file(const struct patch *patch, struct listing_entry *entry)
 {
     AUTO_CLOSE int directory = open_parent(patch->tree, entry->path);
     if (directory < 0)
-        return fail_to(error, "store a copy of", entry->path);
+        return fail_to(patch->task, "store a copy of", entry->path);
     const char *name = path_name(entry->path);
     if (entry->inode && link_file(patch, directory, entry))
         return true;
     if (S_ISLNK(entry->mode))
         return symlinkat(entry->detail, directory, name) == 0 ||
-               fail_to(error, "store a copy of", entry->path);
+               fail_to(patch->task, "store a copy of", entry->path);
     AUTO_CLOSE int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR);
     if (fd < 0)
-        return fail_to(error, "store a copy of", entry->path);
-    return (patch->source ? fill_from_source : fill_from_base)(patch, fd, entry, error) &&
-           (content_seal(fd, entry) ||
-            fail_to(error, "set the permissions of the copy of", entry->path));
+        return fail_to(patch->task, "store a copy of", entry->path);
+    bool filled = patch->source ? !entry->stamp || content_from_source(patch->source, fd, entry)
+                                : fill_from_base(patch, fd, entry);
+    return filled && (content_seal(fd, entry) ||
+                      fail_to(patch->task, "set the permissions of the copy of", entry->path));
 }
 
-static bool make_files(const struct patch *patch, const enum need *needs, struct copy_error *error)
+static bool make_files(const struct patch *patch, const enum need *needs)
 {
-    struct copy_progress *progress = patch->progress;
+    struct copy_progress *progress = &patch->task->progress;
     uint64_t files = 0, bytes = 0;
     EACH_ENTRY (entry, patch->wanted) {
         if (needs[entry - patch->wanted->entries] == NEEDS_MAKING && !S_ISDIR(entry->mode)) {
@@ -162,15 +140,14 @@ static bool make_files(const struct patch *patch, const enum need *needs, struct
     EACH_ENTRY (entry, patch->wanted) {
         if (needs[entry - patch->wanted->entries] != NEEDS_MAKING || S_ISDIR(entry->mode))
             continue;
-        if (!may_go_on(progress, error) || !make_file(patch, entry, error))
+        if (!may_go_on(patch->task) || !make_file(patch, entry))
             return false;
         progress->files++;
     }
     return true;
 }
 
-static bool seal_directories(const struct patch *patch, const enum need *needs,
-                             struct copy_error *error)
+static bool seal_directories(const struct patch *patch, const enum need *needs)
 {
     for (size_t i = patch->wanted->count; i--;) {
         const struct listing_entry *entry = &patch->wanted->entries[i];
@@ -180,14 +157,14 @@ static bool seal_directories(const struct patch *patch, const enum need *needs,
         if (fd >= 0 && needs[i] == NEEDS_SEALING)
             acl_remove(fd);
         if (fd < 0 || !content_seal(fd, entry))
-            return fail_to(error, "set the permissions of the copy of", entry->path);
+            return fail_to(patch->task, "set the permissions of the copy of", entry->path);
     }
     return true;
 }
 
-bool patch_tree(const struct patch *patch, const struct listing *present, struct copy_error *error)
+bool patch_tree(const struct patch *patch, const struct listing *present)
 {
     AUTO_FREE enum need *needs = allocate(patch->wanted->count, sizeof *needs);
-    return lay_out(patch, present, needs, error) && make_files(patch, needs, error) &&
-           seal_directories(patch, needs, error);
+    return lay_out(patch, present, needs) && make_files(patch, needs) &&
+           seal_directories(patch, needs);
 }

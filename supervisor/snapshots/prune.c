@@ -62,7 +62,7 @@ static void prune_tree(struct store_job *job, const char *run_directory,
 {
     struct storage *storage = job->storage;
     AUTO_AUDIT struct audit audit = {0};
-    if (!audit_tree(storage, run_directory, &job->progress, &audit, &job->error))
+    if (!audit_tree(job, run_directory, &audit))
         return;
     AUTO_FREE char *tree = storage_tree(storage, run_directory);
     AUTO_FREE char *spare = storage_spare(storage);
@@ -92,7 +92,8 @@ enum store_verdict prune_trees(struct store_job *job)
         if (has_suffix(name, ".new")) {
             AUTO_FREE char *draft = storage_manifest(storage, name);
             unlink(draft);
-        } else if (is_tree_name(name) && !is_kept(&job->keep, name) && !job->progress.cancelled) {
+        } else if (is_tree_name(name) && !is_kept(&job->keep, name) &&
+                   !job->task.progress.cancelled) {
             prune_tree(job, name, &trees, trash);
         }
     }

@@ -48,31 +48,29 @@ bool is_tree_name(const char *name)
     return !*rest || (*rest == '-' && !rest[1 + strspn(rest + 1, "0123456789")]);
 }
 
-static bool make_part(const struct storage *storage, const char *part, mode_t mode,
-                      struct copy_error *error)
+static bool make_part(struct store_job *job, const char *part, mode_t mode)
 {
-    AUTO_FREE char *path = path_join(storage->directory, part);
-    return make_directories(path, mode) || fail_to(error, "make", path);
+    AUTO_FREE char *path = path_join(job->storage->directory, part);
+    return make_directories(path, mode) || fail_to(&job->task, "make", path);
 }
 
-bool storage_patch_spare(struct storage *storage, const struct listing *known, struct patch patch,
-                         struct copy_error *error)
+bool storage_patch_spare(struct store_job *job, const struct listing *known, struct patch patch)
 {
-    if (!make_part(storage, "snapshots", 0711, error) ||
-        !make_part(storage, "manifests", 0700, error) ||
-        !make_part(storage, "staging", 0700, error))
+    if (!make_part(job, "snapshots", 0711) || !make_part(job, "manifests", 0700) ||
+        !make_part(job, "staging", 0700))
         return false;
-    AUTO_FREE char *spare = storage_spare(storage);
+    patch.task = &job->task;
+    AUTO_FREE char *spare = storage_spare(job->storage);
     bool made = mkdir(spare, 0700) == 0;
     AUTO_CLOSE int fd = patch.tree = made || errno == EEXIST ? open(spare, DIRECTORY_FLAGS) : -1;
     if (fd < 0)
-        return fail_to(error, "make", spare);
-    storage->spare = (struct snapshot_id){0};
+        return fail_to(patch.task, "make", spare);
+    job->storage->spare = (struct snapshot_id){0};
     if (known && !made)
-        return patch_tree(&patch, known, error);
+        return patch_tree(&patch, known);
     AUTO_LISTING struct listing present = {0};
-    struct scan_options scan = {patch.progress, .names_only = true};
-    return scan_tree(fd, &scan, &present, error) && patch_tree(&patch, &present, error);
+    return scan_tree(fd, (struct tree_scan){&present, patch.task, .names_only = true}) &&
+           patch_tree(&patch, &present);
 }
 
 static bool set_aside(const char *tree, char **aside)
@@ -92,17 +90,17 @@ static bool set_aside(const char *tree, char **aside)
 }
 
 bool storage_publish(const struct storage *storage, const char *run_directory,
-                     const struct listing *manifest, char **aside, struct copy_error *error)
+                     const struct listing *manifest, char **aside, struct copy_task *task)
 {
     AUTO_FREE char *tree = storage_tree(storage, run_directory);
     AUTO_FREE char *path = storage_manifest(storage, run_directory);
     AUTO_FREE char *spare = storage_spare(storage);
     if (!set_aside(tree, aside))
-        return fail_to(error, "set aside", tree);
+        return fail_to(task, "set aside", tree);
     if (*aside)
         storage_forget(storage, run_directory);
-    return (manifest_write(path, manifest) || fail_to(error, "write", path)) &&
-           (move_tree(spare, tree) || fail_to(error, "make", tree));
+    return (manifest_write(path, manifest) || fail_to(task, "write", path)) &&
+           (move_tree(spare, tree) || fail_to(task, "make", tree));
 }
 
 void storage_drop_spare(const struct storage *storage)

@@ -30,7 +30,7 @@ static void free_job(struct store_job *job)
     strings_free(&job->keep);
     free(job->name);
     free(job->warning);
-    copy_error_free(&job->error);
+    copy_task_free(&job->task);
     free(job);
 }
 
@@ -45,7 +45,7 @@ static struct store_job *new_job(struct store *store, store_work *work)
 static void run(void *context)
 {
     struct store_job *job = context;
-    if (!job->progress.cancelled)
+    if (!job->task.progress.cancelled)
         job->verdict = job->work(job);
 }
 
@@ -79,9 +79,9 @@ static void report(struct store_job *job)
     job->done(job->context, &(struct store_result){
                                 .verdict = job->verdict,
                                 .name = done ? job->name : NULL,
-                                .message = done ? job->warning : job->error.failure.text,
-                                .cause = done ? 0 : job->error.failure.cause,
-                                .file = job->error.unsettled,
+                                .message = done ? job->warning : job->task.failure.text,
+                                .cause = done ? 0 : job->task.failure.cause,
+                                .file = job->task.unsettled,
                             });
 }
 
@@ -91,7 +91,7 @@ static void finish(void *context)
     struct store *store = job->store;
     bool used_spare = job->work == take_snapshot ||
                       (job->work == check_snapshot && !same_string(job->name, job->snapshot)) ||
-                      (job->work == prepare_spare && job->progress.cancelled);
+                      (job->work == prepare_spare && job->task.progress.cancelled);
     if (!store->closed && used_spare && store->storage.large)
         plan_spare(store);
     if (!store->closed && job->done)
@@ -109,7 +109,7 @@ static struct store_job *new_request(struct store *store, store_work *work,
     /* The spare gives way to whatever somebody waits for. */
     EACH (other, &store->jobs)
         if (other->work == prepare_spare)
-            other->progress.cancelled = true;
+            other->task.progress.cancelled = true;
     struct store_job *job = new_job(store, work);
     job->request = *request;
     job->request.settings = settings_retain(request->settings);
@@ -132,7 +132,7 @@ void store_close(struct store *store)
     store->closed = true;
     loop_forget(&store->spare_timer);
     EACH (job, &store->jobs)
-        job->progress.cancelled = true;
+        job->task.progress.cancelled = true;
     if (TAILQ_EMPTY(&store->jobs))
         free_store(store);
 }
@@ -169,6 +169,6 @@ const struct copy_progress *store_progress(const struct store *store)
 {
     EACH (job, &store->jobs)
         if (job->work == take_snapshot)
-            return &job->progress;
+            return &job->task.progress;
     return NULL;
 }

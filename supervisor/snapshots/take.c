@@ -3,7 +3,6 @@
 #include <time.h>
 
 #include "supervisor/snapshots/internal.h"
-#include "supervisor/source/acl.h"
 
 enum {
     TRIES = 5,
@@ -17,12 +16,10 @@ enum {
 struct take {
     struct storage *storage;
     const struct store_request *request;
-    struct copy_progress *progress;
     struct store_job *job;
     int64_t began;
 
     struct source_reader source;
-    struct listing listing;
     bool built;
     /* Where the app runs, two snapshots to link from, and one with the new id. They are
      * often the same, and then audited once. */
@@ -30,50 +27,47 @@ struct take {
     const struct audit *current, *base;
 };
 
-static const struct audit *audit_once(struct take *take, const char *run_directory,
-                                      struct copy_error *error)
+static const struct audit *audit_once(struct take *take, const char *run_directory)
 {
     struct audit *audit = take->audits;
     for (; audit->run_directory; audit++)
         if (same_string(audit->run_directory, run_directory))
             return audit;
-    if (audit_tree(take->storage, run_directory, take->progress, audit, error))
+    if (audit_tree(take->job, run_directory, audit))
         return audit;
     audit_free(audit);
     return NULL;
 }
 
 /* With `force`, a current run directory that cannot be audited is no obstacle. */
-static bool audit_old_trees(struct take *take, struct copy_error *error)
+static bool audit_old_trees(struct take *take)
 {
     const struct store_request *request = take->request;
-    AUTO_COPY_ERROR struct copy_error ignored = {0};
-    if (request->current) {
-        take->current = audit_once(take, request->current, request->force ? &ignored : error);
-        if (!take->current && !request->force)
-            return false;
-    }
+    if (request->current && !(take->current = audit_once(take, request->current)) &&
+        !request->force)
+        return false;
     struct snapshot_id bases[] = {take->storage->latest, snapshot_of(take->request->current)};
     for (size_t i = 0; i < COUNT(bases) && !take->base; i++) {
-        const struct audit *audit = audit_once(take, bases[i].text, &ignored);
+        const struct audit *audit = audit_once(take, bases[i].text);
         take->base = audit && !audit->lost ? audit : NULL;
     }
     return true;
 }
 
 /* Who the app runs as was decided from the source's owner a moment ago. */
-static bool owner_is_unchanged(const struct take *take, struct copy_error *error)
+static bool owner_is_unchanged(const struct take *take)
 {
     const struct route *route = &take->source.route;
     for (size_t i = 0; !take->request->settings->user && i < route->controller_count; i++)
         if (route->controllers[i] != take->request->uid)
-            return FAIL_COPY(error, "user %u controls the source, but the app runs as %u",
+            return FAIL_COPY(&take->job->task,
+                             "user %u controls the source, but the app runs as %u",
                              route->controllers[i], take->request->uid);
     return true;
 }
 
 /* Before the source is listed, as the directories that this makes are part of it. */
-static bool prepare_persisted(struct take *take, struct copy_error *error)
+static bool prepare_persisted(struct take *take)
 {
     const struct store_request *request = take->request;
     if (!request->settings->persist.count)
@@ -84,43 +78,31 @@ static bool prepare_persisted(struct take *take, struct copy_error *error)
         AUTO_LISTING struct listing links = {0};
         listing_append(&links, copy_bytes("", 0))->mode = S_IFDIR;
         manifest_read(path, &current);
-        if (!persist_add_links(&take->source, &links, error) ||
-            !persist_keeps_data(&current, &links, error))
+        if (!persist_add_links(&take->source, &links) ||
+            !persist_keeps_data(&current, &links, &take->job->task))
             return false;
     }
-    return persist_make_directories(&take->source, request->uid, request->gid, error);
+    return persist_make_directories(&take->source, request->uid, request->gid);
 }
 
-static bool read_source(struct take *take, struct copy_error *error)
+static bool read_source(struct take *take)
 {
-    const struct settings *settings = take->request->settings;
-    take->source.patient = take->request->patient;
-    if (!source_reader_open(&take->source, settings, error) || !owner_is_unchanged(take, error) ||
-        !prepare_persisted(take, error) ||
-        !list_source(&take->source, take->progress, &take->listing, error) ||
-        !audit_old_trees(take, error) || !persist_add_links(&take->source, &take->listing, error))
+    if (!source_reader_open(&take->source) || !owner_is_unchanged(take) ||
+        !prepare_persisted(take) || !list_source(&take->source) || !audit_old_trees(take) ||
+        !persist_add_links(&take->source, &take->source.listing))
         return false;
-    scratch_mark(&take->source, take->request->uid, &take->listing);
-    adapt_listing(&take->source, &take->listing);
+    scratch_mark(&take->source, take->request->uid);
+    adapt_listing(&take->source);
     return true;
 }
 
-static bool hash_source_file(struct take *take, struct listing_entry *entry,
-                             struct copy_error *error)
+/* The entry keeps the size that it has in the source. */
+static bool hash_source_file(struct take *take, struct listing_entry *entry)
 {
-    AUTO_CLOSE int fd = open_source_file(&take->source, entry, error);
-    if (fd < 0)
-        return false;
-    entry->detail = acl_read(fd);
-    struct content_transfer transfer = {fd, -1, take->progress, &take->source.paths,
-                                        &take->listing};
-    struct listing_entry copy = *entry;
-    if (!content_transfer(&transfer, &copy, error))
-        return false;
-    entry->hash = copy.hash;
-    entry->is_data = copy.is_data;
-    entry->hashed = true;
-    return true;
+    uint64_t size = entry->size;
+    bool hashed = content_from_source(&take->source, -1, entry);
+    entry->size = size;
+    return hashed;
 }
 
 static bool can_share(const struct listing_entry *entry, const struct listing_entry *old)
@@ -133,11 +115,11 @@ static bool can_share(const struct listing_entry *entry, const struct listing_en
 }
 
 /* Finds the hashes that can be had without copying, and the files that can be linked. */
-static bool match_with_base(struct take *take, struct copy_error *error)
+static bool match_with_base(struct take *take)
 {
     if (!take->base)
         return true;
-    EACH_ENTRY (entry, &take->listing) {
+    EACH_ENTRY (entry, &take->source.listing) {
         const struct listing_entry *old = listing_find(&take->base->manifest, entry->path);
         if (!old || S_ISDIR(entry->mode))
             continue;
@@ -148,7 +130,7 @@ static bool match_with_base(struct take *take, struct copy_error *error)
             entry->hashed = true;
             entry->detail = copy_string(old->detail);
         } else if (comparable && (old->size == entry->size || old->mtime == entry->mtime) &&
-                   !hash_source_file(take, entry, error)) {
+                   !hash_source_file(take, entry)) {
             return false;
         }
         if (can_share(entry, old)) {
@@ -167,21 +149,20 @@ static bool all_hashed(const struct listing *listing)
     return true;
 }
 
-static bool build(struct take *take, struct copy_error *error)
+static bool build(struct take *take)
 {
     take->built = true;
     const struct audit *base = take->base;
     bool cloned = base && same_string(take->storage->spare.text, base->run_directory);
-    struct patch patch = {&take->listing, base ? base->fd : -1, &take->source,
-                          .progress = take->progress};
-    return storage_patch_spare(take->storage, cloned ? &base->manifest : NULL, patch, error) &&
-           source_is_as_listed(&take->source, take->progress, &take->listing, error);
+    struct patch patch = {&take->source.listing, base ? base->fd : -1, .source = &take->source};
+    return storage_patch_spare(take->job, cloned ? &base->manifest : NULL, patch) &&
+           source_is_as_listed(&take->source);
 }
 
 /* A file that changed just before the listing could change again and keep its stamp. */
 static void distrust_recent_stamps(struct take *take)
 {
-    EACH_ENTRY (entry, &take->listing) {
+    EACH_ENTRY (entry, &take->source.listing) {
         int64_t tick = entry->ctime % NANOSECONDS ? CLOCK_TICK : COARSE_TICK;
         if (S_ISREG(entry->mode) && entry->ctime > take->began - tick)
             entry->stamp = 0;
@@ -193,7 +174,7 @@ static void refresh_manifest(struct take *take, const struct audit *same_id)
 {
     bool learnt = false;
     EACH_ENTRY (old, &same_id->manifest) {
-        const struct listing_entry *entry = listing_find(&take->listing, old->path);
+        const struct listing_entry *entry = listing_find(&take->source.listing, old->path);
         if (!entry)
             return;
         uint64_t size = old->role == ROLE_PERSIST ? entry->size : old->size;
@@ -210,28 +191,27 @@ static void refresh_manifest(struct take *take, const struct audit *same_id)
     }
 }
 
-static bool publish(struct take *take, const char *id, struct copy_error *error)
+static bool publish(struct take *take, const char *id)
 {
     bool in_use = same_string(snapshot_of(take->request->current).text, id);
     if (take->current && (!in_use || take->current->damaged_file) &&
-        !audit_allows_leaving(take->storage, take->current, take->request->force,
-                              &take->job->warning, error))
+        !audit_allows_leaving(take->job, take->current))
         return false;
-    const struct audit *same_id = audit_once(take, id, error);
+    const struct audit *same_id = audit_once(take, id);
     if (!same_id)
         return false;
     AUTO_FREE char *damage = audit_damage(same_id, in_use);
-    if (damage && !take->built && !build(take, error))
+    if (damage && !take->built && !build(take))
         return false;
     distrust_recent_stamps(take);
     if (!damage) {
         refresh_manifest(take, same_id);
         return true;
     }
-    if (!same_string(listing_id(&take->listing).text, id))
-        return fail_unsettled(error, "");
+    if (!same_string(listing_id(&take->source.listing).text, id))
+        return fail_unsettled(&take->job->task, "");
     AUTO_FREE char *aside = NULL;
-    if (!storage_publish(take->storage, id, &take->listing, &aside, error))
+    if (!storage_publish(take->storage, id, &take->source.listing, &aside, &take->job->task))
         return false;
     take->built = false;
     if (aside)
@@ -240,16 +220,16 @@ static bool publish(struct take *take, const char *id, struct copy_error *error)
     return true;
 }
 
-static bool try_once(struct take *take, struct copy_error *error)
+static bool try_once(struct take *take)
 {
-    if (!read_source(take, error) || !match_with_base(take, error) ||
-        (!all_hashed(&take->listing) && !build(take, error)))
+    if (!read_source(take) || !match_with_base(take) ||
+        (!all_hashed(&take->source.listing) && !build(take)))
         return false;
-    struct snapshot_id id = listing_id(&take->listing);
-    if (!publish(take, id.text, error))
+    struct snapshot_id id = listing_id(&take->source.listing);
+    if (!publish(take, id.text))
         return false;
     take->storage->latest = id;
-    take->storage->large = take->listing.count >= LARGE_TREE;
+    take->storage->large = take->source.listing.count >= LARGE_TREE;
     take->job->name = copy_string(id.text);
     return true;
 }
@@ -257,10 +237,10 @@ static bool try_once(struct take *take, struct copy_error *error)
 static void clean_up(struct take *take, bool failed)
 {
     /* What a failure leaves may be what fills the disk. */
-    if (take->built && !take->progress->cancelled && (failed || take->listing.count < LARGE_TREE))
+    if (take->built && !take->job->task.progress.cancelled &&
+        (failed || take->source.listing.count < LARGE_TREE))
         storage_drop_spare(take->storage);
     source_reader_close(&take->source);
-    listing_free(&take->listing);
     for (size_t i = 0; i < COUNT(take->audits); i++)
         audit_free(&take->audits[i]);
 }
@@ -270,14 +250,15 @@ enum store_verdict take_snapshot(struct store_job *job)
     for (unsigned tries = 1;; tries++) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
-        struct take take = {job->storage, &job->request, &job->progress, job,
-                            .began = nanoseconds(now)};
-        bool taken = try_once(&take, &job->error);
-        bool goes_on = !taken && job->error.unsettled && (job->request.patient || tries < TRIES);
+        struct take take = {
+            job->storage, &job->request, job, nanoseconds(now),
+            .source = {job->request.settings, &job->task, .patient = job->request.patient}};
+        bool taken = try_once(&take);
+        bool goes_on = !taken && job->task.unsettled && (job->request.patient || tries < TRIES);
         clean_up(&take, !taken && !goes_on);
         if (!goes_on || job->request.patient)
             return taken ? STORE_DONE : goes_on ? STORE_UNSETTLED : STORE_FAILED;
-        copy_error_free(&job->error);
+        copy_task_free(&job->task);
         usleep((useconds_t)FIRST_PAUSE_US << tries);
     }
 }

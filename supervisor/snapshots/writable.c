@@ -4,16 +4,15 @@
 #include "supervisor/snapshots/internal.h"
 
 /* Follows an item of `persist` as far as it leads. */
-static bool follow_item(const struct source_reader *source, const char *item, struct route *route,
-                        struct copy_error *error)
+static bool follow_item(const struct source_reader *source, const char *item, struct route *route)
 {
     AUTO_FREE char *path = item_path(item);
     const char *target = item_target(item);
     if (!*path)
-        return FAIL_COPY(error, "`persist` cannot name the whole source");
+        return FAIL_COPY(source->task, "`persist` cannot name the whole source");
     if (target ? route_follow(route, target) : route_branch(route, &source->route, path))
         return true;
-    return route->missing || fail_to(error, "reach the persisted", target ? target : path);
+    return route->missing || fail_to(source->task, "reach the persisted", target ? target : path);
 }
 
 static bool holds_data(const struct route *route)
@@ -43,19 +42,18 @@ static bool ends_in_copy(const struct source_reader *source, const char *end)
     return inside != NULL;
 }
 
-bool persist_add_links(const struct source_reader *source, struct listing *listing,
-                       struct copy_error *error)
+bool persist_add_links(const struct source_reader *source, struct listing *listing)
 {
     EACH_STRING (item, &source->settings->persist) {
         AUTO_ROUTE struct route route = {0};
-        if (!follow_item(source, item, &route, error))
+        if (!follow_item(source, item, &route))
             return false;
         AUTO_FREE char *path = item_path(item);
         AUTO_FREE char *end = route_end(&route);
         if (listing_reaches(listing, path)) {
             if (ends_in_copy(source, end))
                 return FAIL_COPY(
-                    error,
+                    source->task,
                     "the persisted path %s leads through a link to %s; name that in `persist`",
                     path, end);
             continue; /* behind a link, which leads there already */
@@ -70,11 +68,11 @@ bool persist_add_links(const struct source_reader *source, struct listing *listi
 }
 
 static bool make_directories_for(const struct source_reader *source, const char *item, uid_t uid,
-                                 gid_t gid, struct copy_error *error)
+                                 gid_t gid)
 {
     for (unsigned made = 0; made < MOST_DEPTH; made++) {
         AUTO_ROUTE struct route route = {0};
-        if (!follow_item(source, item, &route, error))
+        if (!follow_item(source, item, &route))
             return false;
         AUTO_FREE char *rest = route.missing ? path_from(".", route.missing) : NULL;
         size_t missing = rest ? path_depth(rest) + item_is_directory(item) : 0;
@@ -84,16 +82,15 @@ static bool make_directories_for(const struct source_reader *source, const char 
         AUTO_FREE char *end = route_end(&route);
         if (!route_extend(&route, missing == 1 ? uid : route.directory.st_uid,
                           missing == 1 ? gid : route.directory.st_gid))
-            return fail_to(error, "make the directory for the persisted", end);
+            return fail_to(source->task, "make the directory for the persisted", end);
     }
     return true;
 }
 
-bool persist_make_directories(const struct source_reader *source, uid_t uid, gid_t gid,
-                              struct copy_error *error)
+bool persist_make_directories(const struct source_reader *source, uid_t uid, gid_t gid)
 {
     EACH_STRING (item, &source->settings->persist)
-        if (!make_directories_for(source, item, uid, gid, error))
+        if (!make_directories_for(source, item, uid, gid))
             return false;
     return true;
 }
@@ -119,7 +116,7 @@ static char *find_renamed(const struct listing_entry *link, uint64_t source_inod
 }
 
 static bool keeps_data(const struct listing_entry *old, const struct listing_entry *next,
-                       uint64_t source_inode, struct copy_error *error)
+                       uint64_t source_inode, struct copy_task *task)
 {
     AUTO_FREE char *renamed = find_renamed(old, source_inode);
     const char *data = renamed ? renamed : old->detail;
@@ -130,13 +127,13 @@ static bool keeps_data(const struct listing_entry *old, const struct listing_ent
         before.last.st_ino == after.last.st_ino)
         return true;
     if (was_there && holds_data(&before))
-        return FAIL_COPY(error,
+        return FAIL_COPY(task,
                          "the persisted path %s would lead to %s, and no longer to its data in %s; "
                          "move the data there, or go on with `molt reload --force`",
                          old->path, next->detail, data);
     if (old->size && !is_there)
         return FAIL_COPY(
-            error,
+            task,
             "the persisted path %s would no longer lead to its data: %s is gone; put it "
             "back, or go on with `molt reload --force`",
             old->path, next->detail);
@@ -144,13 +141,13 @@ static bool keeps_data(const struct listing_entry *old, const struct listing_ent
 }
 
 bool persist_keeps_data(const struct listing *current, const struct listing *next,
-                        struct copy_error *error)
+                        struct copy_task *task)
 {
     EACH_ENTRY (old, current) {
         const struct listing_entry *link =
             old->role == ROLE_PERSIST ? listing_find(next, old->path) : NULL;
         if (link && link->role == ROLE_PERSIST &&
-            !keeps_data(old, link, current->entries[0].stamp, error))
+            !keeps_data(old, link, current->entries[0].stamp, task))
             return false;
     }
     return true;
@@ -171,14 +168,14 @@ static struct listing_entry *add_scratch(struct listing *listing, const char *it
 }
 
 /* Whether only its owner or root could have put the entry there, by renames or by links. */
-static bool placed_by_its_owner(const struct route *route, const struct listing *listing,
+static bool placed_by_its_owner(const struct source_reader *source,
                                 const struct listing_entry *entry)
 {
-    for (size_t i = 0; i < route->controller_count; i++)
-        if (route->controllers[i] != entry->uid)
+    for (size_t i = 0; i < source->route.controller_count; i++)
+        if (source->route.controllers[i] != entry->uid)
             return false;
     for (const struct listing_entry *above = entry; *above->path;) {
-        above = listing_parent(listing, above->path);
+        above = listing_parent(&source->listing, above->path);
         if (above->uid != 0 && above->uid != entry->uid)
             return false;
     }
@@ -186,17 +183,17 @@ static bool placed_by_its_owner(const struct route *route, const struct listing 
 }
 
 /* Nobody must come by another's secret through moving it into a scratch path. */
-static bool may_give_away(const struct source_reader *source, const struct listing *listing,
-                          const struct listing_entry *entry, uid_t uid)
+static bool may_give_away(const struct source_reader *source, const struct listing_entry *entry,
+                          uid_t uid)
 {
     mode_t open_to_all = S_ISDIR(entry->mode) ? S_IROTH | S_IXOTH : S_IROTH;
     return geteuid() != 0 || uid == 0 || entry->uid == uid ||
-           (entry->mode & open_to_all) == open_to_all ||
-           placed_by_its_owner(&source->route, listing, entry);
+           (entry->mode & open_to_all) == open_to_all || placed_by_its_owner(source, entry);
 }
 
-void scratch_mark(const struct source_reader *source, uid_t uid, struct listing *listing)
+void scratch_mark(struct source_reader *source, uid_t uid)
 {
+    struct listing *listing = &source->listing;
     EACH_STRING (item, &source->settings->scratch) {
         AUTO_FREE char *path = item_path(item);
         struct listing_entry *entry = listing_find(listing, path);
@@ -205,7 +202,7 @@ void scratch_mark(const struct source_reader *source, uid_t uid, struct listing 
         if (!entry)
             entry = add_scratch(listing, item, take_pointer(&path));
         for (struct listing_entry *end = listing_after(listing, entry); entry < end; entry++)
-            if (!may_give_away(source, listing, entry, uid))
+            if (!may_give_away(source, entry, uid))
                 entry = listing_after(listing, entry) - 1;
             else if (entry->role == ROLE_COPY)
                 entry->role = ROLE_SCRATCH;

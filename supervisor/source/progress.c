@@ -1,28 +1,27 @@
 #include "supervisor/source/progress.h"
 
-bool fail_to(struct copy_error *error, const char *verb, const char *path)
+bool fail_to(struct copy_task *task, const char *verb, const char *path)
 {
-    return FAIL_ERRNO(&error->failure, "cannot %s %s", verb, *path ? path : ".");
+    return FAIL_ERRNO(&task->failure, "cannot %s %s", verb, *path ? path : ".");
 }
 
-bool fail_unsettled(struct copy_error *error, const char *path)
+bool fail_unsettled(struct copy_task *task, const char *path)
 {
-    replace_string(&error->unsettled, *path ? path : ".");
+    replace_string(&task->unsettled, *path ? path : ".");
     return FAIL_COPY(
-        error,
+        task,
         "%s in the source is still being written; if it always is, name it in `exclude` "
         "or `persist`",
-        error->unsettled);
+        task->unsettled);
 }
 
-void copy_error_free(struct copy_error *error)
+void copy_task_free(struct copy_task *task)
 {
-    failure_free(&error->failure);
-    free(error->unsettled);
-    *error = (struct copy_error){0};
+    failure_free(&task->failure);
+    replace_string(&task->unsettled, NULL);
 }
 
-bool may_go_on(const struct copy_progress *progress, struct copy_error *error)
+bool may_go_on(struct copy_task *task)
 {
-    return !progress->cancelled || FAIL_COPY(error, "cut short");
+    return !task->progress.cancelled || FAIL_COPY(task, "cut short");
 }

@@ -10,19 +10,21 @@ struct copy_progress {
     _Atomic uint64_t files, total_files, bytes, total_bytes;
 };
 
-struct copy_error {
+struct copy_task {
+    struct copy_progress progress;
     struct failure failure;
     char *unsettled; /* the source's file that was being written, if that was the cause */
 };
 
-#define AUTO_COPY_ERROR __attribute__((cleanup(copy_error_free)))
+#define AUTO_COPY_TASK __attribute__((cleanup(copy_task_free)))
 
 /* These return false, for the step to pass on. */
-#define FAIL_COPY(error, ...) FAIL_BECAUSE(&(error)->failure, 0, __VA_ARGS__)
+#define FAIL_COPY(task, ...) FAIL_BECAUSE(&(task)->failure, 0, __VA_ARGS__)
 /* "cannot VERB PATH", with errno as the cause. */
-bool fail_to(struct copy_error *error, const char *verb, const char *path);
-bool fail_unsettled(struct copy_error *error, const char *path);
-void copy_error_free(struct copy_error *error);
+bool fail_to(struct copy_task *task, const char *verb, const char *path);
+bool fail_unsettled(struct copy_task *task, const char *path);
+/* Forgets the failure. The task can be tried again. */
+void copy_task_free(struct copy_task *task);
 
-/* False, with the error set, once the job is cancelled. */
-bool may_go_on(const struct copy_progress *progress, struct copy_error *error);
+/* False, with the failure set, once the job is cancelled. */
+bool may_go_on(struct copy_task *task);

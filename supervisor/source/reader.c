@@ -3,19 +3,17 @@
 #include <linux/magic.h>
 #include <sys/vfs.h>
 
-#include "supervisor/source/lone.h"
 #include "supervisor/source/writers.h"
 
-bool source_reader_open(struct source_reader *source, const struct settings *settings,
-                        struct copy_error *error)
+bool source_reader_open(struct source_reader *source)
 {
-    source->settings = settings;
+    const struct settings *settings = source->settings;
     struct statfs system;
     if (!route_enter(&source->route, settings->source) || fstatfs(source->route.fd, &system) < 0)
-        return fail_to(error, "open the source", settings->source);
+        return fail_to(source->task, "open the source", settings->source);
     /* There, what may be read depends on the process that reads, and not on modes. */
     if (system.f_type == PROC_SUPER_MAGIC)
-        return FAIL_COPY(error, "the source %s leads into /proc", settings->source);
+        return FAIL_COPY(source->task, "the source %s leads into /proc", settings->source);
     source->paths = (struct source_paths){settings->source, source->route.path};
     selection_init(&source->selection, settings, source->route.path);
     return true;
@@ -25,21 +23,21 @@ void source_reader_close(struct source_reader *source)
 {
     route_free(&source->route);
     selection_free(&source->selection);
+    listing_free(&source->listing);
 }
 
-bool list_source(const struct source_reader *source, const struct copy_progress *progress,
-                 struct listing *listing, struct copy_error *error)
+bool list_source(struct source_reader *source)
 {
+    struct copy_task *task = source->task;
     if (source->patient && faccessat(source->route.fd, HOLD_FILE, F_OK, 0) == 0)
-        return fail_unsettled(error, HOLD_FILE);
+        return fail_unsettled(task, HOLD_FILE);
     if (source->settings->lone)
-        return lone_list(source->settings, &source->route, listing, error);
-    struct scan_options scan = {progress, &source->selection, .patient = source->patient};
-    if (scan_tree(source->route.fd, &scan, listing, error))
+        return lone_list(source);
+    if (scan_tree(source->route.fd, (struct tree_scan){&source->listing, task, .source = source}))
         return true;
-    if (!error->unsettled)
-        failure_set(&error->failure, error->failure.cause, "in the source %s: %s",
-                    source->settings->source, error->failure.text);
+    if (!task->unsettled)
+        failure_set(&task->failure, task->failure.cause, "in the source %s: %s",
+                    source->settings->source, task->failure.text);
     return false;
 }
 
@@ -52,8 +50,7 @@ static bool climbs_out(const char *link, const char *target)
     return depth < 0;
 }
 
-static void adapt_link(const struct source_reader *source, const struct listing *listing,
-                       struct listing_entry *link)
+static void adapt_link(const struct source_reader *source, struct listing_entry *link)
 {
     bool absolute = link->detail[0] == '/';
     if (!absolute && !climbs_out(link->path, link->detail))
@@ -61,7 +58,7 @@ static void adapt_link(const struct source_reader *source, const struct listing 
     AUTO_FREE char *directory = format("%s/%s/..", source->paths.resolved, link->path);
     AUTO_FREE char *target = path_collapsed(directory, link->detail);
     const char *inside = path_in_source(&source->paths, target);
-    if (inside && listing_reaches(listing, inside)) {
+    if (inside && listing_reaches(&source->listing, inside)) {
         free(link->detail);
         link->detail = path_between(link->path, inside);
     } else if (!absolute) {
@@ -69,15 +66,15 @@ static void adapt_link(const struct source_reader *source, const struct listing 
     }
 }
 
-void adapt_listing(const struct source_reader *source, struct listing *listing)
+void adapt_listing(struct source_reader *source)
 {
     /* Without root every copy is molt's own, and molt must be able to read it. */
     bool root = geteuid() == 0;
-    EACH_ENTRY (entry, listing) {
+    EACH_ENTRY (entry, &source->listing) {
         entry->inode = 0;
         if (S_ISLNK(entry->mode)) {
             if (entry->role != ROLE_PERSIST)
-                adapt_link(source, listing, entry);
+                adapt_link(source, entry);
             continue;
         }
         entry->mode &= S_IFMT | 0555;
@@ -86,23 +83,20 @@ void adapt_listing(const struct source_reader *source, struct listing *listing)
     }
 }
 
-bool source_is_as_listed(const struct source_reader *source, const struct copy_progress *progress,
-                         const struct listing *listing, struct copy_error *error)
+bool source_is_as_listed(const struct source_reader *source)
 {
-    AUTO_SOURCE_READER struct source_reader again = {.patient = source->patient};
-    AUTO_LISTING struct listing now = {0};
-    if (!source_reader_open(&again, source->settings, error))
-        return fail_unsettled(error, "");
-    if (!list_source(&again, progress, &now, error))
-        return error->unsettled ? false : fail_unsettled(error, "");
-    EACH_ENTRY (entry, &now) {
-        const struct listing_entry *before = listing_find(listing, entry->path);
+    AUTO_SOURCE_READER struct source_reader again = {source->settings, source->task,
+                                                     .patient = source->patient};
+    if (!source_reader_open(&again) || !list_source(&again))
+        return source->task->unsettled ? false : fail_unsettled(source->task, "");
+    EACH_ENTRY (entry, &again.listing) {
+        const struct listing_entry *before = listing_find(&source->listing, entry->path);
         if (!before || (before->stamp && before->stamp != entry->stamp))
-            return fail_unsettled(error, entry->path);
+            return fail_unsettled(source->task, entry->path);
     }
-    EACH_ENTRY (entry, listing)
-        if (entry->stamp && !listing_find(&now, entry->path))
-            return fail_unsettled(error, entry->path);
+    EACH_ENTRY (entry, &source->listing)
+        if (entry->stamp && !listing_find(&again.listing, entry->path))
+            return fail_unsettled(source->task, entry->path);
     return true;
 }
 
@@ -114,8 +108,7 @@ static int open_listed(const struct source_reader *source, const char *path)
     return route_branch(&route, &source->route, path) ? route_open(&route) : -1;
 }
 
-int open_source_file(const struct source_reader *source, const struct listing_entry *entry,
-                     struct copy_error *error)
+int open_source_file(const struct source_reader *source, const struct listing_entry *entry)
 {
     AUTO_CLOSE int fd = open_listed(source, entry->path);
     struct stat status;
@@ -124,10 +117,10 @@ int open_source_file(const struct source_reader *source, const struct listing_en
         return take_fd(&fd);
     if (fd >= 0 || errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == ESTALE ||
         errno == EWOULDBLOCK) {
-        fail_unsettled(error, entry->path);
+        fail_unsettled(source->task, entry->path);
     } else {
         AUTO_FREE char *whole = path_join(source->settings->source, entry->path);
-        fail_to(error, "read", whole);
+        fail_to(source->task, "read", whole);
     }
     return -1;
 }

@@ -7,42 +7,47 @@
 #include "supervisor/source/progress.h"
 #include "supervisor/source/selection.h"
 
-struct scan_options {
-    const struct copy_progress *progress;
-    const struct selection *selection; /* NULL for everything */
-    bool patient;                      /* an rsync temporary that is being written fails the scan */
-    /* Far quicker: of what is no directory, only the path, the type and the inode, and of any
-     * type. */
-    bool names_only;
-};
-
-/* scan.c: from a tree to its listing. */
-bool scan_tree(int root, const struct scan_options *scan, struct listing *listing,
-               struct copy_error *error);
-
 struct source_reader {
     const struct settings *settings;
+    struct copy_task *task;
+    bool patient; /* a hold file, or an rsync temporary that is being written, fails a listing */
+
+    /* Zeros until it is opened. */
     struct route route;
     struct source_paths paths;
     struct selection selection;
-    bool patient;
+    struct listing listing;
 };
 
 #define AUTO_SOURCE_READER __attribute__((cleanup(source_reader_close)))
 
-bool source_reader_open(struct source_reader *source, const struct settings *settings,
-                        struct copy_error *error);
+bool source_reader_open(struct source_reader *source);
 void source_reader_close(struct source_reader *source);
 
-/* The source as it is. */
-bool list_source(const struct source_reader *source, const struct copy_progress *progress,
-                 struct listing *listing, struct copy_error *error);
+/* Lists the source as it is. */
+bool list_source(struct source_reader *source);
 /* Turns that into what its snapshot will be: read-only, with links that work from there. */
-void adapt_listing(const struct source_reader *source, struct listing *listing);
+void adapt_listing(struct source_reader *source);
 /* Whether the source is still what was listed. What has no stamp is not from the source. */
-bool source_is_as_listed(const struct source_reader *source, const struct copy_progress *progress,
-                         const struct listing *listing, struct copy_error *error);
+bool source_is_as_listed(const struct source_reader *source);
 
 /* Opens a file if it is still as listed and has no writer. */
-int open_source_file(const struct source_reader *source, const struct listing_entry *entry,
-                     struct copy_error *error);
+int open_source_file(const struct source_reader *source, const struct listing_entry *entry);
+
+/* lone.c: a lone module's source is the module, and the libraries in its directory that it needs.
+ * Links are listed as the files to which they lead. The route's visitor sees every name that is
+ * tried, found or not. */
+bool lone_list(struct source_reader *source);
+
+struct tree_scan {
+    struct listing *listing;
+    struct copy_task *task;
+    const struct source_reader *source; /* to list only what that copies; NULL for everything */
+    /* Far quicker: of what is no directory, only the path, the type and the inode, and of any
+     * type. */
+    bool names_only;
+    unsigned depth; /* starts at 0 */
+};
+
+/* scan.c: from a tree to its listing. */
+bool scan_tree(int root, struct tree_scan scan);

@@ -3,96 +3,86 @@
 #include "supervisor/source/reader.h"
 #include "supervisor/source/writers.h"
 
-struct tree_scan {
-    const struct scan_options *scan;
-    struct listing *listing;
-    struct copy_error *error;
-    unsigned depth;
-};
-
-static bool add_directory(struct tree_scan *walk, int parent, const char *name, char *path);
+static bool add_directory(struct tree_scan *scan, int parent, const char *name, char *path);
 
 /* What vanishes or changes its type under the scan is left out; a second scan shows it. */
-static bool vanished_or_fail(struct tree_scan *walk, const char *path)
+static bool vanished_or_fail(struct tree_scan *scan, const char *path)
 {
     return errno == ENOENT || errno == ENOTDIR || errno == ELOOP || errno == EINVAL ||
-           fail_to(walk->error, "read", path);
+           fail_to(scan->task, "read", path);
 }
 
-static bool add_child(struct tree_scan *walk, int directory, const char *directory_path,
+static bool add_child(struct tree_scan *scan, int directory, const char *directory_path,
                       const struct dirent64 *child)
 {
-    const struct scan_options *scan = walk->scan;
+    const struct source_reader *source = scan->source;
     const char *name = child->d_name;
     AUTO_FREE char *path = path_join(directory_path, name);
     struct stat status = {.st_mode = (mode_t)DTTOIF(child->d_type), .st_ino = child->d_ino};
     bool untyped = child->d_type == DT_UNKNOWN;
     if (untyped && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-        return vanished_or_fail(walk, path);
-    if (scan->selection && !selection_copies(scan->selection, path, S_ISDIR(status.st_mode))) {
-        bool arriving = scan->patient && is_rsync_temporary(name) &&
+        return vanished_or_fail(scan, path);
+    if (source && !selection_copies(&source->selection, path, S_ISDIR(status.st_mode))) {
+        bool arriving = source->patient && is_rsync_temporary(name) &&
                         writers_at(directory, name) == WRITERS_SOME;
-        return !arriving || fail_unsettled(walk->error, path);
+        return !arriving || fail_unsettled(scan->task, path);
     }
     if (S_ISDIR(status.st_mode))
-        return add_directory(walk, directory, name, take_pointer(&path));
+        return add_directory(scan, directory, name, take_pointer(&path));
 
     char *target = NULL;
     if (!scan->names_only) {
         if (!untyped && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-            return vanished_or_fail(walk, path);
+            return vanished_or_fail(scan, path);
         if (!S_ISREG(status.st_mode) && !S_ISLNK(status.st_mode))
             return true;
         if (S_ISLNK(status.st_mode) && !(target = read_link(directory, name)))
-            return vanished_or_fail(walk, path);
+            return vanished_or_fail(scan, path);
     }
-    struct listing_entry *entry = listing_append(walk->listing, take_pointer(&path));
+    struct listing_entry *entry = listing_append(scan->listing, take_pointer(&path));
     entry_describe(entry, &status);
     entry->detail = target;
     return true;
 }
 
-static bool add_children(struct tree_scan *walk, int directory, const char *path)
+static bool add_children(struct tree_scan *scan, int directory, const char *path)
 {
     AUTO_CHILDREN struct children children = {0};
     if (!children_read(directory, &children))
-        return vanished_or_fail(walk, path);
-    if (walk->listing->count + children.count > MOST_ENTRIES)
+        return vanished_or_fail(scan, path);
+    if (scan->listing->count + children.count > MOST_ENTRIES)
         return FAIL_COPY(
-            walk->error,
+            scan->task,
             "there are more than %d files; name what the app does not need in `exclude`",
             MOST_ENTRIES);
     for (size_t i = 0; i < children.count; i++)
-        if (!may_go_on(walk->scan->progress, walk->error) ||
-            !add_child(walk, directory, path, children.items[i]))
+        if (!may_go_on(scan->task) || !add_child(scan, directory, path, children.items[i]))
             return false;
     return true;
 }
 
 /* A directory is described by the descriptor that is read, so that its owner and mode are those
  * that guarded its content. */
-static bool add_directory(struct tree_scan *walk, int parent, const char *name, char *path)
+static bool add_directory(struct tree_scan *scan, int parent, const char *name, char *path)
 {
     AUTO_FREE char *owned = path;
-    if (walk->depth > MOST_DEPTH)
-        return FAIL_COPY(walk->error, "directories nest more than %d deep at %.200s", MOST_DEPTH,
+    if (scan->depth > MOST_DEPTH)
+        return FAIL_COPY(scan->task, "directories nest more than %d deep at %.200s", MOST_DEPTH,
                          path);
     AUTO_CLOSE int fd = open_directory(parent, name);
     struct stat status;
     if (fd < 0 || fstat(fd, &status) < 0)
-        return *path ? vanished_or_fail(walk, path) : fail_to(walk->error, "read", path);
-    struct listing_entry *entry = listing_append(walk->listing, take_pointer(&owned));
+        return *path ? vanished_or_fail(scan, path) : fail_to(scan->task, "read", path);
+    struct listing_entry *entry = listing_append(scan->listing, take_pointer(&owned));
     entry_describe(entry, &status);
     entry->detail = acl_read(fd);
-    walk->depth++;
-    bool added = add_children(walk, fd, path);
-    walk->depth--;
+    scan->depth++;
+    bool added = add_children(scan, fd, path);
+    scan->depth--;
     return added;
 }
 
-bool scan_tree(int root, const struct scan_options *scan, struct listing *listing,
-               struct copy_error *error)
+bool scan_tree(int root, struct tree_scan scan)
 {
-    struct tree_scan walk = {.scan = scan, .listing = listing, .error = error};
-    return add_directory(&walk, root, "", copy_bytes("", 0));
+    return add_directory(&scan, root, "", copy_bytes("", 0));
 }

@@ -71,8 +71,7 @@ void path_watch_trace_files(struct path_watch *path_watch, const struct strings 
 
 struct tree_watch {
     struct inotify_listener listener;
-    struct change_set *changes;
-    const bool *moved; /* while true, events may be from a tree that is no longer the source */
+    const struct path_watch *way; /* once that has moved, this tree may no longer be the source */
     char *root;
     struct selection selection;
     struct strings waiting; /* directories to be watched and read, relative to the root */
@@ -83,8 +82,7 @@ struct tree_watch {
     int watch_error; /* why the tree cannot be watched, as an errno; else 0 */
 };
 
-struct tree_watch *tree_watch_open(const struct settings *settings, const char *root,
-                                   struct change_set *changes, const bool *moved);
+struct tree_watch *tree_watch_open(const struct settings *settings, const struct path_watch *way);
 /* NULL is fine, also for the next two. */
 void tree_watch_close(struct tree_watch *tree);
 bool tree_watch_is_behind(const struct tree_watch *tree);

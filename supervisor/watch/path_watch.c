@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 #include <glob.h>
 
-#include "supervisor/source/lone.h"
 #include "supervisor/source/pattern.h"
 #include "supervisor/source/writers.h"
 #include "supervisor/watch/internal.h"
@@ -141,20 +140,20 @@ void path_watch_trace_source(struct path_watch *path_watch, const struct setting
 {
     begin(path_watch);
     struct trace trace = {path_watch, .goal = TO_SOURCE};
-    AUTO_ROUTE struct route route = {0};
+    AUTO_COPY_TASK struct copy_task task = {0};
+    AUTO_SOURCE_READER struct source_reader source = {settings, .task = &task};
     path_watch->missing = true;
-    if (!trace_path(&trace, &route, settings->source) || route.leaf)
+    if (!trace_path(&trace, &source.route, settings->source) || source.route.leaf)
         return;
-    path_watch->root = copy_string(route.path);
+    path_watch->root = copy_string(source.route.path);
     path_watch->missing = settings->lone;
-    AUTO_FREE char *hold = path_join(route.path, HOLD_FILE);
+    AUTO_FREE char *hold = path_join(path_watch->root, HOLD_FILE);
     trace.goal = TO_HOLD;
-    watch(&trace, route.path, NAME_EVENTS, hold);
+    watch(&trace, path_watch->root, NAME_EVENTS, hold);
     if (settings->lone) {
-        AUTO_LISTING struct listing listing = {0};
-        AUTO_COPY_ERROR struct copy_error error = {0};
+        source.paths = (struct source_paths){settings->source, source.route.path};
         trace.goal = TO_MODULE;
-        lone_list(settings, &route, &listing, &error);
+        lone_list(&source);
     }
 }
 

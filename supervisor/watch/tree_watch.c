@@ -16,7 +16,7 @@ static enum weight weigh(const struct tree_watch *tree, const char *path, uint32
 static void on_event(void *context, const struct watch_event *event)
 {
     struct tree_watch *tree = context;
-    if (!event->label || *tree->moved || (!*event->name && *event->label))
+    if (!event->label || tree->way->moved || (!*event->name && *event->label))
         return;
     bool directory = (event->mask & IN_ISDIR) || !*event->name;
     AUTO_FREE char *path = path_join(event->label, event->name);
@@ -27,12 +27,12 @@ static void on_event(void *context, const struct watch_event *event)
         inotify_unsubscribe(&tree->listener, path);
     if (directory && (event->mask & (IN_CREATE | IN_MOVED_TO)) && !tree->watch_error) {
         strings_add(&tree->waiting, path);
-        change_set_wake(tree->changes);
+        change_set_wake(tree->way->changes);
     }
     AUTO_FREE char *absolute = path_from(tree->root, path);
     if (!directory)
-        change_set_track(tree->changes, absolute, event->mask);
-    change_set_note(tree->changes, absolute,
+        change_set_track(tree->way->changes, absolute, event->mask);
+    change_set_note(tree->way->changes, absolute,
                     copied ? weigh(tree, path, event->mask) : CHANGE_ASIDE);
 }
 
@@ -87,7 +87,7 @@ static void read_child(struct tree_watch *tree)
         return;
     if (tree->first_pass_done) {
         AUTO_FREE char *absolute = path_join(tree->root, path);
-        change_set_note(tree->changes, absolute,
+        change_set_note(tree->way->changes, absolute,
                         weigh(tree, path, IN_ATTRIB | (directory * IN_ISDIR)));
     }
     if (directory)
@@ -112,12 +112,11 @@ void tree_watch_catch_up(struct tree_watch *tree)
     }
 }
 
-struct tree_watch *tree_watch_open(const struct settings *settings, const char *root,
-                                   struct change_set *changes, const bool *moved)
+struct tree_watch *tree_watch_open(const struct settings *settings, const struct path_watch *way)
 {
     struct tree_watch *tree = NEW(struct tree_watch);
-    *tree = (struct tree_watch){.changes = changes, .moved = moved, .root = copy_string(root)};
-    selection_init(&tree->selection, settings, root);
+    *tree = (struct tree_watch){.way = way, .root = copy_string(way->root)};
+    selection_init(&tree->selection, settings, tree->root);
     listener_open(&tree->listener, on_event, tree);
     strings_add(&tree->waiting, "");
     return tree;

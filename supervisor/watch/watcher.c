@@ -18,7 +18,7 @@ struct rescan {
     struct lane lane;
     struct watcher *watcher; /* may be gone once this is cancelled */
     struct settings *settings;
-    struct copy_progress progress;
+    struct copy_task task;
     millis began;
 
     /* What it found of the paths that trigger a deploy. */
@@ -63,14 +63,11 @@ static const char *subject(const struct watcher *watcher)
 static void run_rescan(void *context)
 {
     struct rescan *rescan = context;
-    AUTO_SOURCE_READER struct source_reader source = {0};
-    AUTO_LISTING struct listing listing = {0};
-    AUTO_COPY_ERROR struct copy_error error = {0};
-    if (!source_reader_open(&source, rescan->settings, &error) ||
-        !list_source(&source, &rescan->progress, &listing, &error))
+    AUTO_SOURCE_READER struct source_reader source = {rescan->settings, .task = &rescan->task};
+    if (!source_reader_open(&source) || !list_source(&source))
         return;
     const struct listing_entry *newest = NULL;
-    EACH_ENTRY (entry, &listing) {
+    EACH_ENTRY (entry, &source.listing) {
         if (!selection_watches(&source.selection, entry->path, S_ISDIR(entry->mode)))
             continue;
         rescan->fingerprint = XXH3_64bits_withSeed(
@@ -103,9 +100,10 @@ static void note_rescan(struct watcher *watcher, const struct rescan *rescan)
 static void finish_rescan(void *context)
 {
     struct rescan *rescan = context;
-    if (!rescan->progress.cancelled)
+    if (!rescan->task.progress.cancelled)
         note_rescan(rescan->watcher, rescan);
     settings_drop(rescan->settings);
+    copy_task_free(&rescan->task);
     free(rescan->newest);
     free(rescan);
 }
@@ -114,7 +112,7 @@ static void close_tree(struct watcher *watcher)
 {
     tree_watch_close(take_pointer(&watcher->tree));
     if (watcher->rescan)
-        watcher->rescan->progress.cancelled = true;
+        watcher->rescan->task.progress.cancelled = true;
     watcher->rescan = NULL;
 }
 
@@ -126,8 +124,7 @@ static void replace_tree(struct watcher *watcher)
     watcher->fingerprint = 0;
     watcher->moving = false;
     if (path_watch->root && !watcher->settings->lone)
-        watcher->tree = tree_watch_open(watcher->settings, path_watch->root, &watcher->changes,
-                                        &path_watch->moved);
+        watcher->tree = tree_watch_open(watcher->settings, path_watch);
 }
 
 static void trace(struct watcher *watcher)

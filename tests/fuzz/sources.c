@@ -33,10 +33,9 @@ void fuzz_manifest(struct slice input)
 
 void fuzz_script(struct slice input)
 {
-    AUTO_LISTING struct listing listing = {0};
-    listing_append(&listing, copy_string(""))->mode = S_IFDIR;
-    listing_append(&listing, copy_string("python"))->mode = S_IFREG;
+    AUTO_SOURCE_READER struct source_reader source = {.paths = {"/srv/app", "/srv/v1"}};
+    listing_append(&source.listing, copy_string(""))->mode = S_IFDIR;
+    listing_append(&source.listing, copy_string("python"))->mode = S_IFREG;
     AUTO_BUFFER struct buffer start = {0};
-    INSIST(shebang_rewrite(&(struct source_paths){"/srv/app", "/srv/v1"}, &listing, input.bytes,
-                           input.length, &start) <= input.length);
+    INSIST(shebang_rewrite(&source, input.bytes, input.length, &start) <= input.length);
 }
