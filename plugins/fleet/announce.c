@@ -113,7 +113,7 @@ static char *seal(const struct publisher *publisher, struct fleet_release releas
     next.release = release;
     next.parallel = settings.parallel;
     struct buffer value = new_object();
-    announcement_seal(&next, audience_of(publisher->app), &settings.secret_key, &value);
+    announcement_seal(&next, cluster.prefix, publisher->app, &settings.secret_key, &value);
     add_text_member(&value, "phase", phase_names[PHASE_CANARY]);
     close_object(&value);
     return buffer_take(&value);

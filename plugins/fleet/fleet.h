@@ -28,7 +28,6 @@ struct fleet_settings {
 extern struct fleet_settings settings;
 
 bool settings_load(json_t *data, char **error);
-struct audience audience_of(const char *app);
 
 /* ---- local.c ---- */
 

@@ -62,7 +62,7 @@ static bool accept_rollout(struct follower *follower, char **refusal)
 {
     struct rollout *rollout = &follower->rollout;
     const struct announcement *announcement = &rollout->announcement;
-    if (!announcement_verify(rollout->value, audience_of(follower->app), &settings.public_keys,
+    if (!announcement_verify(rollout->value, cluster.prefix, follower->app, &settings.public_keys,
                              refusal) ||
         !announcement_is_fresh(announcement, follower->accepted, follower->signature, refusal))
         return false;

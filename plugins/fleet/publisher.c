@@ -42,7 +42,7 @@ bool publisher_adopt(struct publisher *publisher, const struct rollout *found)
     AUTO_FREE char *error = NULL;
     if (found->value == last->value)
         return found->value != NULL;
-    if (!announcement_verify(found->value, audience_of(publisher->app), &own, &error) ||
+    if (!announcement_verify(found->value, cluster.prefix, publisher->app, &own, &error) ||
         !announcement_is_fresh(announcement, last->announcement.release.number,
                                last->announcement.signature, &error))
         return false;

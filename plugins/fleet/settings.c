@@ -214,8 +214,3 @@ bool settings_load(json_t *data, char **error)
         cluster.prefix = copy_string("/molt");
     return check(error);
 }
-
-struct audience audience_of(const char *app)
-{
-    return (struct audience){cluster.prefix, app};
-}

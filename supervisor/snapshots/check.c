@@ -1,11 +1,6 @@
 /* Whether a snapshot may run, and the clones that are made of one. */
 #include "supervisor/snapshots/internal.h"
 
-static bool is_missing(const struct listing_entry *entry)
-{
-    return !entry->inode;
-}
-
 /* Patches the spare into the audited snapshot's image. */
 static bool clone_to_spare(struct store_job *job, struct audit *snapshot)
 {
@@ -15,7 +10,7 @@ static bool clone_to_spare(struct store_job *job, struct audit *snapshot)
 
 static bool make_clone(struct store_job *job, struct audit *snapshot)
 {
-    listing_drop(&snapshot->manifest, is_missing);
+    listing_drop_missing(&snapshot->manifest);
     scratch_make_writable(&snapshot->manifest, job->request.uid, job->request.gid);
     AUTO_FREE char *aside = NULL;
     if (clone_to_spare(job, snapshot) &&
@@ -86,7 +81,7 @@ enum store_verdict prepare_spare(struct store_job *job)
     bool intact = true;
     EACH_ENTRY (entry, &latest.manifest)
         intact &= !entry->changed;
-    listing_drop(&latest.manifest, is_missing);
+    listing_drop_missing(&latest.manifest);
     bool cloned = clone_to_spare(job, &latest);
     if (cloned && intact)
         storage->spare = storage->latest;

@@ -112,11 +112,11 @@ struct listing_entry *listing_put(struct listing *listing, char *path)
     return insert(listing, position(listing, path), path);
 }
 
-void listing_drop(struct listing *listing, bool (*unwanted)(const struct listing_entry *))
+void listing_drop_missing(struct listing *listing)
 {
     size_t kept = 0;
     EACH_ENTRY (entry, listing) {
-        if (unwanted(entry))
+        if (!entry->inode)
             entry_free(entry);
         else
             listing->entries[kept++] = *entry;

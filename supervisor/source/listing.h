@@ -63,7 +63,8 @@ void entry_describe(struct listing_entry *entry, const struct stat *status);
 struct listing_entry *listing_append(struct listing *listing, char *path);
 /* Replaces what is at or below `path`. Missing parents are made in the image of the root. */
 struct listing_entry *listing_put(struct listing *listing, char *path);
-void listing_drop(struct listing *listing, bool (*unwanted)(const struct listing_entry *));
+/* Drops the entries that have no inode. */
+void listing_drop_missing(struct listing *listing);
 void listing_free(struct listing *listing);
 
 struct listing_entry *listing_find(const struct listing *listing, const char *path);

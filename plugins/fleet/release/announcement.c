@@ -3,13 +3,13 @@
 /* Signed with the rest, so that the signature can stand for nothing else. */
 #define FORMAT "molt-fleet-1"
 
-void announcement_seal(struct announcement *announcement, struct audience audience,
+void announcement_seal(struct announcement *announcement, const char *fleet, const char *app,
                        const struct secret_key *key, struct buffer *out)
 {
     AUTO_BUFFER struct buffer text = new_object();
     add_text_member(&text, "format", FORMAT);
-    add_text_member(&text, "fleet", audience.fleet);
-    add_text_member(&text, "app", audience.app);
+    add_text_member(&text, "fleet", fleet);
+    add_text_member(&text, "app", app);
     add_release_member(&text, "release", &announcement->release);
     open_array(&text, "earlier");
     for (size_t i = 0; i < announcement->earlier_count; i++)
@@ -63,19 +63,21 @@ static bool check_signature(const json_t *sealed, const struct public_keys *keys
                        "or signed with another key");
 }
 
-bool announcement_verify(const json_t *sealed, struct audience audience,
+bool announcement_verify(const json_t *sealed, const char *fleet, const char *app,
                          const struct public_keys *keys, char **error)
 {
     if (!check_signature(sealed, keys, error))
         return false;
     AUTO_JSON json_t *content = signed_content(sealed);
-    const char *fleet = string_member(content, "fleet"), *app = string_member(content, "app");
+    const char *its_fleet = string_member(content, "fleet");
+    const char *its_app = string_member(content, "app");
     struct announcement announcement;
-    if (!same_string(string_member(content, "format"), FORMAT) || !fleet || !app ||
+    if (!same_string(string_member(content, "format"), FORMAT) || !its_fleet || !its_app ||
         !announcement_peek(sealed, &announcement))
         return FAIL(error, "the announcement is in a format that this molt does not know");
-    if (!same_string(fleet, audience.fleet) || !same_string(app, audience.app))
-        return FAIL(error, "the announcement is a replay: it was signed for %s in %s", app, fleet);
+    if (!same_string(its_fleet, fleet) || !same_string(its_app, app))
+        return FAIL(error, "the announcement is a replay: it was signed for %s in %s", its_app,
+                    its_fleet);
     return true;
 }
 

@@ -19,17 +19,13 @@ struct announcement {
     char signature[SIGNATURE_SIZE];
 };
 
-struct audience {
-    const char *fleet, *app;
-};
-
 /* Sets `signature`, and adds the members "signed" and "signature" to the object that is open. */
-void announcement_seal(struct announcement *announcement, struct audience audience,
+void announcement_seal(struct announcement *announcement, const char *fleet, const char *app,
                        const struct secret_key *key, struct buffer *out);
 /* Reads what it claims, unchecked. */
 bool announcement_peek(const json_t *sealed, struct announcement *announcement);
-/* Whether one of the keys signed it for this audience. */
-bool announcement_verify(const json_t *sealed, struct audience audience,
+/* Whether one of the keys signed it for this app in this fleet. */
+bool announcement_verify(const json_t *sealed, const char *fleet, const char *app,
                          const struct public_keys *keys, char **error);
 /* Whether it is the last one that was accepted, or a later one. */
 bool announcement_is_fresh(const struct announcement *announcement, int64_t last_number,

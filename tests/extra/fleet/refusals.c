@@ -57,7 +57,7 @@ static json_t *seal(const char *key_file, const char *app, const char **stored)
     copy_file("forged.tar.zst", *stored);
     AUTO_BUFFER struct buffer sealed = {0};
     open_object(&sealed, NULL);
-    announcement_seal(&announcement, (struct audience){"/molt", app}, &key, &sealed);
+    announcement_seal(&announcement, "/molt", app, &key, &sealed);
     close_object(&sealed);
     return json_parsed(sealed.bytes);
 }

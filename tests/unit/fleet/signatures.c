@@ -6,7 +6,6 @@
 
 TestSuite(signatures, .init = sandbox_open, .fini = sandbox_close);
 
-static const struct audience web = {"/molt", "web"};
 static char *error;
 
 static struct secret_key new_key(const char *path)
@@ -28,7 +27,7 @@ static json_t *seal(struct announcement *announcement, const struct secret_key *
 {
     AUTO_BUFFER struct buffer sealed = {0};
     open_object(&sealed, NULL);
-    announcement_seal(announcement, web, key, &sealed);
+    announcement_seal(announcement, "/molt", "web", key, &sealed);
     close_object(&sealed);
     return json_loads(sealed.bytes, 0, NULL);
 }
@@ -45,12 +44,14 @@ Test(signatures, what_is_sealed_is_read_back_by_whoever_has_the_public_key)
     announcement_remember(&sent, release_of(1, 'a'), 5);
     AUTO_JSON json_t *sealed = seal(&sent, &key);
 
-    cr_assert(announcement_verify(sealed, web, &both, &error) && announcement_peek(sealed, &read));
+    cr_assert(announcement_verify(sealed, "/molt", "web", &both, &error) &&
+              announcement_peek(sealed, &read));
     cr_assert(read.release.number == 3 && read.release.size == 7 && read.parallel == 2);
     cr_assert(read.earlier_count == 1 && same_archive(&read.earlier[0], &sent.earlier[0]));
-    cr_assert(!announcement_verify(sealed, web, &other, &error) && contains(error, "another key"));
-    cr_assert(!announcement_verify(sealed, (struct audience){"/molt", "shop"}, &both, &error));
-    cr_assert(!announcement_verify(sealed, (struct audience){"/test", "web"}, &both, &error));
+    cr_assert(!announcement_verify(sealed, "/molt", "web", &other, &error) &&
+              contains(error, "another key"));
+    cr_assert(!announcement_verify(sealed, "/molt", "shop", &both, &error));
+    cr_assert(!announcement_verify(sealed, "/test", "web", &both, &error));
     cr_assert(contains(error, "replay"));
 }
 
@@ -64,11 +65,12 @@ Test(signatures, no_byte_of_an_announcement_can_be_changed)
     for (char *at = content; *at; *at++ ^= 1) {
         *at ^= 1;
         json_object_set_new(sealed, "signed", json_string(content));
-        cr_assert(!announcement_verify(sealed, web, &keys, &error), "%s", content);
+        cr_assert(!announcement_verify(sealed, "/molt", "web", &keys, &error), "%s", content);
     }
     json_object_del(sealed, "signature");
-    cr_assert(!announcement_verify(sealed, web, &keys, &error) && contains(error, "not signed"));
-    cr_assert(!announcement_verify(json_null(), web, &keys, &error));
+    cr_assert(!announcement_verify(sealed, "/molt", "web", &keys, &error) &&
+              contains(error, "not signed"));
+    cr_assert(!announcement_verify(json_null(), "/molt", "web", &keys, &error));
 }
 
 Test(signatures, only_the_last_announcement_or_a_later_one_is_fresh)
