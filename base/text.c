@@ -1,7 +1,5 @@
 #include "base/text.h"
 
-#include <inttypes.h>
-
 size_t utf8_length(const char *bytes, size_t available)
 {
     const unsigned char *at = (const unsigned char *)bytes;
@@ -73,11 +71,6 @@ void add_json_string(struct buffer *out, const char *bytes, size_t length)
     }
     buffer_add(out, bytes + plain, length - plain);
     buffer_add(out, "\"", 1);
-}
-
-void add_number(struct buffer *out, uint64_t number)
-{
-    buffer_format(out, "%" PRIu64, number);
 }
 
 /* The length of the "select graphic rendition" sequence at `bytes`, or 0. */

@@ -12,7 +12,6 @@ size_t plain_length(const char *bytes, size_t length);
 
 /* Appends a quoted JSON string. Bytes that are not UTF-8 become U+FFFD. */
 void add_json_string(struct buffer *out, const char *bytes, size_t length);
-void add_number(struct buffer *out, uint64_t number);
 
 /* Appends text that cannot drive a terminal or start a line: control characters other than tab,
  * and bytes that are not UTF-8, are shown as \xNN. With `colour`, sequences that only set colour

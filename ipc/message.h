@@ -55,9 +55,8 @@ bool value_is(struct slice value, const char *text);
 /* The decoded string, which the caller frees; NULL if it is no string or holds a NUL. */
 char *value_string(struct slice value);
 bool value_integer(struct slice value, int64_t *integer);
-/* Appends the value with its line breaks, which can only be white space, made spaces. */
-void add_value(struct buffer *out, struct slice value);
-/* The same as in members.h. An absent value adds nothing. */
+/* As in members.h, with the value's line breaks, which can only be white space, made spaces. An
+ * absent value adds nothing. */
 void add_value_member(struct buffer *out, const char *name, struct slice value);
 
 /* A request has `method`, and no `id` if it is a notification; a response has `result` or `error`.

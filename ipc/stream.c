@@ -10,23 +10,20 @@ enum {
     LARGE_READ = 256 << 10,
 };
 
-static ssize_t receive_with_descriptors(struct line_reader *reader, int fd, struct iovec *space)
+ssize_t stream_receive(int fd, struct iovec space, int flags, int *fds, size_t room,
+                       size_t *fd_count)
 {
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(ATTACHMENT_LIMIT * sizeof(int))];
-    struct msghdr header = {.msg_iov = space,
+    struct msghdr header = {.msg_iov = &space,
                             .msg_iovlen = 1,
                             .msg_control = control,
-                            .msg_controllen = sizeof control};
-    ssize_t length = recvmsg(fd, &header, MSG_CMSG_CLOEXEC);
-    struct cmsghdr *part = length < 0 ? NULL : CMSG_FIRSTHDR(&header);
-    for (; part; part = CMSG_NXTHDR(&header, part)) {
-        if (part->cmsg_level != SOL_SOCKET || part->cmsg_type != SCM_RIGHTS)
-            continue;
-        size_t count = (part->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-        reader->fds = reallocate(reader->fds, reader->fd_count + count, sizeof(int));
-        memcpy(reader->fds + reader->fd_count, CMSG_DATA(part), count * sizeof(int));
-        reader->fd_count += count;
-    }
+                            .msg_controllen = CMSG_LEN(room * sizeof(int))};
+    ssize_t length = recvmsg(fd, &header, flags | MSG_CMSG_CLOEXEC);
+    const struct cmsghdr *part = length < 0 ? NULL : CMSG_FIRSTHDR(&header);
+    bool attached = part && part->cmsg_type == SCM_RIGHTS;
+    *fd_count = attached ? (part->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
+    if (attached)
+        memcpy(fds, CMSG_DATA(part), *fd_count * sizeof(int));
     return length;
 }
 
@@ -40,9 +37,13 @@ ssize_t reader_fill(struct line_reader *reader, int fd, bool want_fds)
     bool large = reader->skipping || input->length >= SMALL_READ;
     struct iovec space = {.iov_len = large ? LARGE_READ : SMALL_READ};
     space.iov_base = buffer_reserve(input, space.iov_len);
-    /* With no room for them, the kernel closes attached descriptors. */
-    ssize_t length = want_fds ? receive_with_descriptors(reader, fd, &space)
-                              : read(fd, space.iov_base, space.iov_len);
+    int fds[ATTACHMENT_LIMIT];
+    size_t count;
+    ssize_t length = stream_receive(fd, space, 0, fds, want_fds ? COUNT(fds) : 0, &count);
+    for (size_t i = 0; i < count; i++) {
+        reader->fds = reallocate(reader->fds, reader->fd_count + 1, sizeof(int));
+        reader->fds[reader->fd_count++] = fds[i];
+    }
     buffer_grew(input, length > 0 ? (size_t)length : 0);
     return length;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include "ipc/message.h"
 
@@ -33,6 +34,10 @@ ssize_t reader_fill(struct line_reader *reader, int fd, bool want_fds);
 enum line_status reader_next(struct line_reader *reader, struct slice *line);
 void reader_free(struct line_reader *reader);
 
+/* One read, as recv(2). Descriptors beyond `room`, which is at most ATTACHMENT_LIMIT, are closed.
+ */
+ssize_t stream_receive(int fd, struct iovec space, int flags, int *fds, size_t room,
+                       size_t *fd_count);
 /* One write, with `fds` attached. Returns as write(2) does. */
 ssize_t stream_send(int fd, const void *bytes, size_t length, const int *fds, size_t fd_count);
 /* For a blocking socket. */

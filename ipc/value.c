@@ -319,19 +319,14 @@ bool value_integer(struct slice value, int64_t *integer)
     return true;
 }
 
-void add_value(struct buffer *out, struct slice value)
-{
-    buffer_add(out, value.bytes, value.length);
-    char *end = out->bytes + out->length;
-    for (const char *ending = "\n\r"; *ending; ending++)
-        for (char *at = end - value.length; (at = memchr(at, *ending, (size_t)(end - at)));)
-            *at = ' ';
-}
-
 void add_value_member(struct buffer *out, const char *name, struct slice value)
 {
     if (!value.bytes)
         return;
     begin_member(out, name);
-    add_value(out, value);
+    buffer_add(out, value.bytes, value.length);
+    char *end = out->bytes + out->length;
+    for (const char *ending = "\n\r"; *ending; ending++)
+        for (char *at = end - value.length; (at = memchr(at, *ending, (size_t)(end - at)));)
+            *at = ' ';
 }

@@ -1,5 +1,4 @@
 /* The part of the module API that the supervisor answers. */
-#include "base/text.h"
 #include "runner/runner.h"
 
 static int refuse(char **answer, const char *problem, const char *detail)
@@ -62,7 +61,7 @@ static int call(const char *app, const uint64_t *id, const char *method, const c
     add_text_member(&object, "method", method);
     if (id) {
         begin_member(&object, "domain");
-        add_number(&object, *id);
+        buffer_format(&object, "%ju", (uintmax_t)*id);
     }
     return ask(REQUEST_ONCE, "call", &object, "params", params, answer);
 }

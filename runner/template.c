@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
+#include "ipc/stream.h"
 #include "ipc/template.h"
 #include "runner/runner.h"
 
@@ -44,19 +45,12 @@ static int note_library(struct dl_phdr_info *library, size_t size, void *unused)
 
 static bool receive(struct fork_request *request)
 {
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof request->fds)];
+    size_t count;
     struct iovec space = {request->fields, FORK_REQUEST_LIMIT};
-    struct msghdr header = {.msg_iov = &space,
-                            .msg_iovlen = 1,
-                            .msg_control = control,
-                            .msg_controllen = sizeof control};
-    ssize_t length = TEMP_FAILURE_RETRY(recvmsg(TEMPLATE_FD, &header, MSG_CMSG_CLOEXEC));
-    const struct cmsghdr *part = length > 0 ? CMSG_FIRSTHDR(&header) : NULL;
-    if (!part || part->cmsg_len != CMSG_LEN(sizeof request->fds) || request->fields[length - 1])
-        return false;
-    memcpy(request->fds, CMSG_DATA(part), sizeof request->fds);
+    ssize_t length = TEMP_FAILURE_RETRY(
+        stream_receive(TEMPLATE_FD, space, 0, request->fds, COUNT(request->fds), &count));
     request->length = (size_t)length;
-    return true;
+    return length > 0 && count == COUNT(request->fds) && !request->fields[length - 1];
 }
 
 /* The field of that kind which follows `previous`, or with NULL the first. */

@@ -33,20 +33,13 @@ static struct buffer params_for_domain(const struct client *client, struct slice
                                        struct slice handle, struct slice params)
 {
     struct buffer out = new_object();
-    begin_member(&out, "method");
-    add_value(&out, method);
+    add_value_member(&out, "method", method);
     if (client->domain)
         add_text_member(&out, "from", app_of(client->domain)->settings->name);
     else if (client == host_client())
         add_text_member(&out, "from", HOST_APP);
-    if (handle.bytes) {
-        begin_member(&out, "handle");
-        add_value(&out, handle);
-    }
-    if (params.bytes) {
-        begin_member(&out, "params");
-        add_value(&out, params);
-    }
+    add_value_member(&out, "handle", handle);
+    add_value_member(&out, "params", params);
     close_object(&out);
     return out;
 }

@@ -1,5 +1,4 @@
 /* Methods that act on one app. */
-#include "base/text.h"
 #include "supervisor/api/methods.h"
 #include "supervisor/config/config.h"
 #include "supervisor/process/tree.h"
@@ -91,7 +90,7 @@ void method_signal(struct rpc *rpc)
     if (named.bytes && !value_integer(named, &only))
         only = -1;
     const struct generation *meant = app->live ? app->live : app->candidate;
-    uint64_t count = 0;
+    int64_t count = 0;
     EACH_GENERATION (generation, app) {
         EACH (domain, &generation->domains) {
             if (only ? domain->id != (uint64_t)only : generation != meant || !domain->active)
@@ -101,7 +100,7 @@ void method_signal(struct rpc *rpc)
         }
     }
     AUTO_BUFFER struct buffer result = {0};
-    add_number(&result, count);
+    add_number_member(&result, NULL, count);
     if (count)
         request_answer(rpc->request, slice_of(result.bytes));
     else

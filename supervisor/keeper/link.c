@@ -133,12 +133,9 @@ static void obey(struct keeper *keeper, struct keeper_packet *packet,
 bool hear_supervisor(struct keeper *keeper)
 {
     struct keeper_packet packet = {0};
-    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof packet.fds)];
-    struct msghdr header = {.msg_iov = &(struct iovec){packet.messages, sizeof packet.messages},
-                            .msg_iovlen = 1,
-                            .msg_control = control,
-                            .msg_controllen = sizeof control};
-    ssize_t got = recvmsg(keeper->fds[OWN_LINK], &header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
+    struct iovec space = {packet.messages, sizeof packet.messages};
+    ssize_t got = stream_receive(keeper->fds[OWN_LINK], space, MSG_DONTWAIT, packet.fds,
+                                 COUNT(packet.fds), &packet.fd_count);
     /* A supervisor that dies with messages unread resets the link, ahead of what it had sent. */
     if (got < 0 && errno == ECONNRESET)
         return true;
@@ -146,11 +143,6 @@ bool hear_supervisor(struct keeper *keeper)
         close_at(&keeper->fds[OWN_LINK]);
     if (got <= 0)
         return false;
-    const struct cmsghdr *attached = CMSG_FIRSTHDR(&header);
-    if (attached) {
-        packet.fd_count = (attached->cmsg_len - CMSG_LEN(0)) / sizeof(int);
-        memcpy(packet.fds, CMSG_DATA(attached), packet.fd_count * sizeof(int));
-    }
     for (size_t i = 0; i < (size_t)got / sizeof packet.messages[0]; i++)
         obey(keeper, &packet, &packet.messages[i]);
     while (packet.fds_taken < packet.fd_count)
