@@ -139,6 +139,19 @@ SystemTest(fleet, rollback_goes_further_back_each_time_and_old_releases_are_prun
     CHECK(occurrences(shell("ls node1/state/data/fleet/apps/web"), ".tar.zst") <= 2);
 }
 
+SystemTest(fleet, publish_does_not_undo_a_rollback_on_the_master)
+{
+    start_rig((struct rig_plan){
+        .servers.members = 1, .nodes = 1, .master_settings = "automatic = false;"});
+    publish_version(2);
+    CHECK(all_serve(2));
+
+    use_molt(rig.master.molt);
+    MUST("rollback", "web");
+    CHECK(FLEET("publish", "web").status == 0);
+    CHECK(served_version(rig.master.address) == 1 && all_serve(1));
+}
+
 SystemTest(fleet, a_stopped_app_is_no_canary_and_starts_on_the_new_release)
 {
     start_rig((struct rig_plan){.servers.members = 1, .nodes = 2});
