@@ -22,13 +22,19 @@ struct sent_request {
     char *answer;
 };
 
+struct queued_notification {
+    TAILQ_ENTRY(queued_notification) link;
+    char *line;
+};
+
 static atomic_bool connected;
 static atomic_uint_least64_t last_id;
+static atomic_size_t notification_count;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static TAILQ_HEAD(, sent_request) waiters = TAILQ_HEAD_INITIALIZER(waiters);
-static struct strings notifications;
+static TAILQ_HEAD(, queued_notification) notifications = TAILQ_HEAD_INITIALIZER(notifications);
 static struct line_reader reader;
 static struct sent_request *watcher; /* the other thread that polls the socket */
 static int watcher_wake_fd;
@@ -86,9 +92,12 @@ static void take_response(const struct message *response)
 
 static void keep_notification(struct slice line)
 {
-    if (notifications.count == NOTIFICATION_BACKLOG)
+    if (notification_count == NOTIFICATION_BACKLOG)
         return;
-    strings_push(&notifications, copy_bytes(line.bytes, line.length));
+    struct queued_notification *notification = NEW(struct queued_notification);
+    notification->line = copy_bytes(line.bytes, line.length);
+    TAILQ_INSERT_TAIL(&notifications, notification, link);
+    notification_count++;
     if (!on_main_thread())
         domain_wake();
 }
@@ -134,14 +143,17 @@ void requests_collect(void)
 
 bool requests_tell_notification(void)
 {
+    if (!notification_count)
+        return false;
     pthread_mutex_lock(&lock);
-    AUTO_FREE char *first = notifications.count ? copy_string(notifications.items[0]) : NULL;
-    if (first)
-        strings_remove(&notifications, 0);
+    struct queued_notification *first = TAILQ_FIRST(&notifications);
+    TAILQ_REMOVE(&notifications, first, link);
+    notification_count--;
     pthread_mutex_unlock(&lock);
-    if (first)
-        events_emit(MOLT_NOTIFICATION, first);
-    return first != NULL;
+    events_emit(MOLT_NOTIFICATION, first->line);
+    free(first->line);
+    free(first);
+    return true;
 }
 
 static void watch_socket(struct sent_request *waiter)
