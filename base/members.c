@@ -109,8 +109,9 @@ void add_byte_strings_member(struct buffer *out, const char *name, const struct 
 
 void add_number_member(struct buffer *out, const char *name, int64_t number)
 {
-    begin_member(out, name);
-    buffer_format(out, "%" PRId64, number);
+    char digits[sizeof "-9223372036854775808"];
+    snprintf(digits, sizeof digits, "%" PRId64, number);
+    add_raw_member(out, name, digits);
 }
 
 void add_flag_member(struct buffer *out, const char *name, bool flag)
