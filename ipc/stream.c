@@ -20,7 +20,7 @@ ssize_t stream_receive(int fd, struct iovec space, int flags, int *fds, size_t r
                             .msg_controllen = CMSG_LEN(room * sizeof(int))};
     ssize_t length = recvmsg(fd, &header, flags | MSG_CMSG_CLOEXEC);
     const struct cmsghdr *part = length < 0 ? NULL : CMSG_FIRSTHDR(&header);
-    bool attached = part && part->cmsg_type == SCM_RIGHTS;
+    bool attached = part && part->cmsg_level == SOL_SOCKET && part->cmsg_type == SCM_RIGHTS;
     *fd_count = attached ? (part->cmsg_len - CMSG_LEN(0)) / sizeof(int) : 0;
     if (attached)
         memcpy(fds, CMSG_DATA(part), *fd_count * sizeof(int));

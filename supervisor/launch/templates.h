@@ -19,7 +19,7 @@ void sharing_free(struct sharing *sharing);
 
 /* ---- templates.c ---- */
 
-/* Holds the template that has this key, starting it from `launch` if there is none. */
+/* Retains the template that has this key, starting it from `launch` if there is none. */
 struct warm_template *template_retain(const char *key, struct launch *launch,
                                       struct failure *failure);
 void template_drop(struct warm_template *warm);

@@ -12,7 +12,7 @@ struct source_reader {
     struct copy_task *task;
     bool patient; /* a hold file, or an rsync temporary that is being written, fails a listing */
 
-    /* Zeros until it is opened. */
+    /* Begin as zeros. */
     struct route route;
     struct source_paths paths;
     struct selection selection;
@@ -36,7 +36,7 @@ int open_source_file(const struct source_reader *source, const struct listing_en
 
 /* lone.c: a lone module's source is the module, and the libraries in its directory that it needs.
  * Links are listed as the files to which they lead. The route's visitor sees every name that is
- * tried, found or not. */
+ * tried, found or not. Of what opening sets, it needs only `route` and `paths`. */
 bool lone_list(struct source_reader *source);
 
 struct tree_scan {

@@ -8,7 +8,7 @@
  * there are a thousand or so. A line that a full disk refuses is lost whole. */
 void history_add(const char *directory, const char *line);
 void history_flush(void);
-/* Adds a JSON array of the lines, oldest first. For a job in that lane, which follows the writes.
- */
+
 extern struct lane history_lane;
+/* Adds a JSON array of the lines, oldest first. Call it in that lane, to follow the writes. */
 void history_read(const char *directory, struct buffer *out);

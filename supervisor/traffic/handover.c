@@ -158,7 +158,7 @@ static bool answer(struct handover *handover, struct failure *failure)
 {
     struct stopped_call call;
     enum call_kind kind = stopped_call_inspect(&call, handover->listener, &in_hand->call);
-    AUTO_CLOSE int copy = call.socket;
+    AUTO_CLOSE int copy = call.socket; /* ours to close, on every return */
     if (kind == CALL_TCP && call.is_bind)
         return answer_bind(handover, &call, failure);
     if (kind == CALL_FORBIDDEN && call.is_bind && !handover_complete(handover)) {
