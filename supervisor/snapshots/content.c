@@ -66,7 +66,7 @@ static bool transfer(const struct source_reader *source, int from, int to,
             return fail_to(task, "store a copy of", entry->path);
         left -= (uint64_t)got;
         if (copy.fd >= 0)
-            task->progress.bytes += (uint64_t)got;
+            progress_of(task)->bytes += (uint64_t)got;
     }
     if (copy.ends_in_hole && ftruncate(copy.fd, (off_t)copy.size) < 0)
         return fail_to(task, "store a copy of", entry->path);

@@ -124,6 +124,31 @@ static bool make_file(const struct patch *patch, struct listing_entry *entry)
                       fail_to(patch->task, "set the permissions of the copy of", entry->path));
 }
 
+struct file_work {
+    const struct patch *patch;
+    const enum need *needs;
+    atomic_size_t halves_begun;
+};
+
+static bool make_half(void *context, struct copy_task *task)
+{
+    struct file_work *work = context;
+    struct patch patch = *work->patch;
+    struct source_reader source = patch.source ? *patch.source : (struct source_reader){0};
+    patch.task = source.task = task;
+    patch.source = patch.source ? &source : NULL;
+    size_t half = work->halves_begun++, count = patch.wanted->count;
+    for (size_t i = half * count / 2; i < (half + 1) * count / 2; i++) {
+        struct listing_entry *entry = &patch.wanted->entries[i];
+        if (work->needs[i] != NEEDS_MAKING || S_ISDIR(entry->mode))
+            continue;
+        if (!may_go_on(task) || !make_file(&patch, entry))
+            return false;
+        progress_of(task)->files++;
+    }
+    return true;
+}
+
 static bool make_files(const struct patch *patch, const enum need *needs)
 {
     struct copy_progress *progress = &patch->task->progress;
@@ -137,14 +162,8 @@ static bool make_files(const struct patch *patch, const enum need *needs)
     progress->files = progress->bytes = 0;
     progress->total_files = files;
     progress->total_bytes = bytes;
-    EACH_ENTRY (entry, patch->wanted) {
-        if (needs[entry - patch->wanted->entries] != NEEDS_MAKING || S_ISDIR(entry->mode))
-            continue;
-        if (!may_go_on(patch->task) || !make_file(patch, entry))
-            return false;
-        progress->files++;
-    }
-    return true;
+    struct file_work work = {patch, needs, 0};
+    return run_both(patch->task, files >= LARGE_TREE, make_half, make_half, &work);
 }
 
 static bool seal_directories(const struct patch *patch, const enum need *needs)

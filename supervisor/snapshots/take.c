@@ -39,9 +39,20 @@ static const struct audit *audit_once(struct take *take, const char *run_directo
     return NULL;
 }
 
-/* With `force`, a current run directory that cannot be audited is no obstacle. */
-static bool audit_old_trees(struct take *take)
+static bool list_new_tree(void *context, struct copy_task *task)
 {
+    struct take *take = context;
+    take->source.task = task;
+    bool listed = list_source(&take->source);
+    take->source.task = &take->job->task;
+    return listed;
+}
+
+/* With `force`, a current run directory that cannot be audited is no obstacle. */
+static bool audit_old_trees(void *context, struct copy_task *jobs_own)
+{
+    (void)jobs_own;
+    struct take *take = context;
     const struct store_request *request = take->request;
     if (request->current && !(take->current = audit_once(take, request->current)) &&
         !request->force)
@@ -88,7 +99,8 @@ static bool prepare_persisted(struct take *take)
 static bool read_source(struct take *take)
 {
     if (!source_reader_open(&take->source) || !owner_is_unchanged(take) ||
-        !prepare_persisted(take) || !list_source(&take->source) || !audit_old_trees(take) ||
+        !prepare_persisted(take) ||
+        !run_both(&take->job->task, take->storage->large, list_new_tree, audit_old_trees, take) ||
         !persist_add_links(&take->source, &take->source.listing))
         return false;
     scratch_mark(&take->source, take->request->uid);

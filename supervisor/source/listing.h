@@ -6,7 +6,7 @@
 
 enum {
     MOST_ENTRIES = 1000000,
-    LARGE_TREE = 500, /* from here on, a spare tree is kept */
+    LARGE_TREE = 500, /* from here on, a spare tree and a second thread pay off */
     ID_LENGTH = 12,
 };
 

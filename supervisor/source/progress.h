@@ -11,6 +11,7 @@ struct copy_progress {
 };
 
 struct copy_task {
+    struct copy_task *parent; /* on a job's second thread: the task whose progress counts */
     struct copy_progress progress;
     struct failure failure;
     char *unsettled; /* the source's file that was being written, if that was the cause */
@@ -26,5 +27,12 @@ bool fail_unsettled(struct copy_task *task, const char *path);
 /* Forgets the failure. The task can be tried again. */
 void copy_task_free(struct copy_task *task);
 
+struct copy_progress *progress_of(struct copy_task *task);
 /* False, with the failure set, once the job is cancelled. */
 bool may_go_on(struct copy_task *task);
+
+typedef bool copy_step(void *context, struct copy_task *task);
+/* Runs both, and gives the first's failure before the second's. If `apart`, the first gets a thread
+ * and a task of its own. */
+bool run_both(struct copy_task *task, bool apart, copy_step *first, copy_step *second,
+              void *context);
