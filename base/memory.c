@@ -1,7 +1,5 @@
 #include "base/memory.h"
 
-#include <unistd.h>
-
 static void *abort_if_null(void *memory)
 {
     if (!memory)

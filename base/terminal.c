@@ -1,7 +1,5 @@
 #include "base/terminal.h"
 
-#include <unistd.h>
-
 #include "base/strings.h"
 #include "base/text.h"
 

@@ -1,8 +1,6 @@
 /* Reading /proc. A process that has gone gives false, 0, or nothing. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/buffer.h"
 
 /* All zeros is an empty list. */

@@ -1,7 +1,6 @@
 #include "fs/rights.h"
 
 #include <grp.h>
-#include <limits.h>
 #include <pthread.h>
 #include <pwd.h>
 #include <sys/fsuid.h>

@@ -1,6 +1,5 @@
 #include "fs/tree.h"
 
-#include <limits.h>
 #include <linux/openat2.h>
 #include <sys/syscall.h>
 

@@ -2,7 +2,6 @@
  * received descriptors are close-on-exec. On failure the cause is in errno. */
 #pragma once
 
-#include <sys/types.h>
 #include <sys/uio.h>
 
 #include "ipc/message.h"

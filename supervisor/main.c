@@ -3,7 +3,6 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <unistd.h>
 
 #include "supervisor/api/api.h"
 #include "supervisor/daemon/daemon.h"

@@ -1,7 +1,6 @@
 #include "ipc/libmolt/host.h"
 
 #include <dlfcn.h>
-#include <limits.h>
 #include <signal.h>
 #include <spawn.h>
 #include <sys/socket.h>

@@ -2,7 +2,6 @@
 #include <molt/client.h>
 
 #include <sys/socket.h>
-#include <unistd.h>
 
 #include "base/list.h"
 #include "ipc/client.h"

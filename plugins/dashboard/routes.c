@@ -1,5 +1,4 @@
 /* What is at which path. docs/dashboard.md has the list. */
-#include <unistd.h>
 
 #include "plugins/dashboard/dashboard.h"
 

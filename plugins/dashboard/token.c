@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <sys/random.h>
-#include <unistd.h>
 
 #include "plugins/dashboard/dashboard.h"
 

@@ -1,5 +1,4 @@
 /* The fleet app's `data`, checked. docs/fleet.md says what each key means. */
-#include <limits.h>
 
 #include "base/spelling.h"
 #include "plugins/fleet/fleet.h"

@@ -1,5 +1,4 @@
 /* The answer to `status`, written straight to text: it is asked often, and of thousands of apps. */
-#include <unistd.h>
 
 #include "supervisor/api/api.h"
 #include "supervisor/api/methods.h"

@@ -1,8 +1,6 @@
 /* From what the user wrote to checked settings. Errors read "FILE:LINE: what is wrong". */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/failure.h"
 #include "base/json.h"
 #include "supervisor/settings/settings.h"

@@ -1,5 +1,4 @@
 /* Types that end up as numbers. */
-#include <limits.h>
 #include <signal.h>
 
 #include "base/spelling.h"

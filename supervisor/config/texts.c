@@ -1,6 +1,5 @@
 /* Types that end up as a string, or as a list of them. */
 #include <ctype.h>
-#include <limits.h>
 #include <time.h>
 
 #include "base/address.h"

@@ -2,7 +2,6 @@
 
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "ipc/stream.h"
 #include "supervisor/loop/kept.h"

@@ -1,8 +1,6 @@
 /* The control socket: who may connect, and how far. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "supervisor/settings/settings.h"
 
 #define NO_CONTROL_GROUP ((gid_t)-1)

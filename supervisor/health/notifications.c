@@ -1,5 +1,4 @@
 /* A domain's NOTIFY_SOCKET, for `ready = "notify"` and `watchdog`. */
-#include <unistd.h>
 
 #include "supervisor/health/checks.h"
 #include "supervisor/loop/kept.h"

@@ -1,7 +1,6 @@
 /* A supervisord file as a whole: its includes, its programs and groups, and their names and order.
  */
 #include <glob.h>
-#include <limits.h>
 #include <sys/param.h>
 
 #include "fs/file.h"

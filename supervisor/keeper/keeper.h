@@ -3,8 +3,6 @@
  * or can crash, without any app noticing. It cannot be upgraded, so it decides nothing. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/buffer.h"
 #include "supervisor/keeper/protocol.h"
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <unistd.h>
 
 #include "supervisor/process/tree.h"
 #include "supervisor/state/directory.h"

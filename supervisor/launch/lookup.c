@@ -1,7 +1,6 @@
 #include "supervisor/launch/lookup.h"
 
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "supervisor/source/owner.h"
 

@@ -1,7 +1,6 @@
 #include "supervisor/libraries/elf.h"
 
 #include <endian.h>
-#include <limits.h>
 #include <link.h>
 
 #include "fs/file.h"

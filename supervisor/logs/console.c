@@ -1,12 +1,10 @@
 /* Standard output for apps' lines, and standard error for molt's own. Nothing here blocks, except
  * console_flush. */
-#include <limits.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
-#include <unistd.h>
 
 #include "base/terminal.h"
 #include "base/text.h"

@@ -1,8 +1,6 @@
 /* Where lines go, for the files of this directory. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "supervisor/logs/capture.h"
 #include "supervisor/logs/lines.h"
 

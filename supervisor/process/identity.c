@@ -2,7 +2,6 @@
 
 #include <grp.h>
 #include <pwd.h>
-#include <unistd.h>
 
 enum {
     /* For a user with no account, and so no group: the kernel's "nogroup". */

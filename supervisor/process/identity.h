@@ -1,8 +1,6 @@
 /* Who a process runs as. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/accounts.h"
 #include "base/memory.h"
 

@@ -2,8 +2,6 @@
  * own, because a sender may be gone before it could be identified. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/failure.h"
 
 struct notify_report {

@@ -1,7 +1,6 @@
 /* What the kernel says about one process. One that has gone gives false, or 0. */
 #include <sys/resource.h>
 #include <time.h>
-#include <unistd.h>
 
 #include "supervisor/process/tree_table.h"
 

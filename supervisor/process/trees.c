@@ -4,7 +4,6 @@
 #include <search.h>
 #include <signal.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "supervisor/loop/kept.h"
 #include "supervisor/loop/stepper.h"

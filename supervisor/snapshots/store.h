@@ -7,8 +7,6 @@
  * held. Callbacks come on the loop, never from within the call, and their strings are borrowed. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/json.h"
 #include "supervisor/settings/settings.h"
 #include "supervisor/source/progress.h"

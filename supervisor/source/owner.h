@@ -1,8 +1,6 @@
 /* Whose a source is. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/failure.h"
 #include "supervisor/settings/settings.h"
 

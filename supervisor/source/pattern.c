@@ -1,7 +1,6 @@
 #include "supervisor/source/pattern.h"
 
 #include <fnmatch.h>
-#include <limits.h>
 
 bool has_wildcard(const char *pattern)
 {

@@ -1,8 +1,6 @@
 /* The state directory as a whole; docs/state.md has its layout. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/memory.h"
 
 enum {

@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
-#include <unistd.h>
 
 #include "supervisor/traffic/pool.h"
 

@@ -4,7 +4,6 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "supervisor/loop/kept.h"
 #include "supervisor/traffic/intercept.h"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <linux/seccomp.h>
-#include <sys/types.h>
 
 #include "supervisor/traffic/inet.h"
 

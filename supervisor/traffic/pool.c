@@ -1,8 +1,6 @@
 #include "supervisor/traffic/pool.h"
 
-#include <limits.h>
 #include <poll.h>
-#include <unistd.h>
 
 #include "supervisor/loop/kept.h"
 

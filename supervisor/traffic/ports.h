@@ -5,8 +5,6 @@
  * that it is for. Callbacks come on the loop, never from within a call. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "base/failure.h"
 #include "base/json.h"
 #include "supervisor/settings/settings.h"

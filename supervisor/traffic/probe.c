@@ -1,7 +1,5 @@
 #include "supervisor/traffic/probe.h"
 
-#include <unistd.h>
-
 #include "supervisor/traffic/slots.h"
 
 enum {

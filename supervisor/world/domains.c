@@ -1,7 +1,6 @@
 /* A domain's processes, from their launch until they are gone. */
 #include <fcntl.h>
 #include <termios.h>
-#include <unistd.h>
 
 #include "supervisor/calls/orders.h"
 #include "supervisor/core/record.h"

@@ -1,5 +1,4 @@
 /* An app's ports. */
-#include <unistd.h>
 
 #include "supervisor/traffic/ports.h"
 #include "supervisor/world/exports.h"

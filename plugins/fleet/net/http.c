@@ -1,7 +1,6 @@
 /* HTTP requests that block their thread, until they end or the fleet stops. Each thread keeps its
  * connections open. */
 #include <curl/curl.h>
-#include <limits.h>
 
 #include "plugins/fleet/net/net.h"
 

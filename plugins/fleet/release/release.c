@@ -1,7 +1,5 @@
 #include "plugins/fleet/release/release.h"
 
-#include <unistd.h>
-
 #include "plugins/fleet/release/keys.h"
 
 void add_release_member(struct buffer *out, const char *name, const struct fleet_release *release)
