@@ -43,7 +43,7 @@ RigTest(steps, both_share_the_progress_and_are_cut_short_together)
         cr_expect(run_both(&task, apart, count_a_file, count_a_file, NULL));
         cr_expect_eq(task.progress.files, 2);
         task.progress.cancelled = true;
-        cr_expect(!run_both(&task, apart, count_a_file, run_out_of_space, "a"));
+        cr_expect(!run_both(&task, apart, count_a_file, run_out_of_space, (char[]){"a"}));
         cr_expect_str_eq(task.failure.text, "cut short");
     }
 }
