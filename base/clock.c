@@ -13,3 +13,10 @@ millis monotonic_now(void)
 {
     return monotonic_micros() / 1000;
 }
+
+millis wall_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * SECOND + now.tv_nsec / 1000000;
+}

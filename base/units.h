@@ -16,6 +16,8 @@ typedef int64_t micros;
 
 millis monotonic_now(void);
 micros monotonic_micros(void);
+/* Since 1970. It may jump. */
+millis wall_clock(void);
 
 /* Small enough to return by value, so that it can stand in a printf argument. */
 struct label {

@@ -100,7 +100,6 @@ extern unsigned tasks_pending;
 int usage_status(bool sampling, json_t **answer);
 /* {"time": [ms], "memory": [bytes], "cpu": [percent]} of an app, or for NULL of all together. */
 json_t *usage_samples(const char *app);
-millis wall_clock(void);
 
 /* ---- events.c: events since the dashboard started. Safe in any thread. ---- */
 

@@ -1,5 +1,3 @@
-#include <time.h>
-
 #include "plugins/dashboard/dashboard.h"
 
 enum {
@@ -19,13 +17,6 @@ static json_t *positions;                    /* in that, by name */
 static size_t series_count, sample_count;
 static json_int_t times[SAMPLES], sampled_at;
 static json_t *cpu_of_domains; /* at the last look, by id */
-
-millis wall_clock(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000000;
-}
 
 /* NULL if the last look found no such app. */
 static struct usage_series **find_series(const char *name)

@@ -66,9 +66,7 @@ bool world_has_time(struct app *app)
 
 int64_t world_wall_clock(void)
 {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * SECOND + now.tv_nsec / 1000000;
+    return wall_clock();
 }
 
 /* When the clocks go back, a time of day comes twice. */
