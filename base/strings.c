@@ -16,6 +16,12 @@ void strings_add(struct strings *list, const char *text)
     strings_push(list, copy_string(text));
 }
 
+void strings_add_once(struct strings *list, const char *text)
+{
+    if (!strings_contain(list, text))
+        strings_add(list, text);
+}
+
 void strings_remove(struct strings *list, size_t index)
 {
     free(list->items[index]);

@@ -22,6 +22,7 @@ struct strings {
 /* Takes `text` over. */
 void strings_push(struct strings *list, char *text);
 void strings_add(struct strings *list, const char *text);
+void strings_add_once(struct strings *list, const char *text);
 void strings_remove(struct strings *list, size_t index);
 /* The index of `text`, or the list's count. */
 size_t strings_find(const struct strings *list, const char *text);

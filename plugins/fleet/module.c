@@ -154,8 +154,7 @@ static bool answer_status(const json_t *params, struct buffer *out, char **error
     const char *only = string_member(params, "app");
     AUTO_STRINGS struct strings apps = list_apps(&view);
     EACH_STRING (app, &settings.publish)
-        if (!strings_contain(&apps, app))
-            strings_add(&apps, app);
+        strings_add_once(&apps, app);
     if (only && !strings_contain(&apps, only))
         return FAIL(error, "the fleet has no app \"%s\"", only);
     open_array(out, "apps");

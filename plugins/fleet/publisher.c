@@ -30,8 +30,7 @@ bool publisher_save(const struct publisher *publisher, char **error)
 
 static void note_stored(struct publisher *publisher, const struct fleet_release *release)
 {
-    if (!strings_contain(&publisher->stored, release->hash))
-        strings_add(&publisher->stored, release->hash);
+    strings_add_once(&publisher->stored, release->hash);
 }
 
 bool publisher_adopt(struct publisher *publisher, const struct rollout *found)

@@ -94,8 +94,7 @@ static bool decode_list(const struct fleet_key *key, const json_t *value)
         AUTO_FREE char *item = decode_text(key->type, json_array_get(value, i));
         if (!item)
             return false;
-        if (!strings_contain(key->slot, item))
-            strings_add(key->slot, item);
+        strings_add_once(key->slot, item);
     }
     return json_is_array(value);
 }

@@ -15,12 +15,6 @@ struct planner {
     struct library_plan *plan;
 };
 
-static void add_once(struct strings *list, const char *text)
-{
-    if (!strings_contain(list, text))
-        strings_add(list, text);
-}
-
 /* What a path that a file in `origin` names should mean in the snapshot, or NULL. `*needs_help`
  * says whether the loader would take it for something else. */
 static char *redirect(struct planner *planner, const char *origin, const char *path,
@@ -56,20 +50,20 @@ static char *plan_library(struct planner *planner, const char *origin,
             continue;
         AUTO_FREE char *directory = path_directory(path);
         if (needs_help && !by_path)
-            add_once(&plan->directories, directory);
+            strings_add_once(&plan->directories, directory);
         /* The loader opens such a path whatever the plan says, but takes symbols from what is
          * preloaded. A bare name also serves a library with no soname, but a program's own
          * DT_RPATH would decide where it is found. */
         if (needs_help && (by_path || needs->overriding) &&
             path_below(path, planner->run_directory))
-            add_once(&plan->preload, planner->siblings && !by_path ? name : path);
+            strings_add_once(&plan->preload, planner->siblings && !by_path ? name : path);
         return take_pointer(&path);
     }
     if (by_path)
         return NULL;
     AUTO_FREE char *sibling = path_join(origin, name);
     if (planner->siblings && access(sibling, F_OK) == 0) {
-        add_once(&plan->directories, origin);
+        strings_add_once(&plan->directories, origin);
         return take_pointer(&sibling);
     }
     /* What the plan has so far serves the libraries' libraries too. */
@@ -100,7 +94,7 @@ static void plan_file(struct planner *planner, const char *path)
         bool needs_help;
         AUTO_FREE char *directory = redirect(planner, origin, item, &needs_help);
         if (needs_help)
-            add_once(&planner->plan->directories, directory);
+            strings_add_once(&planner->plan->directories, directory);
     }
 }
 

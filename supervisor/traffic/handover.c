@@ -138,8 +138,8 @@ static bool answer_bind(struct handover *handover, const struct stopped_call *ca
         stopped_call_answer(call, EADDRINUSE);
     else if (handover->prepared)
         give_socket(call, pool_socket(pool, handover->slot), failure);
-    else if (!strings_contain(&handover->bound, entry.text))
-        strings_add(&handover->bound, entry.text);
+    else
+        strings_add_once(&handover->bound, entry.text);
     return !pool || handover->prepared;
 }
 
