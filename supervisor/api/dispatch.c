@@ -133,8 +133,9 @@ static void invoke(struct rpc *rpc, const struct method_entry *method)
 void dispatch(struct client *client, const struct message *message)
 {
     struct rpc rpc = {client, request_new(client->peer, message->id), message->params, NULL};
+    AUTO_FREE char *name = value_string(message->method);
     const struct method_entry *method = methods;
-    while (method < methods + COUNT(methods) && !value_is(message->method, method->name))
+    while (method < methods + COUNT(methods) && !same_string(name, method->name))
         method++;
     if (method == methods + COUNT(methods))
         request_fail(rpc.request, RPC_NO_SUCH_METHOD, "there is no method %.*s",

@@ -164,8 +164,7 @@ void method_crashed(struct rpc *rpc)
     struct domain *domain = rpc->client->domain;
     int64_t signal;
     if (!domain || settings_of(domain)->on_crash != CRASH_HOLD || !tree_runs(domain->world->tree) ||
-        !rpc->params.bytes || !value_integer(value_member(rpc->params, "signal"), &signal) ||
-        signal < 1 || signal >= NSIG) {
+        !value_integer(parameter(rpc, "signal"), &signal) || signal < 1 || signal >= NSIG) {
         request_fail(rpc->request, RPC_INVALID_REQUEST, "that is for a runner that has crashed");
         return;
     }

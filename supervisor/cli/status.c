@@ -139,7 +139,8 @@ static void print_snapshots(struct slice text)
 int verb_status(const struct arguments *arguments)
 {
     const char *only = operand(arguments, 0);
-    bool measured = !has_flag(arguments, "brief"), all_run = true;
+    bool measured = !has_flag(arguments, "brief"), json = has_flag(arguments, "json");
+    bool all_run = true;
     struct buffer params = params_about(only);
     if (!measured)
         add_flag_member(&params, "usage", false);
@@ -151,9 +152,10 @@ int verb_status(const struct arguments *arguments)
     EACH_ITEM (app, apps) {
         value_members(last = app, member_names, values, MEMBERS);
         all_run &= value_is(values[STATE], "running");
-        add_app(&table, values, measured);
+        if (!json)
+            add_app(&table, values, measured);
     }
-    if (has_flag(arguments, "json")) {
+    if (json) {
         print_json(result);
         buffer_free(&table.text);
     } else if (only && last.bytes) {
