@@ -8,12 +8,6 @@
 
 #include "fs/file.h"
 
-#ifdef SYS_setgroups32
-#define SET_GROUPS SYS_setgroups32
-#else
-#define SET_GROUPS SYS_setgroups
-#endif
-
 enum {
     RECORD_SIZE = 16 * 1024,
     NO_GROUP = 65534,
@@ -50,7 +44,7 @@ bool is_ordinary_user(uid_t uid)
 /* glibc's setgroups would change every thread. */
 static bool set_thread_groups(const struct groups *groups)
 {
-    return syscall(SET_GROUPS, groups->count, groups->items) == 0;
+    return syscall(SYS_setgroups, groups->count, groups->items) == 0;
 }
 
 /* Returns the primary group. */
